@@ -1,0 +1,1 @@
+//! The Rust thread-trace decoder behind AMD's C ABIs.

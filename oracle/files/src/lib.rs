@@ -1,0 +1,10 @@
+//! File handling that every part of the oracle needs to get right in the same way: output appears
+//! whole or not at all, scratch space never outlives the process, and gzip is transparent.
+
+mod atomic;
+mod input;
+mod temporary;
+
+pub use atomic::{AtomicFile, write_atomically};
+pub use input::{open, read_limited, sha256};
+pub use temporary::{Scratch, remove_temporaries_and};

@@ -1,0 +1,1 @@
+//! Generators, differential fuzzing and shrinking of thread traces.

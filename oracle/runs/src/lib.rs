@@ -1,0 +1,1 @@
+//! Checks that the output formats of a rocprofv3 run agree.

@@ -1,0 +1,1 @@
+//! A pure-Rust decoder and encoder of AMD GPU thread traces.

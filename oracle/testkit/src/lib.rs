@@ -1,0 +1,89 @@
+//! What the tests share: the reference corpus, AMD's libraries and small C programs.
+//!
+//! A test that needs something from outside the repository is `#[ignore]`d, and fails when it is
+//! run without it, so that it can never pass on nothing. One that needs AMD's libraries also has
+//! `live_native` in its name. `.ci/run` runs them all.
+
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The releases of AMD's decoder that exist as binaries.
+pub const NATIVE_RELEASES: [&str; 5] = ["0.1.2", "0.1.3", "0.1.4", "0.1.5", "0.1.6"];
+
+/// The root of the repository.
+pub fn repository() -> PathBuf {
+    existing(Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), "the repository")
+}
+
+/// A file or folder of the reference corpus, which is at `ROCPROF_ORACLE_CORPUS` or else at
+/// `../shared/corpus`.
+pub fn corpus(relative: &str) -> PathBuf {
+    let root = env::var_os("ROCPROF_ORACLE_CORPUS")
+        .map_or_else(|| repository().join("../shared/corpus"), PathBuf::from);
+    existing(root.join(relative), "the reference corpus (set ROCPROF_ORACLE_CORPUS)")
+}
+
+/// AMD's library of this release, from `~/.cache/rocprof-oracle/decoders/<release>/`.
+pub fn native_library(release: &str) -> PathBuf {
+    let cache = env::home_dir().expect("a home folder").join(".cache/rocprof-oracle/decoders");
+    existing(cache.join(release).join("librocprof-trace-decoder.so"), "AMD's decoder")
+}
+
+/// Every file under `folder` whose name ends in `suffix`, sorted.
+pub fn files_under(folder: &Path, suffix: &str) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).expect("a readable folder") {
+        let path = entry.expect("a readable entry").path();
+        if path.is_dir() {
+            files.extend(files_under(&path, suffix));
+        } else if path.to_string_lossy().ends_with(suffix) {
+            files.push(path);
+        }
+    }
+    files.sort();
+    files
+}
+
+/// Compiles the C file `source` to `output`; `flags` follow the source.
+pub fn compile_c(source: &Path, output: &Path, flags: &[&str]) {
+    let compiler = env::var_os("CC").unwrap_or_else(|| "cc".into());
+    run(Command::new(compiler).args(["-O1", "-Wall", "-o"]).args([output, source]).args(flags));
+}
+
+/// Compiles the C file `source` to the shared library `output`.
+pub fn compile_c_library(source: &Path, output: &Path, flags: &[&str]) {
+    compile_c(source, output, &[&["-shared", "-fPIC"], flags].concat());
+}
+
+/// Runs an outside program that must succeed, and returns what it printed.
+pub fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+/// A Python that has the packages of `ci/requirements.txt`: `ROCPROF_ORACLE_PYTHON`, or `python3`.
+pub fn python() -> Command {
+    Command::new(env::var_os("ROCPROF_ORACLE_PYTHON").unwrap_or_else(|| "python3".into()))
+}
+
+/// Settings for a property test that draws the same cases on every run, unless
+/// `PROPTEST_RNG_SEED` or `PROPTEST_CASES` asks for others.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let mut config = proptest::test_runner::Config::default();
+    config.failure_persistence = None;
+    if env::var_os("PROPTEST_CASES").is_none() {
+        config.cases = cases;
+    }
+    if env::var_os("PROPTEST_RNG_SEED").is_none() {
+        config.rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    }
+    config
+}
+
+fn existing(path: PathBuf, what: &str) -> PathBuf {
+    path.canonicalize()
+        .unwrap_or_else(|error| panic!("this test needs {what}: {}: {error}", path.display()))
+}

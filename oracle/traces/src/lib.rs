@@ -1,0 +1,1 @@
+//! Cross-checks of thread-trace decoders.
