@@ -1,6 +1,8 @@
 //! The `rocprof-oracle` command.
 
 mod commands;
+mod output;
+mod signals;
 
 use std::process::ExitCode;
 
@@ -10,19 +12,31 @@ use commands::{Command, Outcome};
 
 /// A test oracle for AMD's ROCm profilers.
 #[derive(Parser)]
-#[command(name = "rocprof-oracle", version)]
+#[command(
+    name = "rocprof-oracle",
+    version,
+    after_help = "Exit status: 0 passed, 1 findings, 2 could not do the job."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    match run(Cli::parse().command) {
         Ok(Outcome::Passed) => ExitCode::SUCCESS,
         Ok(Outcome::Findings) => ExitCode::from(1),
         Err(error) => {
-            eprintln!("error: {error:#}");
+            output::tell(format_args!("error: {error:#}"));
             ExitCode::from(2)
         }
     }
+}
+
+fn run(command: Command) -> anyhow::Result<Outcome> {
+    // A worker must die of a signal just as the library that it has loaded would.
+    if !matches!(command, Command::DecoderWorker(_) | Command::AvailWorker(_)) {
+        signals::clean_up_on_interrupt()?;
+    }
+    command.run()
 }

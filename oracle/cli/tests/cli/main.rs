@@ -1,0 +1,5 @@
+//! The command, as users call it.
+
+mod support;
+
+mod usage;
