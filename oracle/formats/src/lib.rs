@@ -1,1 +1,11 @@
 //! Readers and writers of rocprofv3's JSON, Perfetto, OTF2, rocpd and CSV outputs.
+
+mod model;
+mod read;
+
+pub use model::{
+    Agent, AgentKind, AgentRef, Argument, Category, CodeObject, Contents, Counter, CounterValue,
+    Dimension, Event, Extent, Fault, FaultKind, Format, KernelSymbol, Kind, Name, Node, Occurrence,
+    PcSample, Position, Process, Properties, Statistic, StatisticSource, TrackSample, Writer,
+};
+pub use read::{Sink, peek, read, recognise};

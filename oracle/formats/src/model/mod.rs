@@ -1,0 +1,19 @@
+//! What all five formats are read into and written from.
+
+mod category;
+mod contents;
+mod event;
+mod fault;
+mod name;
+mod process;
+
+pub use category::Category;
+pub use contents::{Contents, Format, Statistic, StatisticSource, TrackSample, Writer};
+pub use event::{AgentRef, Argument, CounterValue, Event, Extent, PcSample};
+pub(crate) use fault::Faults;
+pub use fault::{Fault, FaultKind, Occurrence, Position};
+pub(crate) use name::Interner;
+pub use name::Name;
+pub use process::{
+    Agent, AgentKind, CodeObject, Counter, Dimension, KernelSymbol, Kind, Node, Process, Properties,
+};
