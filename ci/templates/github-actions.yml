@@ -1,0 +1,70 @@
+# Checks a corpus of captures on four machines, and joins their reports into one verdict.
+# Copy it to .github/workflows/, and set the repository variable ROCPROF_ORACLE_GIT to the URL
+# of your clone of rocprof-oracle.
+name: Profiler gate
+
+on: [pull_request, workflow_dispatch]
+
+permissions:
+  contents: read
+
+env:
+  CAPTURES: captures
+
+jobs:
+  install:
+    runs-on: ubuntu-latest
+    steps:
+      - run: cargo install --locked --git "$URL" --root oracle
+        env:
+          URL: ${{ vars.ROCPROF_ORACLE_GIT }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: oracle
+          path: oracle/bin/rocprof-oracle
+
+  shard:
+    needs: install
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: oracle
+      # Add `--decoder LIB --require native` to gate a decoder build.
+      - run: |
+          chmod +x rocprof-oracle
+          ./rocprof-oracle check "$CAPTURES" --shard "$SHARD/$SHARDS" --json "shard-$SHARD.json"
+        env:
+          SHARD: ${{ matrix.shard }}
+          SHARDS: ${{ strategy.job-total }}
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: shard-${{ matrix.shard }}
+          path: shard-${{ matrix.shard }}.json
+
+  # Make this job the required status: it also fails when a shard never reported.
+  verdict:
+    needs: shard
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - run: |
+          chmod +x rocprof-oracle
+          ./rocprof-oracle merge shard-*.json --json report.json --junit report.xml \
+            --html report.html --markdown report.md
+      - run: cat report.md >> "$GITHUB_STEP_SUMMARY"
+        if: ${{ !cancelled() }}
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: report
+          path: report.*

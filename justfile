@@ -1,0 +1,21 @@
+set positional-arguments
+
+[private]
+default:
+    @just --list --unsorted
+
+# Run the tests that need only Rust and a C compiler
+test *ARGUMENTS:
+    cargo test --workspace "$@"
+
+# Run all that a change must pass: linters, tests, outside references and installs
+ci:
+    .ci/run
+
+# Print speed and memory as ratios to the peers
+bench *ARGUMENTS:
+    cargo bench -p rocprof-oracle --bench ratios -- "$@"
+
+# Build the command and the drop-in library for glibc 2.28, into target/dist
+release:
+    ci/release.sh
