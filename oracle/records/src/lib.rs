@@ -5,6 +5,7 @@
 
 mod codes;
 mod isa;
+pub mod jsonl;
 mod listing;
 mod record;
 mod sink;

@@ -48,12 +48,13 @@ impl Listing {
             .map(|(&(id, address), (size, text))| (Pc::new(id, address), *size, text.as_str()))
     }
 
-    fn add_line(&mut self, mut line: &str) -> Result<(), String> {
+    /// Adds one line of the text form, or says what is wrong with it.
+    pub fn add_line(&mut self, mut line: &str) -> Result<(), String> {
         let mut number = |what: &str| {
             let (word, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
             line = rest.trim_start();
             word.parse::<u64>()
-                .map_err(|_| format!("expected the {what} in decimal, found {word:.40?}"))
+                .map_err(|_| format!("expected the {what} in decimal, found `{word:.40}`"))
         };
         let pc = Pc::new(number("code object id")?, number("address")?);
         let size = number("size")?;
@@ -116,10 +117,7 @@ mod tests {
     #[test]
     fn names_the_line_and_the_cause() {
         for (text, message) in [
-            (
-                "0 4 4 s_nop\n0 0x8 4 s_nop",
-                "line 2: expected the address in decimal, found \"0x8\"",
-            ),
+            ("0 4 4 s_nop\n0 0x8 4 s_nop", "line 2: expected the address in decimal, found `0x8`"),
             ("0 4 0 s_nop", "line 1: the size is 0"),
             ("0 4 4", "line 1: the instruction text is missing"),
             (

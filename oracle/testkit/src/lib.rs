@@ -9,6 +9,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use proptest::test_runner::{Config, RngSeed};
+
 /// The releases of AMD's decoder that exist as binaries.
 pub const NATIVE_RELEASES: [&str; 5] = ["0.1.2", "0.1.3", "0.1.4", "0.1.5", "0.1.6"];
 
@@ -71,14 +73,13 @@ pub fn python() -> Command {
 
 /// Settings for a property test that draws the same cases on every run, unless
 /// `PROPTEST_RNG_SEED` or `PROPTEST_CASES` asks for others.
-pub fn seeded(cases: u32) -> proptest::test_runner::Config {
-    let mut config = proptest::test_runner::Config::default();
-    config.failure_persistence = None;
+pub fn seeded(cases: u32) -> Config {
+    let mut config = Config { failure_persistence: None, ..Config::default() };
     if env::var_os("PROPTEST_CASES").is_none() {
         config.cases = cases;
     }
     if env::var_os("PROPTEST_RNG_SEED").is_none() {
-        config.rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+        config.rng_seed = RngSeed::Fixed(1);
     }
     config
 }
