@@ -1,0 +1,100 @@
+//! The table that tells a packet's kind, length and delta from its first byte.
+
+use std::sync::OnceLock;
+
+use super::{Field, Kind, Layout};
+use crate::profile::Switch;
+use crate::{Architecture, Profile};
+
+/// What the first byte of a packet says. Small, so that a whole table stays in the nearest cache.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(8))]
+pub(crate) struct Step {
+    pub(crate) kind: Kind,
+    /// The length in units of 4 bits.
+    pub(crate) nibbles: u8,
+    delta_shift: u8,
+    bias: u8,
+    delta_mask: u16,
+}
+
+impl Step {
+    fn new(layout: &Layout, first_byte: u8, architecture: Architecture, profile: Profile) -> Self {
+        let delta = layout.field(Field::Delta).unwrap_or_default();
+        // gfx9 counts in fours, which costs nothing when the shift is two bits short.
+        let scale = if architecture == Architecture::Gfx9 && delta.max() != 0 { 2 } else { 0 };
+        Self {
+            kind: layout.kind,
+            nibbles: layout.bits / 4,
+            delta_shift: delta.low() as u8 - scale,
+            delta_mask: (delta.max() << scale) as u16,
+            bias: match (layout.kind, layout.field(Field::Code)) {
+                (Kind::Time, _) if architecture == Architecture::Gfx1250 => 1,
+                (Kind::Time, _) if profile.has(Switch::TimeBiasOfEight) => 8,
+                (Kind::Time, _) => 4,
+                (_, Some(code)) => ValuCode(code.of(first_byte.into())).delta(),
+                _ => 0,
+            },
+        }
+    }
+
+    /// The cycles that the packet which starts with `word` adds to the clock.
+    #[inline(always)]
+    pub(crate) fn delta(&self, word: u64) -> i64 {
+        (word >> self.delta_shift & u64::from(self.delta_mask)) as i64 + i64::from(self.bias)
+    }
+}
+
+/// The code of a gfx1250 `valu` packet.
+#[derive(Clone, Copy)]
+pub(crate) struct ValuCode(pub(crate) u64);
+
+impl ValuCode {
+    fn delta(self) -> u8 {
+        1 + (if self.0 < 12 { self.0 & 3 } else { self.0 & 1 }) as u8
+    }
+}
+
+/// Layouts and steps by first byte.
+pub(crate) struct Dispatch {
+    pub(crate) layouts: [&'static Layout; 256],
+    pub(crate) steps: [Step; 256],
+}
+
+impl Dispatch {
+    pub(crate) fn get(architecture: Architecture, profile: Profile) -> &'static Self {
+        const PROFILES: usize = Profile::ALL.len();
+        static TABLES: [[OnceLock<Box<Dispatch>>; PROFILES]; Architecture::ALL.len()] =
+            [const { [const { OnceLock::new() }; PROFILES] }; _];
+        TABLES[architecture as usize][profile as usize]
+            .get_or_init(|| Box::new(Self::new(architecture, profile)))
+    }
+
+    fn new(architecture: Architecture, profile: Profile) -> Self {
+        let layouts = std::array::from_fn(|byte| {
+            Layout::with_inherited(architecture)
+                .filter(|layout| layout.kind != Kind::Extension)
+                .find(|layout| byte & ((1 << layout.tag_bits) - 1) == usize::from(layout.tag))
+                .unwrap_or(&UNKNOWN)
+        });
+        let steps = std::array::from_fn(|byte| {
+            let step = Step::new(layouts[byte], byte as u8, architecture, profile);
+            match step.kind {
+                Kind::AluExec | Kind::VmemExec if profile.has(Switch::ExecPacketsUnknown) => {
+                    Step::new(&UNKNOWN, 0, architecture, profile)
+                }
+                _ => step,
+            }
+        });
+        let mut table = Self { layouts, steps };
+        if profile.has(Switch::UnknownPacketIsNibble) && architecture != Architecture::Gfx1250 {
+            let unknown = table.steps.iter_mut().filter(|step| step.kind == Kind::Unknown);
+            unknown.for_each(|step| step.nibbles = 1);
+        }
+        table
+    }
+}
+
+/// A byte with which no packet starts.
+pub(crate) static UNKNOWN: Layout =
+    Layout { kind: Kind::Unknown, tag: 0, tag_bits: 0, bits: 8, fields: &[] };
