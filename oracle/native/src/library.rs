@@ -20,7 +20,7 @@ use crate::handle::{Handle, HandleApi};
 static PARSE_DATA_LOCK: Mutex<()> = Mutex::new(());
 
 /// Why a file cannot serve as a decoder.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{} is not a usable decoder library: {cause}", path.display())]
 #[non_exhaustive]
 pub struct LoadError {
@@ -28,6 +28,13 @@ pub struct LoadError {
     pub path: PathBuf,
     /// What the loader said, or what is missing.
     pub cause: String,
+}
+
+impl LoadError {
+    /// The error that `path` is unusable for this reason.
+    pub fn new(path: &Path, cause: impl ToString) -> Self {
+        Self { path: path.to_owned(), cause: cause.to_string() }
+    }
 }
 
 /// What a library's version call returns.
@@ -56,16 +63,15 @@ pub struct Library {
 impl Library {
     /// Loads a library that has `parse_data`, the handle API or both. This runs its initialisers.
     pub fn load(path: &Path) -> Result<Self, LoadError> {
-        let error = |cause: String| LoadError { path: path.to_owned(), cause };
         // SAFETY: the caller names a library that it trusts to keep the decoder's contract.
         let code = unsafe { libloading::Library::new(path.as_os_str()) }
-            .map_err(|cause| error(cause.source().unwrap_or(&cause).to_string()))?;
+            .map_err(|cause| LoadError::new(path, cause.source().unwrap_or(&cause)))?;
         // SAFETY: the type is that of the function's declaration.
         let parse_data = unsafe { function(&code, "parse_data") };
         let handle_api = HandleApi::resolve(&code);
         if parse_data.is_none() && handle_api.is_none() {
             let cause = "it exports neither rocprof_trace_decoder_parse_data nor the handle API";
-            return Err(error(cause.into()));
+            return Err(LoadError::new(path, cause));
         }
         Ok(Self { code, parse_data, handle_api })
     }
