@@ -1,0 +1,142 @@
+//! One recognised file, and what its name and first bytes tell.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use rocprof_oracle_formats::{Category, Event, Format, Name, Sink, Writer, peek, read, recognise};
+
+/// The ends of rocprofv3's file names, before `_trace` or `_stats`. Longer ones come first.
+const STEMS: &[&str] = &[
+    "results",
+    "agent_info",
+    "spm_counter_collection",
+    "counter_collection",
+    "hip_api",
+    "hsa_api",
+    "marker_api",
+    "rccl_api",
+    "rocdecode_api",
+    "rocjpeg_api",
+    "rocshmem_api",
+    "hipfile_api",
+    "hip_event",
+    "hip_graph",
+    "hip",
+    "hsa",
+    "graph_launch",
+    "regions",
+    "kernel",
+    "memory_copy",
+    "memory_allocation",
+    "scratch_memory",
+    "pc_sampling_host_trap",
+    "pc_sampling_stochastic",
+    "domain",
+];
+
+/// A file that rocprofv3, or a converter, wrote.
+#[derive(Clone, Debug)]
+pub(crate) struct InputFile {
+    pub(crate) path: PathBuf,
+    pub(crate) format: Format,
+    pub(crate) writer: Option<Writer>,
+    pub(crate) bytes: u64,
+    /// What precedes rocprofv3's part of the name; `None` if the file was renamed.
+    pub(super) prefix: Option<String>,
+    /// The place that it fills in a run, which has at most one file for each.
+    pub(crate) part: String,
+    pub(super) pids: BTreeSet<u64>,
+    pub(super) guids: BTreeSet<Name>,
+    pub(super) hosts: BTreeSet<String>,
+    /// When its processes were profiled.
+    pub(super) lifetimes: Vec<(u64, u64)>,
+}
+
+impl InputFile {
+    pub(super) fn probe(path: &Path) -> Option<Self> {
+        let format = recognise(path)?;
+        let contents = peek(path, format);
+        let processes = || contents.processes.iter();
+        let name = path.file_name()?.to_string_lossy();
+        let (prefix, stem) = split_name(&name).unzip();
+        let part = match format {
+            Format::Csv => stem.unwrap_or_else(|| csv_part(&contents.categories, &name)),
+            _ => "results".to_owned(),
+        };
+        let is_agent_table = part == "agent_info"
+            || (format == Format::Csv && processes().any(|process| !process.agents.is_empty()));
+        Some(Self {
+            path: path.to_owned(),
+            format,
+            writer: contents.writer,
+            bytes: path.metadata().map_or(0, |metadata| metadata.len()),
+            prefix,
+            part: if is_agent_table { "agent_info".to_owned() } else { part },
+            pids: processes().filter_map(|process| process.pid).collect(),
+            guids: processes().filter_map(|process| process.guid.clone()).collect(),
+            hosts: processes().filter_map(|one| Some(one.node.as_ref()?.hostname.clone())).collect(),
+            lifetimes: processes().filter_map(|one| one.init_time.zip(one.fini_time)).collect(),
+        })
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    pub(crate) fn is_agent_table(&self) -> bool {
+        self.part == "agent_info"
+    }
+
+    /// The start of its first record.
+    pub(super) fn first_time(&self) -> Option<u64> {
+        let mut first = FirstEvent(None);
+        read(&self.path, self.format, &mut first);
+        first.0.flatten()
+    }
+}
+
+struct FirstEvent(Option<Option<u64>>);
+
+impl Sink for FirstEvent {
+    fn event(&mut self, event: &Event) {
+        self.0.get_or_insert(event.start);
+    }
+
+    fn is_done(&self) -> bool {
+        self.0.is_some()
+    }
+}
+
+fn csv_part(categories: &[Category], name: &str) -> String {
+    match categories {
+        [category] => format!("{category} records"),
+        _ => name.to_owned(),
+    }
+}
+
+/// Splits `41000_kernel_trace.csv.gz` into `41000` and `kernel_trace`.
+fn split_name(name: &str) -> Option<(String, String)> {
+    let name = name.strip_suffix(".gz").unwrap_or(name);
+    let name = name.rsplit_once('.').map_or(name, |(name, _)| name);
+    let lower = name.to_ascii_lowercase();
+    let base = lower.strip_suffix("_trace").or(lower.strip_suffix("_stats")).unwrap_or(&lower);
+    let before = STEMS.iter().find_map(|stem| {
+        base.strip_suffix(stem).filter(|before| before.is_empty() || before.ends_with('_'))
+    })?;
+    let prefix = &name[..before.len().saturating_sub(1)];
+    Some((prefix.to_owned(), lower[before.len()..].to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_splits_at_the_last_known_stem() {
+        let split = |name| split_name(name).map(|(prefix, stem)| format!("{prefix}|{stem}"));
+        assert_eq!(split("my.Kernel_kernel_trace.csv.gz").unwrap(), "my.Kernel|kernel_trace");
+        assert_eq!(split("7_spm_counter_collection.csv").unwrap(), "7|spm_counter_collection");
+        assert_eq!(split("results.pftrace").unwrap(), "|results");
+        assert_eq!(split("myresults.json"), None);
+    }
+}

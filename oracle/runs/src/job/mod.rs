@@ -1,0 +1,98 @@
+//! Grouping files into runs.
+
+mod file;
+mod file_set;
+mod origins;
+mod stable_names;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+pub(crate) use file::InputFile;
+use file_set::FileSet;
+use origins::Origin;
+
+/// The runs among some files.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Job {
+    /// The runs, sorted by name.
+    pub runs: Vec<Run>,
+    /// The files that are not output of rocprofv3.
+    pub ignored: Vec<PathBuf>,
+}
+
+/// The files that should tell the same story: those of one process in one counter pass, or
+/// converted files together with what they were made from.
+#[derive(Clone, Debug)]
+pub struct Run {
+    name: PathBuf,
+    pub(crate) own: Vec<InputFile>,
+    /// The files that `own` were made from.
+    pub(crate) origin: Vec<InputFile>,
+    pub(crate) repeats_others: bool,
+}
+
+impl Run {
+    /// Its folder and the prefix of its files, such as `out/node/41000`.
+    pub fn name(&self) -> &Path {
+        &self.name
+    }
+
+    /// Its files. An OTF2 archive is given by its anchor.
+    pub fn files(&self) -> Vec<&Path> {
+        self.own.iter().chain(&self.origin).map(|file| file.path.as_path()).collect()
+    }
+
+    /// The size of [`files`](Self::files).
+    pub fn bytes(&self) -> u64 {
+        self.own.iter().chain(&self.origin).map(|file| file.bytes).sum()
+    }
+}
+
+/// Recognises `files` by their content, and groups them into runs.
+pub fn group(files: &[PathBuf]) -> Job {
+    let (mut recognised, mut ignored) = (Vec::new(), Vec::new());
+    for path in files.iter().collect::<BTreeSet<_>>() {
+        match InputFile::probe(path) {
+            Some(file) => recognised.push(file),
+            None => ignored.push(path.clone()),
+        }
+    }
+    let mut runs = runs_of(&file_set::file_sets(recognised));
+    runs.sort_by(|one, other| one.name.cmp(&other.name));
+    Job { runs, ignored }
+}
+
+fn runs_of(sets: &[FileSet]) -> Vec<Run> {
+    let origins = origins::origins(sets);
+    let mut absorbed = BTreeSet::<usize>::new();
+    let mut runs = Vec::new();
+    for (index, (set, origin)) in sets.iter().zip(&origins).enumerate() {
+        // An origin needs no run of its own when this run reads all of it.
+        let is_read_whole = |source: &usize| {
+            (matches!(origin, Origin::Set(_)) || sets[*source].files.len() == 1)
+                && origins[*source].sets().is_empty()
+                && !absorbed.contains(source)
+        };
+        let absorbs = origin.sets().iter().all(is_read_whole);
+        if absorbs {
+            absorbed.extend(origin.sets());
+        }
+        let origin = match origin {
+            Origin::Set(source) => sets[*source].files.clone(),
+            _ => origin.sets().iter().filter_map(|db| sets[*db].database().cloned()).collect(),
+        };
+        let (name, own) = (set.name.clone(), set.files.clone());
+        runs.push((index, Run { name, own, origin, repeats_others: !absorbs }));
+    }
+    runs.into_iter().filter(|(index, _)| !absorbed.contains(index)).map(|(_, run)| run).collect()
+}
+
+/// The folder of the counter pass that `path` is in, such as `pass_2` or `pmc_2`.
+pub(crate) fn counter_pass(path: &Path) -> Option<&str> {
+    path.iter().rev().filter_map(|part| part.to_str()).find(|part| {
+        let number = part.strip_prefix("pass_").or(part.strip_prefix("pmc_"));
+        number.is_some_and(|number| number.parse::<u32>().is_ok())
+    })
+}

@@ -1,0 +1,110 @@
+//! What checking a run found out, apart from its findings.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use rocprof_oracle_formats::{Category, Format};
+use serde::{Deserialize, Serialize};
+
+/// Numbers by two names, such as category and format.
+pub(crate) type Grid = BTreeMap<String, BTreeMap<String, u64>>;
+
+/// What a run holds, and how much of it was compared.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct RunReport {
+    /// The run's [name](crate::Run::name).
+    pub path: String,
+    /// Its files.
+    pub files: Vec<String>,
+    /// Their formats. When a file is compared with the one that it was made from, in the same
+    /// format, the latter is `source <format>`.
+    pub formats: Vec<String>,
+    /// Whether it was made from other files, by conversion or merging.
+    pub converted: bool,
+    /// Whether another run of the job has the same records, so that totals leave this one out.
+    pub repeats_others: bool,
+    /// The records that each format holds, by category and then format. For counters, these are
+    /// JSON's dispatches, Perfetto's tracks, and one for each dispatch and counter in the others.
+    pub counts: BTreeMap<String, BTreeMap<String, u64>>,
+    /// The values of single hardware instances of counters, in the formats that keep them.
+    pub counter_instances: BTreeMap<String, u64>,
+    /// Whether any record was compared between two formats.
+    pub cross_checked: bool,
+    /// The records found in two or more formats.
+    pub compared_records: u64,
+    /// The values that were compared with another format's.
+    pub compared_fields: u64,
+    /// The samples of Perfetto's counter tracks that were compared with the records.
+    pub compared_samples: u64,
+    /// The stored rows of statistics that were recomputed.
+    pub compared_statistics: u64,
+    /// How often each intended difference between formats was met.
+    pub differences: BTreeMap<String, u64>,
+    /// For each agent, the most that its work started before the launching call did.
+    pub clock_skew_ns: BTreeMap<String, u64>,
+    /// What each process did.
+    pub processes: Vec<ProcessReport>,
+}
+
+/// The records of one process, from the most complete format that has each category.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ProcessReport {
+    /// The process id, if a file gives it.
+    pub pid: Option<u64>,
+    /// The number of records, by category and then by function, kernel, text or direction.
+    pub operations: BTreeMap<String, BTreeMap<String, u64>>,
+}
+
+/// Rows of text under a header. It displays with aligned columns.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Table {
+    /// The columns' names.
+    pub header: Vec<String>,
+    /// The cells of each row.
+    pub rows: Vec<Vec<String>>,
+}
+
+impl RunReport {
+    /// The counts by category and format, known categories first.
+    pub fn table(&self) -> Table {
+        let mut categories: Vec<_> = self.counts.iter().collect();
+        categories.sort_by_key(|(name, _)| Category::from_name(name));
+        let row = |(category, counts): (&String, &BTreeMap<String, u64>)| {
+            let cell = |format| counts.get(format).map_or("-".to_owned(), u64::to_string);
+            std::iter::once(category.clone()).chain(self.formats.iter().map(cell)).collect()
+        };
+        Table {
+            header: std::iter::once("category".to_owned()).chain(self.formats.clone()).collect(),
+            rows: categories.into_iter().map(row).collect(),
+        }
+    }
+
+    pub(crate) fn has(&self, format: Format) -> bool {
+        self.formats.iter().any(|held| held == format.as_str())
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines = || std::iter::once(&self.header).chain(&self.rows);
+        let width = |column: usize| {
+            lines().filter_map(|line| line.get(column)).map(|cell| cell.chars().count()).max()
+        };
+        for line in lines() {
+            for (column, cell) in line.iter().enumerate() {
+                let width = width(column).unwrap_or(0);
+                match column {
+                    0 => write!(formatter, "{cell:width$}")?,
+                    _ => write!(formatter, "  {cell:>width$}")?,
+                }
+            }
+            writeln!(formatter)?;
+        }
+        Ok(())
+    }
+}

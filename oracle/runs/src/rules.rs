@@ -1,0 +1,240 @@
+//! The rules about runs.
+
+rocprof_oracle_findings::rules! {
+    COUNT = Error "formats/count" {
+        meaning: "A format holds more or fewer records of a category than the others, beyond the intended differences.",
+        cause: "A writer lost or added records, or a file is from another execution.",
+    }
+    UNMATCHED = Error "formats/unmatched" {
+        meaning: "A format holds as many records as the others, but not the same ones.",
+        cause: "A writer lost some records and doubled or invented others.",
+    }
+    FIELD = Error "formats/field" {
+        meaning: "A field of a record has different values in two formats.",
+        cause: "A writer took the wrong value. The finding names the odd one out, if there is one.",
+    }
+    DIFFERENT_EXECUTIONS = Error "formats/different-executions" {
+        meaning: "Two files of a run share no record.",
+        cause: "They are from different executions: with a fixed -o, a later process overwrites the files of an earlier one.",
+    }
+    MIXED_PROCESSES = Error "formats/mixed-processes" {
+        meaning: "The files of one process name several process ids.",
+        cause: "Processes wrote to the same names. Put %pid% or %rank% in rocprofv3's -o.",
+    }
+    LOST_PROCESS = Error "formats/lost-process" {
+        meaning: "A converted or merged file lacks all that one process has of a category.",
+        cause: "Only some databases were read, or the file was rewritten for each process, as rocpd's C++ converter does with markers.",
+    }
+    MISSING_FILE = Warning "formats/missing-file" {
+        meaning: "There is no CSV file for a category that other formats hold, and there may be an innocent reason.",
+        cause: "--minimum-output-data dropped a small file, or only some files were copied.",
+    }
+    TIME_WINDOW = Warning "formats/time-window" {
+        meaning: "Converted files lack only records from before or after all those that they hold.",
+        cause: "They were converted with --start or --end. Otherwise records were lost.",
+    }
+    MOVED_TIME = Error "formats/moved-time" {
+        meaning: "Overlapping kernels are not where Perfetto's writer puts the other overlapping kernels.",
+        cause: "A kernel's time is wrong, or the writer repairs overlaps in a new way.",
+    }
+    COUNTER_TRACK = Error "formats/counter-track" {
+        meaning: "A Perfetto counter track differs from the one that the records give.",
+        cause: "The writer lost a record, or paired a free with the wrong allocation.",
+    }
+    AGENT = Error "formats/agent" {
+        meaning: "Two formats describe the machine's agents differently.",
+        cause: "A writer took the wrong value, or a file is from another machine.",
+    }
+    UNKNOWN = Note "formats/unknown" {
+        meaning: "A file holds a category, column or table that this version does not know. It is not compared.",
+        cause: "The file is from a newer ROCm.",
+    }
+    NOT_CROSS_CHECKED = Note "formats/not-cross-checked" {
+        meaning: "A run has one format, so its records were compared with nothing.",
+        cause: "Ask rocprofv3 for several: --output-format json csv pftrace otf2 rocpd.",
+    }
+    REQUIRED = Error "formats/required" {
+        meaning: "A run lacks a required format.",
+        cause: "rocprofv3 was not asked for it, or died before writing it.",
+    }
+    EMPTY_RUN = Error "run/empty" {
+        meaning: "A run holds no event, so there is nothing to pass.",
+        cause: "No tracing option was given, the program did not use the GPU, or the profiler lost everything.",
+    }
+    MISSING_LAUNCH = Error "run/missing-launch" {
+        meaning: "GPU work has a correlation id that no call has, though the launching API was traced.",
+        cause: "The call's record was lost, or the work was given a wrong id.",
+    }
+    WRONG_LAUNCH = Error "run/wrong-launch" {
+        meaning: "A call that launches one kernel is linked to several, or to one on another stream.",
+        cause: "Correlation ids or streams were mixed up between launches.",
+    }
+    REPEATED_DISPATCH = Warning "run/repeated-dispatch-id" {
+        meaning: "Different kernels of one process have the same dispatch id. rocpd keeps only the first.",
+        cause: "The runtime handed out an id twice.",
+    }
+    CLOCK_SKEW = Note "run/clock-skew" {
+        meaning: "GPU work seems to start before the call that launched it.",
+        cause: "GPU times are mapped to the host's clock with some error. max_clock_skew_ns in the expectations sets a limit.",
+    }
+    UNREADABLE = Error "file/unreadable" {
+        meaning: "A file, or a part of an OTF2 archive, cannot be opened or read.",
+        cause: "It is missing, or its permissions forbid reading.",
+    }
+    EMPTY_FILE = Error "file/empty" {
+        meaning: "A file has no content.",
+        cause: "The profiler died after creating it, or the disk was full.",
+    }
+    TRUNCATED = Error "file/truncated" {
+        meaning: "A file ends before its content does.",
+        cause: "The profiler was killed at shutdown, the disk was full, or a copy was cut short.",
+    }
+    CORRUPT = Error "file/corrupt" {
+        meaning: "A file's syntax or structure is broken.",
+        cause: "Two processes wrote it at once, or it was damaged later.",
+    }
+    FOREIGN = Error "file/foreign" {
+        meaning: "A file is not in the format that its name claims.",
+        cause: "Another tool wrote it, or it is a placeholder such as a Git LFS pointer.",
+    }
+    UNSUPPORTED = Error "file/unsupported" {
+        meaning: "A file uses a feature, or has a size, that the reader refuses.",
+        cause: "It is from another tool, or past one of the documented limits.",
+    }
+    INVALID_UTF8 = Error "file/invalid-utf8" {
+        meaning: "Text is not UTF-8, so that other programs cannot parse the file.",
+        cause: "The profiler copied raw bytes, often of a HIP string argument.",
+    }
+    BAD_VALUE = Error "file/bad-value" {
+        meaning: "A field is missing, or cannot be what it says.",
+        cause: "A writer changed a field's type, or the file was edited.",
+    }
+    DANGLING_KEY = Error "file/dangling-key" {
+        meaning: "A record refers to a string, agent, symbol or row that its file lacks.",
+        cause: "The writer lost an entry of a table, or wrote a wrong key.",
+    }
+    INCONSISTENT = Error "file/inconsistent" {
+        meaning: "Two parts of one file contradict each other.",
+        cause: "The writer changed a value in one place and not in the other.",
+    }
+    ROW_WIDTH = Error "file/row-width" {
+        meaning: "A CSV row has more or fewer fields than the header.",
+        cause: "A column was added to the header or to the rows alone.",
+    }
+    LOST_DIGITS = Error "file/lost-digits" {
+        meaning: "A number in a CSV file was rounded, or has two readings.",
+        cause: "A spreadsheet saved the file. Check the original.",
+    }
+    INTEGRITY = Error "file/integrity" {
+        meaning: "SQLite's integrity check fails.",
+        cause: "The database was copied while it was written, or damaged later.",
+    }
+    UNFINISHED_WRITE = Error "file/unfinished-write" {
+        meaning: "A journal beside a database shows that its writer did not finish.",
+        cause: "The profiler died, as ROCm 7.0's does on a ; or ' in marker text.",
+    }
+    HIDDEN_ROWS = Error "file/hidden-rows" {
+        meaning: "A view of a database has more or fewer rows than its table.",
+        cause: "A join drops rows with dangling keys, or multiplies rows.",
+    }
+    UNBALANCED = Error "file/unbalanced" {
+        meaning: "A slice or region begins and never ends, or ends without a beginning.",
+        cause: "The writer's buffer overflowed, or the file is cut.",
+    }
+    DATA_LOSS = Error "file/data-loss" {
+        meaning: "A Perfetto trace says that it lost data.",
+        cause: "Its buffer was full. Raise --perfetto-buffer-size.",
+    }
+    DEFINITIONS = Error "file/definitions" {
+        meaning: "OTF2 definitions are missing, or contradict each other or the events.",
+        cause: "The writer left out a region, location or accelerator, or miscounted events.",
+    }
+    END_BEFORE_START = Error "file/end-before-start" {
+        meaning: "A record ends before it starts.",
+        cause: "In Perfetto, the overlap repair met a kernel enclosed in another. Elsewhere, a time is wrong.",
+    }
+    DUPLICATE = Error "file/duplicate" {
+        meaning: "A file holds the same record more than once.",
+        cause: "A buffer was written twice.",
+    }
+    STATISTICS = Error "file/statistics" {
+        meaning: "Stored statistics differ from those of the records, or are impossible.",
+        cause: "A join multiplied rows, a sum overflowed, or records were lost after they were counted.",
+    }
+    UPSTREAM_ROCJPEG = Warning "upstream/rocjpeg-not-in-rocpd" {
+        meaning: "The database holds none of the run's rocJPEG calls.",
+        cause: "rocprofv3 does not pass them to its rocpd writer.",
+    }
+    UPSTREAM_ZERO_LENGTH = Warning "upstream/zero-length-lost" {
+        meaning: "Converted CSV or OTF2 lacks the calls that took no time.",
+        cause: "rocpd stores them as samples, and its converter reads only regions.",
+    }
+    UPSTREAM_EMPTY_KERNEL_NAME = Warning "upstream/empty-kernel-name" {
+        meaning: "Converted CSV has no name for kernels launched outside any range.",
+        cause: "rocpd convert --kernel-rename does not fall back on the kernel's own name.",
+    }
+    UPSTREAM_COUNTER_TOTALS = Warning "upstream/counter-totals" {
+        meaning: "Converted Perfetto shows each counter's total over the process on every kernel and track.",
+        cause: "rocpd convert sums counters without regard to the dispatch.",
+    }
+    UPSTREAM_SCRATCH_AGENT = Warning "upstream/scratch-free-agent" {
+        meaning: "Converted CSV puts scratch frees on the first agent.",
+        cause: "The database has no agent for a free, and rocpd convert prints that as 0.",
+    }
+    UPSTREAM_MISSING_COLUMNS = Warning "upstream/missing-columns" {
+        meaning: "Converted CSV lacks columns that direct CSV has and the database could fill.",
+        cause: "rocpd convert leaves out scratch sizes and, in ROCm 7.0, register counts.",
+    }
+    UPSTREAM_DEVIATION = Warning "upstream/deviation-overflow" {
+        meaning: "A stored standard deviation is what 64-bit overflow makes of the true one.",
+        cause: "rocprofv3 squares the total in an integer, which overflows from 4.3 seconds.",
+    }
+    UPSTREAM_UNESCAPED_QUOTE = Warning "upstream/unescaped-quote" {
+        meaning: "CSV text has quotes that are not escaped. Other programs will misread the row.",
+        cause: "rocprofv3 writes marker text and names as they are.",
+    }
+    UPSTREAM_LONE_QUOTE = Warning "upstream/lone-quote" {
+        meaning: "Converted CSV has a quote character for the agent of a free.",
+        cause: "rocpd convert quotes an empty text twice.",
+    }
+    UPSTREAM_EVENT_COUNT = Warning "upstream/declared-event-count" {
+        meaning: "Converted OTF2 declares a wrong number of events for GPU locations.",
+        cause: "rocpd convert counts only the first record of each.",
+    }
+    EXPECTED_FORMAT = Error "expect/format" {
+        meaning: "A run lacks an expected format, or has one that it should not.",
+        cause: "The profiler ignored --output-format, or died before writing a file.",
+    }
+    EXPECTED_RANKS = Error "expect/ranks" {
+        meaning: "A job has more or fewer processes than expected.",
+        cause: "A rank died or hung at shutdown, or ranks overwrote each other's files.",
+    }
+    EXPECTED_COUNT = Error "expect/count" {
+        meaning: "A category, kernel or operation has more or fewer records than expected.",
+        cause: "The profiler lost records in every format alike, or the workload changed.",
+    }
+    EXPECTED_SKEW = Error "expect/clock-skew" {
+        meaning: "GPU work starts before its launching call by more than the expectations allow.",
+        cause: "The mapping of that GPU's clock to the host's got worse.",
+    }
+    CHANGED_RUNS = Error "run-diff/runs" {
+        meaning: "One of two jobs has a run that the other lacks.",
+        cause: "The number of ranks or counter passes changed.",
+    }
+    CHANGED_FILES = Error "run-diff/files" {
+        meaning: "Two runs have different files or schema versions.",
+        cause: "The profiler or its options changed.",
+    }
+    CHANGED_COLUMNS = Error "run-diff/columns" {
+        meaning: "A file gained or lost columns, or labels its agents differently.",
+        cause: "The profiler changed a format, which can break the programs that read it.",
+    }
+    CHANGED_CATEGORIES = Error "run-diff/categories" {
+        meaning: "Two runs have different numbers of records in a category.",
+        cause: "The workload or the options changed, or one release loses records.",
+    }
+    CHANGED_RECORDS = Error "run-diff/records" {
+        meaning: "A kernel or operation has a different count, or different sizes, in two runs.",
+        cause: "The workload changed, or one release loses or misnames records.",
+    }
+}
