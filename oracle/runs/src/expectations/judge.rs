@@ -36,12 +36,17 @@ impl Expectations {
     fn check_run(&self, run: &RunReport) -> Vec<Finding> {
         let mut findings = Vec::new();
         if !run.repeats_others {
-            findings.extend(self.formats.iter().filter(|format| !run.has(**format)).map(|format| {
-                rules::EXPECTED_FORMAT.finding(format!("expected {format}, which the run lacks"))
-            }));
+            findings.extend(self.formats.iter().filter(|format| !run.has(**format)).map(
+                |format| {
+                    rules::EXPECTED_FORMAT
+                        .finding(format!("expected {format}, which the run lacks"))
+                },
+            ));
         }
         findings.extend(self.absent_formats.iter().filter(|format| run.has(**format)).map(
-            |format| rules::EXPECTED_FORMAT.finding(format!("expected no {format}, but it is there")),
+            |format| {
+                rules::EXPECTED_FORMAT.finding(format!("expected no {format}, but it is there"))
+            },
         ));
         for (agent, skew) in &run.clock_skew_ns {
             if let Some(limit) = self.max_clock_skew_ns.filter(|limit| skew > limit) {
@@ -130,7 +135,8 @@ fn matches(pattern: &str, name: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let between = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));
-    let find_all = |text| middle.split('*').try_fold(text, |text: &str, part| Some(text.split_once(part)?.1));
+    let find_all =
+        |text| middle.split('*').try_fold(text, |text: &str, part| Some(text.split_once(part)?.1));
     between.and_then(find_all).is_some()
 }
 

@@ -74,7 +74,9 @@ impl InputFile {
             part: if is_agent_table { "agent_info".to_owned() } else { part },
             pids: processes().filter_map(|process| process.pid).collect(),
             guids: processes().filter_map(|process| process.guid.clone()).collect(),
-            hosts: processes().filter_map(|one| Some(one.node.as_ref()?.hostname.clone())).collect(),
+            hosts: processes()
+                .filter_map(|one| Some(one.node.as_ref()?.hostname.clone()))
+                .collect(),
             lifetimes: processes().filter_map(|one| one.init_time.zip(one.fini_time)).collect(),
         })
     }

@@ -59,17 +59,20 @@ impl FileSet {
     }
 
     fn first_times(&self) -> &BTreeSet<u64> {
-        self.first_times.get_or_init(|| self.files.iter().filter_map(InputFile::first_time).collect())
+        self.first_times
+            .get_or_init(|| self.files.iter().filter_map(InputFile::first_time).collect())
     }
 
     pub(super) fn was_running_during(&self, other: &Self) -> bool {
         let mut lifetimes = self.files.iter().flat_map(|file| &file.lifetimes);
-        lifetimes.any(|(from, to)| other.first_times().iter().any(|time| (from..=to).contains(&time)))
+        lifetimes
+            .any(|(from, to)| other.first_times().iter().any(|time| (from..=to).contains(&time)))
     }
 
     /// Ids alone prove nothing, since every container hands out the same ones.
     pub(super) fn is_same_execution(&self, other: &Self) -> bool {
-        let alike = self.shares_a_pid_with(&other.pids()).unwrap_or(self.prefix() == other.prefix());
+        let alike =
+            self.shares_a_pid_with(&other.pids()).unwrap_or(self.prefix() == other.prefix());
         alike
             && (!self.first_times().is_disjoint(other.first_times())
                 || self.was_running_during(other)
@@ -94,7 +97,8 @@ pub(super) fn file_sets(files: Vec<InputFile>) -> Vec<FileSet> {
 
 fn sets_in_folder(folder: &Path, mut files: Vec<InputFile>) -> Vec<FileSet> {
     // Files that say the least about themselves choose last.
-    files.sort_by_key(|file| (file.prefix.is_none(), file.prefix.is_none() && file.pids.is_empty()));
+    files
+        .sort_by_key(|file| (file.prefix.is_none(), file.prefix.is_none() && file.pids.is_empty()));
     let mut sets = Vec::<FileSet>::new();
     for file in files {
         let index = home_of(&file, &sets).unwrap_or_else(|| {
@@ -115,7 +119,9 @@ fn sets_in_folder(folder: &Path, mut files: Vec<InputFile>) -> Vec<FileSet> {
 
 fn home_of(file: &InputFile, sets: &[FileSet]) -> Option<usize> {
     if file.prefix.is_some() {
-        return sets.iter().position(|set| set.prefix() == file.prefix.as_deref() && set.has_room_for(file));
+        return sets
+            .iter()
+            .position(|set| set.prefix() == file.prefix.as_deref() && set.has_room_for(file));
     }
     let open = || sets.iter().enumerate().filter(|(_, set)| set.has_room_for(file));
     // A merged database holds the processes of several sets, and belongs to none of them.
@@ -124,10 +130,10 @@ fn home_of(file: &InputFile, sets: &[FileSet]) -> Option<usize> {
         set.shares_a_pid_with(&file.pids) == Some(true) && (!is_merged || set.is_converted())
     });
     let stem = |file: &InputFile| file.path.file_prefix().map(ToOwned::to_owned);
-    let same_stem = || open().find(|(_, set)| set.files.iter().any(|held| stem(held) == stem(file)));
-    let only_set = || {
-        open().find(|(_, set)| sets.len() == 1 && set.shares_a_pid_with(&file.pids).is_none())
-    };
+    let same_stem =
+        || open().find(|(_, set)| set.files.iter().any(|held| stem(held) == stem(file)));
+    let only_set =
+        || open().find(|(_, set)| sets.len() == 1 && set.shares_a_pid_with(&file.pids).is_none());
     same_process.or_else(same_stem).or_else(only_set).map(|(index, _)| index)
 }
 

@@ -90,7 +90,8 @@ fn databases_of_converted(set: &FileSet, others: &[usize], sets: &[FileSet]) -> 
     }
     if guids.is_empty() {
         let same_id = databases().filter(|(_, database)| !database.pids.is_disjoint(&ids));
-        let is_near = |folder: &Path| set.files[0].folder().ancestors().take(2).any(|up| up == folder);
+        let is_near =
+            |folder: &Path| set.files[0].folder().ancestors().take(2).any(|up| up == folder);
         for (other, database) in same_id {
             if is_near(database.folder()) || sets[other].was_running_during(set) {
                 guids.extend(database.guids.iter().cloned());
@@ -122,7 +123,8 @@ fn add_neighbours(databases: &mut Vec<usize>, sets: &[FileSet], is_free: impl Fn
             let overlap = |a: &(u64, u64)| file.lifetimes.iter().any(|b| a.0 <= b.1 && b.0 <= a.1);
             file.folder() == database.folder() && database.lifetimes.iter().any(overlap)
         };
-        if files.iter().any(is_concurrent) && database.guids.iter().all(|id| !covered.contains(id)) {
+        if files.iter().any(is_concurrent) && database.guids.iter().all(|id| !covered.contains(id))
+        {
             covered.extend(&database.guids);
             databases.push(index);
         }

@@ -32,7 +32,8 @@ impl Job {
 fn without_ids(run: &Run, root: &Path) -> String {
     let file_name = || Path::new(run.name().file_name().unwrap_or_default());
     let relative = run.name().strip_prefix(root).unwrap_or_else(|_| file_name());
-    let mut parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy().into_owned()).collect();
+    let mut parts: Vec<_> =
+        relative.iter().map(|part| part.to_string_lossy().into_owned()).collect();
     let pids = || run.own.iter().flat_map(|file| &file.pids).map(u64::to_string);
     // By default the prefix is `<host name>/<pid>`. Short numbers are ranks.
     if let [.., last] = parts.as_mut_slice()
@@ -47,6 +48,8 @@ fn without_ids(run: &Run, root: &Path) -> String {
             parts.remove(parts.len() - 2);
         }
     }
-    let name = pids().filter(|pid| pid.len() > 2).fold(parts.join("/"), |name, pid| name.replace(&pid, "pid"));
+    let name = pids()
+        .filter(|pid| pid.len() > 2)
+        .fold(parts.join("/"), |name, pid| name.replace(&pid, "pid"));
     if name.is_empty() { "run".to_owned() } else { name }
 }
