@@ -1,0 +1,18 @@
+use std::path::{Path, PathBuf};
+
+/// Why a catalog could not be read.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+#[non_exhaustive]
+pub struct Error {
+    /// The file, folder or library.
+    pub path: PathBuf,
+    /// What is wrong, after the line where there is one.
+    pub cause: String,
+}
+
+impl Error {
+    pub(crate) fn new(path: &Path, cause: impl ToString) -> Self {
+        Self { path: path.to_owned(), cause: cause.to_string() }
+    }
+}

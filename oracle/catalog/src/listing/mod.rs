@@ -1,0 +1,164 @@
+//! Saved listings: telling them by content, and reading them.
+
+mod csv;
+mod json;
+mod text;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use self::csv::Table;
+use crate::{Catalog, Error};
+
+/// Eight MI300 GPUs list about 3 MB.
+const MAX_LISTING_BYTES: u64 = 64 << 20;
+const RECOGNISED_WITHIN_BYTES: u64 = 16 << 10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layout {
+    Text,
+    Csv,
+    Json,
+}
+
+impl Layout {
+    fn of(text: &str) -> Option<Self> {
+        if json::recognises(text) {
+            Some(Self::Json)
+        } else if csv::recognises(text) {
+            Some(Self::Csv)
+        } else {
+            text::recognises(text).then_some(Self::Text)
+        }
+    }
+
+    fn of_file(path: &Path) -> Option<Self> {
+        let mut head = Vec::new();
+        let input = rocprof_oracle_files::open(path).ok()?;
+        // A cut gzip stream still says what it was.
+        input.take(RECOGNISED_WITHIN_BYTES).read_to_end(&mut head).ok();
+        Self::of(&decode(&head))
+    }
+}
+
+/// Whether `path` holds a saved listing: `rocprofv3-avail`'s text, one of its CSV files, or the
+/// JSON of [`Catalog::to_json`].
+pub fn is_listing(path: &Path) -> bool {
+    Layout::of_file(path).is_some()
+}
+
+/// Groups listing files by catalog: the CSV files of one prefix belong together.
+pub fn group_listings(paths: impl IntoIterator<Item = PathBuf>) -> Vec<Vec<PathBuf>> {
+    let mut groups = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
+    for path in paths {
+        groups.entry(group_key(&path)).or_default().push(path);
+    }
+    groups.values_mut().for_each(|group| group.sort());
+    groups.into_values().collect()
+}
+
+fn group_key(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let around = |table: &Table| name.split_once(table.stem());
+    match Table::ALL.iter().find_map(around) {
+        Some((prefix, suffix)) if suffix.starts_with(".csv") => {
+            path.with_file_name(format!("{prefix}*{suffix}"))
+        }
+        _ => path.to_owned(),
+    }
+}
+
+impl Catalog {
+    /// Reads one listing from memory. The error gives the line and the cause.
+    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let mut catalog = Self::default();
+        catalog.add(bytes)?;
+        Ok(catalog)
+    }
+
+    /// Reads the files of one catalog: listings, or the counters that a run's JSON or rocpd file
+    /// defines.
+    pub fn read(files: &[PathBuf]) -> Result<Self, Error> {
+        let mut catalog = Self::default();
+        let mut tables = 0;
+        for path in files {
+            fs::metadata(path).map_err(|error| Error::new(path, error))?;
+            match Layout::of_file(path) {
+                Some(layout) => tables += usize::from(layout == Layout::Csv),
+                None => return crate::run::catalog_of(path),
+            }
+            let bytes = rocprof_oracle_files::read_limited(path, MAX_LISTING_BYTES);
+            let bytes = bytes.map_err(|error| Error::new(path, error))?;
+            catalog.add(&bytes).map_err(|cause| Error::new(path, cause))?;
+        }
+        if tables == Table::ALL.len() {
+            // An agent without counters has rows in the sampling table alone.
+            catalog.agents.iter_mut().for_each(|agent| _ = agent.counters.get_or_insert_default());
+        }
+        // The derived table alone cannot be blamed for the basic counters that it names.
+        catalog.partial |= tables == 1;
+        Ok(catalog)
+    }
+
+    /// Reads the catalog at `path`: a file, with the other CSV files of its prefix, or a folder
+    /// that holds one catalog.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        if !path.is_dir() {
+            return Self::read(&with_siblings(path));
+        }
+        let files = files_in(path).map_err(|error| Error::new(path, error))?;
+        match group_listings(files.into_iter().filter(|file| is_listing(file))).as_slice() {
+            [group] => Self::read(group),
+            all => Err(Error::new(path, format!("holds {} catalogs, and not one", all.len()))),
+        }
+    }
+
+    fn add(&mut self, bytes: &[u8]) -> Result<(), String> {
+        let text = decode(bytes);
+        match Layout::of(&text) {
+            Some(Layout::Text) => text::read(&text, self),
+            Some(Layout::Csv) => csv::read(&text, self),
+            Some(Layout::Json) => json::read(&text, self),
+            None => Err("not a listing of counters".to_owned()),
+        }
+    }
+}
+
+fn files_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    paths.filter(|path| path.as_ref().map_or(true, |path| path.is_file())).collect()
+}
+
+fn with_siblings(path: &Path) -> Vec<PathBuf> {
+    let path_with_folder = Path::new(".").join(path);
+    let key = group_key(&path_with_folder);
+    let beside = path_with_folder.parent().and_then(|folder| files_in(folder).ok());
+    let mut files = beside.unwrap_or_default();
+    files.retain(|file| group_key(file) == key);
+    files.sort();
+    if files.len() > 1 && path.exists() { files } else { vec![path.to_owned()] }
+}
+
+/// Text as editors and shells save it: UTF-8 or UTF-16, with any line ends.
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<_> = rest.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16_lossy(&units)
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    };
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+fn number(what: &str, text: &str) -> Result<u64, String> {
+    text.parse().map_err(|_| {
+        let rounded = text.contains(['e', 'E']) && text.replace(',', ".").parse::<f64>().is_ok();
+        let hint = if rounded { "; a spreadsheet may have rounded it" } else { "" };
+        format!("the {what} `{text}` is not a whole number{hint}")
+    })
+}
