@@ -1,0 +1,110 @@
+//! What really happened in a generated execution, and how records are held against it.
+
+use rocprof_oracle_records::{Category, Instruction, Occupancy, Pc, Records, ShaderData, Wave};
+
+use crate::failure::Breach;
+
+/// What a decoder must find in a generated execution.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Truth {
+    pub(super) waves: Vec<TrueWave>,
+    pub(super) occupancy: Vec<Occupancy>,
+    pub(super) shaderdata: Vec<ShaderData>,
+    /// The packets leave open which instruction a wait belongs to, so that stitchers must guess.
+    pub(super) pcs_are_ambiguous: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct TrueWave {
+    /// `cu`, `simd` and `wave_id`.
+    pub(super) place: (u8, u8, u8),
+    pub(super) begin_time: i64,
+    pub(super) end_time: i64,
+    pub(super) path: Vec<Step>,
+}
+
+/// An instruction that a wave ran.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Step {
+    pub(super) pc: Pc,
+    /// It has no packet of its own, so a decoder need not give it a record.
+    pub(super) optional: bool,
+}
+
+impl Truth {
+    /// The first thing in `records` that is not true. `end_slack` is how many cycles after its
+    /// last packet a wave may be said to end.
+    pub(crate) fn check(&self, records: &Records, end_slack: i64) -> Result<(), Breach> {
+        let since_0_2 = |record: &Occupancy| {
+            let Occupancy { time, cu, simd, wave_id, start, pc, .. } = *record;
+            Occupancy { time, cu, simd, wave_id, start, pc, ..Occupancy::default() }
+        };
+        same_records("occupancy", &self.occupancy, records.occupancy.iter().map(since_0_2))?;
+        same_records("shaderdata", &self.shaderdata, records.shaderdata.iter().copied())?;
+        if records.waves.len() != self.waves.len() {
+            let (ran, found) = (self.waves.len(), records.waves.len());
+            return Err(Breach::new("waves", format!("{ran} waves ran, but {found} are reported")));
+        }
+        self.waves.iter().try_for_each(|truth| self.check_wave(truth, records, end_slack))
+    }
+
+    fn check_wave(&self, truth: &TrueWave, records: &Records, slack: i64) -> Result<(), Breach> {
+        let TrueWave { place, begin_time, end_time, .. } = *truth;
+        let breach = |what, problem: String| {
+            let (cu, simd, slot) = place;
+            let wave = format!("the wave of cu {cu}, simd {simd}, slot {slot} from {begin_time}");
+            Breach::new(what, format!("{wave} {problem}"))
+        };
+        let is_it = |wave: &&Wave| {
+            (wave.cu, wave.simd, wave.wave_id) == place && wave.begin_time == begin_time
+        };
+        let Some(wave) = records.waves.iter().find(is_it) else {
+            return Err(breach("wave begin", "is not reported".into()));
+        };
+        if !(end_time..=end_time + slack).contains(&wave.end_time) {
+            return Err(breach("wave end", format!("ended at {end_time}, not {}", wave.end_time)));
+        }
+        if self.pcs_are_ambiguous {
+            return Ok(());
+        }
+        follow(&truth.path, &wave.instructions).map_err(|problem| breach("pc", problem))
+    }
+}
+
+fn follow(path: &[Step], instructions: &[Instruction]) -> Result<(), String> {
+    let mut records = (instructions.iter().enumerate())
+        .filter(|(_, record)| record.category() != Category::CONTEXT)
+        .peekable();
+    for step in path {
+        if records.next_if(|(_, record)| record.pc == step.pc).is_none() && !step.optional {
+            return Err(match records.peek() {
+                Some((index, record)) => {
+                    format!("ran {}, but instruction {index} is {record:?}", step.pc)
+                }
+                None => format!("ran {}, which has no record", step.pc),
+            });
+        }
+    }
+    match records.next() {
+        Some((index, record)) => Err(format!("never ran instruction {index}: {record:?}")),
+        None => Ok(()),
+    }
+}
+
+fn same_records<T: Copy + Ord + std::fmt::Debug>(
+    what: &'static str,
+    expected: &[T],
+    found: impl Iterator<Item = T>,
+) -> Result<(), Breach> {
+    let (mut expected, mut found) = (expected.to_vec(), found.collect::<Vec<_>>());
+    expected.sort_unstable();
+    found.sort_unstable();
+    let same = expected.iter().zip(&found).take_while(|(a, b)| a == b).count();
+    let problem = match (expected.get(same), found.get(same)) {
+        (None, None) => return Ok(()),
+        (Some(expected), None) => format!("{expected:?} is not reported"),
+        (None, Some(found)) => format!("{found:?} never happened"),
+        (Some(expected), Some(found)) => format!("expected {expected:?}, found {found:?}"),
+    };
+    Err(Breach::new(what, problem))
+}
