@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use rocprof_oracle_sqtt::Architecture;
 
+use super::blind_spot::BlindSpot;
 use super::dice::Dice;
 use super::machine::{Machine, machine};
 use super::program::{Program, Source, source};
@@ -107,6 +108,9 @@ impl Scenario {
             .map(|after| Preemption { at: first_launch + after, length: 8 + dice.magnitude(10) });
         let mut execution =
             Execution { machine, program, signals: Vec::new(), truth: Truth::default(), dice };
+        if machine.extended_starts {
+            execution.truth.blind_spots.push(BlindSpot::ExtendedStart);
+        }
         execution.launch(waves, first_launch, preemption);
         let end = execution.signals.iter().map(|&(time, _)| time).max().unwrap_or(0) + 4;
         for (share, signal) in background {
@@ -143,9 +147,13 @@ impl Execution {
 
     fn announce_code_objects(&mut self) {
         for &object in self.program.objects.iter().filter(|object| object.id != 0) {
+            let late = self.dice.one_in(2);
             let first_wave = self.signals.iter().position(|(_, s)| matches!(s, Signal::Wave(..)));
             let (index, time) = match first_wave {
-                Some(index) if object.preloaded => (index + 1, self.signals[index].0),
+                Some(index) if object.preloaded && late => {
+                    self.truth.blind_spots.push(BlindSpot::LateMarker);
+                    (index + 1, self.signals[index].0)
+                }
                 _ => (0, 0),
             };
             self.signals.insert(index, (time, Signal::Engine(EngineSignal::Load(object))));

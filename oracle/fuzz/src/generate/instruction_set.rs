@@ -196,7 +196,7 @@ const FAMILIES: &[Family] = &[
     ops(&[Gfx9], 6, &[4..=4, 14..=14], FLAT),
     ops(&[Gfx9], 15, &[4..=4, 14..=14], GLOBAL),
     ops(&[Gfx9], 12, &[2..=3], BUFFER),
-    ops(&[Gfx9], 4, &[15..=15], &["s_sendmsg sendmsg(MSG_INTERRUPT)"]),
+    ops(&[Gfx9], 2, &[15..=15], &["s_sendmsg sendmsg(MSG_INTERRUPT)"]),
     always(&[Gfx9], 1, Report::Immediate, &["s_setvskip 0, 0"]),
 
     ops(FROM_GFX10, 40, &[0..=0, 0..=0, 7..=7], SCALAR),

@@ -13,16 +13,23 @@ pub(super) struct Machine {
     /// The traced unit and, from gfx10, its traced SIMD.
     pub(super) target: Place,
     pub(super) wave64: bool,
+    /// Memory instructions can fault and be tried again (XNACK).
+    pub(super) page_faults: bool,
+    /// Some waves start with `wave_start_ext`.
+    pub(super) extended_starts: bool,
     /// `s_barrier_wait` need not give a packet (gfx12).
     pub(super) barrier_wait_excluded: bool,
 }
 
 pub(super) fn machine(architecture: Architecture) -> impl Strategy<Value = Machine> + Clone {
-    (Dice::strategy(), prop::bool::weighted(0.2), any::<bool>()).prop_map(
-        move |(mut dice, wave64, excluded)| Machine {
+    let rare = prop::bool::weighted;
+    (Dice::strategy(), rare(0.2), rare(0.2), rare(0.08), any::<bool>()).prop_map(
+        move |(mut dice, wave64, page_faults, extended_starts, excluded)| Machine {
             architecture,
             target: Place::random(architecture, &mut dice),
             wave64,
+            page_faults,
+            extended_starts: extended_starts && architecture != Architecture::Gfx9,
             barrier_wait_excluded: excluded && architecture == Architecture::Gfx12,
         },
     )

@@ -3,6 +3,7 @@
 //! An execution goes from a [`program`] and its [`wave`]s, through [`signal`]s that are the same on
 //! every architecture, to the packets that the [`tracer`] writes. The other levels start from that.
 
+mod blind_spot;
 mod damage;
 mod dice;
 mod disorder;
@@ -30,7 +31,11 @@ use rocprof_oracle_sqtt::Architecture;
 use rocprof_oracle_sqtt::packet::{Encoder, Kind, Packet};
 use serde::Serialize;
 
+pub(crate) use blind_spot::Aspect;
 pub(crate) use truth::Truth;
+
+/// Hardware fills its last write with zeros. Without them, 0.1.6 misreads a `new_pc` near the end.
+const PADDING: [u8; 16] = [0; 16];
 
 /// How far a generator strays from what hardware writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -140,7 +145,10 @@ fn executions(architecture: Architecture) -> impl Strategy<Value = Case> {
     execution::scenario(architecture).prop_map(|scenario| {
         let execution = scenario.run();
         let stream = tracer::trace(execution.machine, &execution.signals, execution.dice);
-        Case::new(stream.packets, execution.program.listing(), Some(execution.truth))
+        let mut case =
+            Case::new(stream.packets, execution.program.listing(), Some(execution.truth));
+        case.bytes.extend(PADDING);
+        case
     })
 }
 

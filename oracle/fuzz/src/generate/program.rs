@@ -39,7 +39,7 @@ pub(super) struct CodeObject {
     /// 0 if no marker announces it, so that its PCs are raw addresses.
     pub(super) id: u64,
     pub(super) base: u64,
-    /// Its marker says that it was loaded before the trace began, and follows the first wave.
+    /// Its marker says that it was loaded before the trace began, so it may come late.
     pub(super) preloaded: bool,
 }
 

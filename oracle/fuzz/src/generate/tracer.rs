@@ -16,6 +16,9 @@ const RESTORE_COUNTS: &[u64] = &[68, 69, 72, 73, 74, 75];
 /// The opcodes after which gfx1250 counts a wave as a recent user of the vector unit.
 const VECTOR_OPS: std::ops::RangeInclusive<u16> = 10..=14;
 
+/// The opcodes of instructions that act on lanes, of which a wave can have 64.
+const WIDE_OPS: std::ops::RangeInclusive<u16> = 10..=78;
+
 /// Packets that change no wave, whatever their fields.
 const NOISE: &[Kind] = &[
     Kind::Event,
@@ -103,7 +106,7 @@ impl Tracer {
             self.entries.push((queue, entry));
             self.dispatch(queue, entry);
         }
-        let extended = self.architecture != Gfx9 && self.dice().one_in(4);
+        let extended = self.machine.extended_starts && self.dice().one_in(2);
         let kind = if extended { Kind::WaveStartExt } else { Kind::WaveStart };
         let start = (self.about(place, kind))
             .with(Field::Me, queue.me.into())
@@ -159,7 +162,12 @@ impl Tracer {
     }
 
     fn op(&mut self, place: Place, op: u16) {
-        self.emit_with_half(self.about(place, Kind::Inst).with(Field::Op, op.into()));
+        let inst = self.about(place, Kind::Inst).with(Field::Op, op.into());
+        if WIDE_OPS.contains(&op) {
+            self.emit_with_half(inst)
+        } else {
+            self.emit(inst)
+        }
         if self.architecture == Gfx1250 && VECTOR_OPS.contains(&op) {
             self.used_vector_unit(place.slot);
         }
@@ -271,7 +279,7 @@ impl Tracer {
         let Some(layout) = Layout::of(self.architecture, kind) else { return };
         if !matches!(kind, Kind::AluExec | Kind::VmemExec) {
             let bits = self.dice().any().into();
-            self.emit(Packet::from_bits(layout, bits));
+            self.emit(Packet::from_bits(layout, bits).with(Field::Slot, 0));
         } else if self.architecture != Gfx1250 {
             // Decoders after 0.1.6 do not know these two, and keep time only if they are empty.
             self.stream.with_implied_delta(self.tick, 0, Packet::from_bits(layout, 0));

@@ -1,7 +1,9 @@
 //! What really happened in a generated execution, and how records are held against it.
 
 use rocprof_oracle_records::{Category, Instruction, Occupancy, Pc, Records, ShaderData, Wave};
+use rocprof_oracle_sqtt::Profile;
 
+use super::blind_spot::{Aspect, BlindSpot};
 use crate::failure::Breach;
 
 /// What a decoder must find in a generated execution.
@@ -10,8 +12,7 @@ pub(crate) struct Truth {
     pub(super) waves: Vec<TrueWave>,
     pub(super) occupancy: Vec<Occupancy>,
     pub(super) shaderdata: Vec<ShaderData>,
-    /// The packets leave open which instruction a wait belongs to, so that stitchers must guess.
-    pub(super) pcs_are_ambiguous: bool,
+    pub(super) blind_spots: Vec<BlindSpot>,
 }
 
 #[derive(Clone, Debug)]
@@ -32,23 +33,37 @@ pub(super) struct Step {
 }
 
 impl Truth {
-    /// The first thing in `records` that is not true. `end_slack` is how many cycles after its
-    /// last packet a wave may be said to end.
-    pub(crate) fn check(&self, records: &Records, end_slack: i64) -> Result<(), Breach> {
-        let since_0_2 = |record: &Occupancy| {
+    /// Whether a decoder of this profile can be expected to get `aspect` right. Releases before
+    /// 0.1.6 have faults of time and place that touch almost every trace.
+    pub(crate) fn binds(&self, aspect: Aspect, profile: Profile) -> bool {
+        profile >= Profile::V0_1_6
+            && !self.blind_spots.iter().any(|spot| spot.hides(aspect, profile))
+    }
+
+    /// The first thing in `records` that is not true.
+    pub(crate) fn check(&self, records: &Records, profile: Profile) -> Result<(), Breach> {
+        if !self.binds(Aspect::Waves, profile) {
+            return Ok(());
+        }
+        let common_fields = |record: &Occupancy| {
             let Occupancy { time, cu, simd, wave_id, start, pc, .. } = *record;
             Occupancy { time, cu, simd, wave_id, start, pc, ..Occupancy::default() }
         };
-        same_records("occupancy", &self.occupancy, records.occupancy.iter().map(since_0_2))?;
+        same_records("occupancy", &self.occupancy, records.occupancy.iter().map(common_fields))?;
         same_records("shaderdata", &self.shaderdata, records.shaderdata.iter().copied())?;
         if records.waves.len() != self.waves.len() {
             let (ran, found) = (self.waves.len(), records.waves.len());
             return Err(Breach::new("waves", format!("{ran} waves ran, but {found} are reported")));
         }
-        self.waves.iter().try_for_each(|truth| self.check_wave(truth, records, end_slack))
+        self.waves.iter().try_for_each(|truth| self.check_wave(truth, records, profile))
     }
 
-    fn check_wave(&self, truth: &TrueWave, records: &Records, slack: i64) -> Result<(), Breach> {
+    fn check_wave(
+        &self,
+        truth: &TrueWave,
+        records: &Records,
+        profile: Profile,
+    ) -> Result<(), Breach> {
         let TrueWave { place, begin_time, end_time, .. } = *truth;
         let breach = |what, problem: String| {
             let (cu, simd, slot) = place;
@@ -61,10 +76,13 @@ impl Truth {
         let Some(wave) = records.waves.iter().find(is_it) else {
             return Err(breach("wave begin", "is not reported".into()));
         };
-        if !(end_time..=end_time + slack).contains(&wave.end_time) {
+        // From 0.1.7 a gfx9 wave ends with the four cycles of its last packet.
+        let end_time =
+            end_time + if records.gfxip == [9] && profile >= Profile::V0_1_7 { 4 } else { 0 };
+        if wave.end_time != end_time {
             return Err(breach("wave end", format!("ended at {end_time}, not {}", wave.end_time)));
         }
-        if self.pcs_are_ambiguous {
+        if !self.binds(Aspect::Pcs, profile) {
             return Ok(());
         }
         follow(&truth.path, &wave.instructions).map_err(|problem| breach("pc", problem))

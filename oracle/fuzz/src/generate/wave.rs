@@ -3,6 +3,7 @@
 use rocprof_oracle_records::{Occupancy, Pc, ShaderData};
 use rocprof_oracle_sqtt::Architecture;
 
+use super::blind_spot::BlindSpot;
 use super::dice::Dice;
 use super::execution::Execution;
 use super::instruction_set::{FlowOps, Report, flow_ops, replay_op};
@@ -90,6 +91,11 @@ impl Walker<'_> {
     /// Runs one line, and returns the next.
     fn step(&mut self, line: usize) -> Option<usize> {
         match self.execution.program.lines[line].effect {
+            Effect::Plain(report) if self.is_gfx9() && report == Report::Op(self.ops.message) => {
+                self.meet(BlindSpot::Message);
+                self.plain(line, report);
+                self.settle();
+            }
             Effect::Plain(report) => self.plain(line, report),
             Effect::Branch { target, conditional } => {
                 let tired = target <= line && self.path.len() > LOOPING_STEPS;
@@ -129,13 +135,15 @@ impl Walker<'_> {
         if report == Report::Nothing {
             return;
         }
-        self.execution.truth.pcs_are_ambiguous |=
-            std::mem::take(&mut self.after_silent_barrier) && report == Report::Immediate;
+        if std::mem::take(&mut self.after_silent_barrier) && report == Report::Immediate {
+            self.meet(BlindSpot::WaitAtBarrier);
+        }
         self.ran(line, false);
         self.issue(report);
         if let Report::Op(op) = report
             && let Some(replay) = replay_op(self.execution.machine.architecture, op)
-            && self.dice.one_in(10)
+            && self.execution.machine.page_faults
+            && self.dice.one_in(3)
         {
             self.replay(op, replay);
         }
@@ -166,7 +174,9 @@ impl Walker<'_> {
         self.settle();
         self.issue(Report::Op(replay));
         self.settle();
-        if !self.is_gfx9() {
+        if self.is_gfx9() {
+            self.meet(BlindSpot::Replay);
+        } else {
             self.issue(Report::Op(op));
         }
     }
@@ -197,7 +207,9 @@ impl Walker<'_> {
             self.after_silent_barrier = true;
             self.wait();
         } else {
-            self.execution.truth.pcs_are_ambiguous |= excluded;
+            if excluded {
+                self.meet(BlindSpot::WaitAtBarrier);
+            }
             self.plain(line, Report::Immediate);
         }
     }
@@ -243,10 +255,9 @@ impl Walker<'_> {
     }
 
     fn end(&mut self, line: usize) {
+        self.ran(line, true);
         if self.is_gfx9() {
-            self.plain(line, Report::Op(self.ops.message));
-        } else {
-            self.ran(line, true);
+            self.issue(Report::Op(self.ops.message));
         }
         self.settle();
         self.wait();
@@ -274,6 +285,10 @@ impl Walker<'_> {
 
     fn ran(&mut self, line: usize, optional: bool) {
         self.path.push(Step { pc: self.pc(line), optional });
+    }
+
+    fn meet(&mut self, blind_spot: BlindSpot) {
+        self.execution.truth.blind_spots.push(blind_spot);
     }
 
     fn is_gfx9(&self) -> bool {
