@@ -99,10 +99,47 @@ macro_rules! switches {
 }
 
 switches! {
-    /// A TIME packet adds 8 cycles to its delta, where the hardware means 4.
+    // Packets.
+    /// A `time` packet adds 8 cycles to its delta, where the hardware means 4.
     TimeBiasOfEight: V0_1_2..=V0_1_4,
     /// The two execution packets are not known, so that their deltas are lost.
     ExecPacketsUnknown: V0_1_7..=V0_2,
     /// A packet that is not known is taken for 4 bits, not 8.
     UnknownPacketIsNibble: V0_2..=V0_2,
+    /// gfx1250 is known.
+    Gfx1250: V0_2..=V0_2,
+
+    // Records.
+    /// There are no shaderdata, realtime or frequency records.
+    NoShaderDataOrRealtime: V0_1_2..=V0_1_2,
+    /// There are no records of the other SIMD.
+    NoOtherSimd: V0_1_2..=V0_1_4,
+    /// There are event and dispatch records, and waves say who launched them.
+    EventsAndDispatches: V0_2..=V0_2,
+    /// The shader array is bit 3 of a unit's number, not bit 7.
+    ShaderArrayInBit3: V0_1_2..=V0_1_4,
+    /// The same, in shaderdata records.
+    ShaderArrayInBit3OfShaderData: V0_1_2..=V0_1_5,
+    /// Occupancy is handed over in pieces when the header announces two buffers.
+    DoubleBuffering: V0_1_5..=V0_2,
+    /// A cut-off wave is not remarked on as such.
+    NoWaveIncomplete: V0_1_2..=V0_1_2,
+    /// Stitching that stops early is remarked on for waves outside any code object too.
+    StitchIncompleteForRawAddresses: V0_1_2..=V0_1_4,
+
+    // Waves from gfx10 on.
+    /// `global_` and `scratch_` instructions are FLAT, not VMEM.
+    GlobalIsFlat: V0_1_2..=V0_1_3,
+    /// `s_barrier` lasts one cycle from its packet, and its wait belongs to nothing.
+    BarrierIsPlain: V0_1_2..=V0_1_5,
+    /// `s_barrier` is a MESSAGE that lasts until the wave goes on (gfx10 and gfx11).
+    BarrierExtends: V0_1_7..=V0_2,
+
+    // gfx9 waves.
+    /// A wave ends 4 cycles after its packet, and `s_barrier` and `s_endpgm` keep their own times.
+    Gfx9MessagesKeepTheirTime: V0_1_7..=V0_2,
+
+    // Stitching.
+    /// Mnemonics of gfx1250 are known, and `v_mov_b64` takes two cycles.
+    Gfx1250Mnemonics: V0_2..=V0_2,
 }

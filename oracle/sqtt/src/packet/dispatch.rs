@@ -50,6 +50,11 @@ impl Step {
 pub(crate) struct ValuCode(pub(crate) u64);
 
 impl ValuCode {
+    /// How many other waves ran a vector instruction since this one last did.
+    pub(crate) fn rank(self) -> usize {
+        (if self.0 < 14 { self.0 >> 2 } else { 4 }) as usize
+    }
+
     fn delta(self) -> u8 {
         1 + (if self.0 < 12 { self.0 & 3 } else { self.0 & 1 }) as u8
     }

@@ -24,7 +24,7 @@ mod gfx9;
 mod layout;
 mod names;
 mod rdna;
-mod reader;
+pub(crate) mod reader;
 pub(crate) mod window;
 
 pub use encoder::Encoder;

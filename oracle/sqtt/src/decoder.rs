@@ -1,0 +1,132 @@
+//! The whole decoder: waves, stitched and delivered.
+
+use std::io::Read;
+
+use rocprof_oracle_records::{Batch, Info, Isa, Sink, Status};
+
+use crate::profile::Switch;
+use crate::stitch::Stitcher;
+use crate::waves::{self, Batching, Receiver, UnstitchedWave};
+use crate::{Cause, DecodeError, Profile};
+
+/// Decodes traces as a release of AMD's library does.
+///
+/// A decoder stands for one `parse_data` call. What it learnt about the program carries over from
+/// one trace to the next, and the architecture, the clock frequency and the remarks on waves are
+/// delivered only once. Use a new one for each trace that should stand alone.
+///
+/// ```
+/// use rocprof_oracle_records::Summary;
+/// use rocprof_oracle_sqtt::{Decoder, Profile, text};
+///
+/// let trace = text::assemble(
+///     "sqtt 1 gfx12
+///      code 0 256 4 v_nop
+///      code 0 260 4 s_endpgm
+///      header version=4
+///      reg compute=1 address=0xc value=1
+///      wave_start slot=0
+///      valu delta=2 slot=0
+///      wave_end delta=5 slot=0",
+/// )?;
+/// let mut summary = Summary::default();
+/// Decoder::new(Profile::default(), &trace.listing).decode(&trace.bytes, &mut summary)?;
+/// assert_eq!((summary.waves, summary.stitched), (1, 2));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Decoder<'a> {
+    profile: Profile,
+    batching: Batching,
+    stitcher: Stitcher<'a>,
+    said: Said,
+}
+
+/// Which of the records that come only once have come.
+#[derive(Default)]
+struct Said {
+    gfxip: bool,
+    frequency: bool,
+    wave_incomplete: bool,
+    stitch_incomplete: bool,
+}
+
+fn first_time(said: &mut bool) -> bool {
+    !std::mem::replace(said, true)
+}
+
+impl<'a> Decoder<'a> {
+    /// A decoder that stitches to `isa`.
+    pub fn new(profile: Profile, isa: &'a dyn Isa) -> Self {
+        let stitcher = Stitcher::new(profile, isa);
+        Self { profile, batching: Batching::Bounded, stitcher, said: Said::default() }
+    }
+
+    /// Delivers records in the batches of AMD's library; see [`Batching::Native`].
+    #[must_use]
+    pub fn in_native_batches(self) -> Self {
+        Self { batching: Batching::Native, ..self }
+    }
+
+    /// Decodes a whole trace, header included. The last batch is always a status.
+    pub fn decode(&mut self, trace: &[u8], sink: &mut dyn Sink) -> Result<(), DecodeError> {
+        self.decode_reader(trace, sink)
+    }
+
+    /// The same for a trace that is read as it is decoded. `trace` need not be buffered.
+    pub fn decode_reader(
+        &mut self,
+        trace: impl Read,
+        sink: &mut dyn Sink,
+    ) -> Result<(), DecodeError> {
+        let (profile, batching) = (self.profile, self.batching);
+        let result = waves::decode(trace, profile, batching, &mut Delivery { decoder: self, sink });
+        sink.accept(Batch::Status(match &result {
+            Ok(()) => Status::SUCCESS,
+            Err(DecodeError { cause: Cause::Io(_), .. }) => Status::ERROR,
+            Err(DecodeError { cause: Cause::Limit { .. }, .. }) => Status::OUT_OF_RESOURCES,
+            Err(_) => Status::INVALID_SHADER_DATA,
+        }));
+        result
+    }
+}
+
+struct Delivery<'d, 'a> {
+    decoder: &'d mut Decoder<'a>,
+    sink: &'d mut dyn Sink,
+}
+
+impl Receiver for Delivery<'_, '_> {
+    fn records(&mut self, batch: Batch<'_>) {
+        let is_new = match batch {
+            Batch::GfxIp(_) => first_time(&mut self.decoder.said.gfxip),
+            Batch::RealtimeFrequency(_) => first_time(&mut self.decoder.said.frequency),
+            _ => true,
+        };
+        if is_new {
+            self.sink.accept(batch);
+        }
+    }
+
+    fn wave(&mut self, unstitched: &mut UnstitchedWave) -> Result<(), Cause> {
+        let Decoder { profile, stitcher, said, .. } = self.decoder;
+        let is_whole = stitcher.stitch(unstitched)?;
+        let has_code_object = unstitched.anchors.first().is_some_and(|at| at.pc.code_object != 0);
+        if unstitched.is_cut_off && !profile.has(Switch::NoWaveIncomplete) {
+            if first_time(&mut said.wave_incomplete) {
+                self.sink.accept(Batch::Info(Info::WAVE_INCOMPLETE));
+            }
+        } else if !is_whole
+            && (has_code_object || profile.has(Switch::StitchIncompleteForRawAddresses))
+            && first_time(&mut said.stitch_incomplete)
+        {
+            self.sink.accept(Batch::Info(Info::STITCH_INCOMPLETE));
+        }
+        let wave = &mut unstitched.wave;
+        if !unstitched.has_ended {
+            let ends = wave.instructions.iter().map(|record| record.end().wrapping_add(4));
+            wave.end_time = ends.fold(wave.end_time, i64::max);
+        }
+        self.sink.accept(Batch::Wave(wave));
+        Ok(())
+    }
+}

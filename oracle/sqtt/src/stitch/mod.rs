@@ -1,0 +1,47 @@
+//! The top layer: each of a wave's records gets the PC of its instruction.
+//!
+//! A trace holds only the kind of each instruction, and the PCs of entry points and indirect
+//! jumps. Stitching walks the program from those, and checks each record's kind on the way.
+
+mod barrier_wait;
+mod class;
+mod program;
+mod walk;
+
+use rocprof_oracle_records::Isa;
+
+use crate::waves::UnstitchedWave;
+use crate::{Cause, Profile};
+use program::Program;
+use walk::Walk;
+
+/// Stitches waves to one program.
+///
+/// Whether an `s_barrier_wait` leaves a record is remembered from wave to wave, so that results
+/// can depend on their order, as they do in AMD's decoder.
+pub struct Stitcher<'a> {
+    profile: Profile,
+    program: Program<'a>,
+}
+
+impl<'a> Stitcher<'a> {
+    /// A stitcher that asks `isa` about each instruction once.
+    pub fn new(profile: Profile, isa: &'a dyn Isa) -> Self {
+        Self { profile, program: Program::new(isa, profile) }
+    }
+
+    /// Gives the records of `wave` their PCs, and returns whether it got to the last of them.
+    ///
+    /// Where the program shows what the packets could not, records are added or their times
+    /// corrected.
+    pub fn stitch(&mut self, wave: &mut UnstitchedWave) -> Result<bool, Cause> {
+        self.program.gfxip = wave.gfxip;
+        let mut walk = Walk::new(&mut self.program, self.profile, wave);
+        let is_whole = walk.run()?;
+        let gaps = walk.into_gaps();
+        if wave.gfxip == 12 && !gaps.is_empty() {
+            barrier_wait::fill_gaps(&mut wave.wave, &gaps);
+        }
+        Ok(is_whole)
+    }
+}

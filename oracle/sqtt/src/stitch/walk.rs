@@ -1,0 +1,271 @@
+//! One wave's walk through the program.
+
+use rocprof_oracle_records::{Category, Instruction, Wave};
+
+use super::barrier_wait::{self, Gap};
+use super::class::Class;
+use super::program::{BarrierWait, LineId, NO_CODE, Program, plain_records};
+use crate::profile::Switch;
+use crate::waves::{Anchor, PENDING, UnstitchedWave};
+use crate::{Cause, Profile};
+
+/// After this many instructions in a row that do not fit a record, the wave is taken to be lost.
+const MAX_MISSES: u32 = 1000;
+
+/// What a record has to do with the instruction that is next.
+enum Verdict {
+    Fits,
+    /// The instruction left no record: try the next one.
+    Passed,
+    /// As far as can be told it does not fit: try the next instruction.
+    Missed,
+    /// The record changed places with its successor: try that.
+    Swapped,
+    /// No further record can be trusted.
+    Lost,
+}
+
+pub(super) struct Walk<'w, 'a> {
+    program: &'w mut Program<'a>,
+    profile: Profile,
+    wave: &'w mut Wave,
+    /// Those that are still ahead.
+    anchors: &'w [Anchor],
+    hides_barrier_wait: bool,
+    /// The next record, and the instruction that it should belong to.
+    index: usize,
+    line: LineId,
+    misses: u32,
+    /// How many instructions left an IMMED record in place of their own. Each excuses one wait.
+    credits: u64,
+    gaps: Vec<Gap>,
+}
+
+/// Whether an instruction of `class` leaves an IMMED record when all its lanes are off.
+pub(super) fn can_be_skipped(class: Class, profile: Profile) -> bool {
+    match class {
+        Class::Plain(Category::SMEM) => profile.has(Switch::Gfx1250Mnemonics),
+        Class::Plain(category) => matches!(
+            category,
+            Category::VALU | Category::VMEM | Category::FLAT | Category::LDS | Category::IMMED
+        ),
+        _ => false,
+    }
+}
+
+impl<'w, 'a> Walk<'w, 'a> {
+    pub(super) fn new(
+        program: &'w mut Program<'a>,
+        profile: Profile,
+        unstitched: &'w mut UnstitchedWave,
+    ) -> Self {
+        Self {
+            program,
+            profile,
+            wave: &mut unstitched.wave,
+            anchors: &unstitched.anchors,
+            hides_barrier_wait: unstitched.hides_barrier_wait,
+            index: 0,
+            line: NO_CODE,
+            misses: 0,
+            credits: 0,
+            gaps: Vec::new(),
+        }
+    }
+
+    pub(super) fn into_gaps(self) -> Vec<Gap> {
+        self.gaps
+    }
+
+    /// Returns whether the walk got to the end of the wave.
+    pub(super) fn run(&mut self) -> Result<bool, Cause> {
+        let length = self.wave.instructions.len();
+        while self.index < length && self.misses < MAX_MISSES {
+            let anchored = self.reach_anchors();
+            let Some(&record) = self.wave.instructions.get(self.index) else { break };
+            if record.category() == Category::CONTEXT {
+                self.index += 1;
+            } else if let Some(line) = anchored {
+                self.restart_at(line);
+            } else if !self.step(record)? {
+                break;
+            }
+            let next_anchor =
+                self.anchors.first().map_or(length, |anchor| anchor.index.min(length));
+            if let Some(records) = self.wave.instructions.get_mut(self.index..next_anchor)
+                && self.misses < MAX_MISSES
+            {
+                let count;
+                (count, self.line) = self.program.run(self.line, records);
+                self.index += count;
+                self.misses *= u32::from(count == 0);
+            }
+        }
+        Ok(self.index == length)
+    }
+
+    /// Takes the anchors up to the next record, and returns its instruction if one gives that.
+    /// From an anchor without code, the walk skips to the next.
+    fn reach_anchors(&mut self) -> Option<LineId> {
+        let mut anchored = None;
+        while let [anchor, later @ ..] = self.anchors
+            && anchor.index <= self.index
+            && self.index < self.wave.instructions.len()
+        {
+            self.anchors = later;
+            if anchor.index < self.index {
+                continue;
+            }
+            match (self.program.find(anchor.pc), later.first()) {
+                (NO_CODE, Some(next)) => self.index = next.index,
+                (NO_CODE, None) => {}
+                (line, _) => {
+                    self.wave.instructions[self.index].pc = anchor.pc;
+                    anchored = Some((self.index, line));
+                }
+            }
+        }
+        let pc = self.wave.instructions.get(self.index)?.pc;
+        match anchored {
+            Some((index, line)) if index == self.index => Some(line),
+            _ => pc.is_known().then(|| self.program.find(pc)),
+        }
+    }
+
+    /// An anchored record belongs to its instruction, whatever its kind.
+    fn restart_at(&mut self, mut line: LineId) {
+        let at = self.index;
+        (self.index, self.line) = (at + 1, NO_CODE);
+        while self.program.line(line).class == Class::Silent {
+            self.wave.instructions[at].pc = self.program.next_pc(line);
+            line = self.program.next(line);
+        }
+        if line == NO_CODE {
+            return;
+        }
+        let record = self.wave.instructions[at];
+        if self.program.line(line).class == Class::TwoPartBarrier
+            && let Some(second_part) = self.wave.instructions.get_mut(self.index)
+        {
+            second_part.pc = record.pc;
+            self.index += 1;
+        }
+        let after = self.program.after(line, record.category());
+        self.line = self.program.first_heard(after);
+    }
+
+    /// Tries one record on one instruction, and returns whether the walk can go on.
+    fn step(&mut self, record: Instruction) -> Result<bool, Cause> {
+        let (line, category) = (self.line, record.category());
+        if line == NO_CODE || category == PENDING {
+            return Ok(false);
+        }
+        let at = self.index;
+        let mut way = Category::NONE;
+        match self.judge(line, category)? {
+            Verdict::Fits => {
+                self.wave.instructions[at].pc = self.program.pc(line);
+                (self.index, self.misses, way) = (self.index + 1, 0, category);
+                let wait = &mut self.program.lines[line as usize].barrier_wait;
+                if *wait == BarrierWait::Undecided {
+                    *wait = BarrierWait::No;
+                }
+            }
+            Verdict::Passed => {}
+            Verdict::Missed => self.misses += 1,
+            Verdict::Swapped => {
+                self.misses += 1;
+                return Ok(true);
+            }
+            Verdict::Lost => return Ok(false),
+        }
+        if self.program.line(line).class != Class::Branch {
+            way = Category::NONE;
+        }
+        self.line =
+            self.program.follow(line, way).ok_or(Cause::NoCodeAfter(self.program.pc(line)))?;
+        Ok(true)
+    }
+
+    fn judge(&mut self, id: LineId, category: Category) -> Result<Verdict, Cause> {
+        let line = self.program.line(id);
+        if self.hides_barrier_wait && line.barrier_wait != BarrierWait::No {
+            let records = &self.wave.instructions[self.index..];
+            if barrier_wait::left_no_record(self.program, self.profile, id, records) {
+                self.gaps.push(Gap { before: self.index, pc: self.program.pc(id) });
+                self.program.lines[id as usize].barrier_wait = BarrierWait::Hidden;
+                return Ok(Verdict::Passed);
+            }
+        }
+        let class = line.class_now();
+        Ok(match (class, category) {
+            _ if plain_records(class) >> (category.0 & 31) & 1 == 1 => Verdict::Fits,
+            (Class::Branch, _) => Verdict::Lost,
+            (Class::WideMove, Category::VALU) => {
+                let record = &mut self.wave.instructions[self.index];
+                record.duration = record.duration.max(record.stall() as i32 + 2);
+                Verdict::Fits
+            }
+            (Class::ScaledMatrix, Category::VALU) => {
+                self.include_scale_load();
+                Verdict::Fits
+            }
+            (Class::TwoPartBarrier, Category::MESSAGE) => {
+                self.index += 1;
+                let second_part = self.wave.instructions.get_mut(self.index);
+                if let Some(wait) = second_part.filter(|wait| wait.category() == Category::IMMED) {
+                    wait.pc = self.program.pc(id);
+                }
+                Verdict::Fits
+            }
+            (Class::TwoPartBarrier, Category::IMMED) => Verdict::Fits,
+            (Class::TwoPartBarrier, _) => Verdict::Missed,
+            _ if self.program.gfxip == 9 && self.are_crossed(id)? => {
+                self.wave.instructions.swap(self.index, self.index + 1);
+                Verdict::Swapped
+            }
+            (_, Category::IMMED)
+                if self.program.gfxip != 9 && can_be_skipped(class, self.profile) =>
+            {
+                self.credits += 1;
+                Verdict::Fits
+            }
+            _ if line.is_wait && self.credits > 0 => {
+                self.credits -= 1;
+                Verdict::Fits
+            }
+            _ if line.is_landmark => Verdict::Lost,
+            _ => Verdict::Missed,
+        })
+    }
+
+    /// Whether the next two records fit the next two instructions the other way round.
+    fn are_crossed(&mut self, id: LineId) -> Result<bool, Cause> {
+        let [first, second, ..] = self.wave.instructions[self.index..] else { return Ok(false) };
+        if self.program.line(id).class != Class::Plain(second.category()) {
+            return Ok(false);
+        }
+        match self.program.next(id) {
+            NO_CODE => Err(Cause::NoCodeAfter(self.program.pc(id))),
+            next => Ok(self.program.line(next).class == Class::Plain(first.category())),
+        }
+    }
+
+    /// Gives a scaled matrix instruction the 4 cycles of its first half, where there is room.
+    fn include_scale_load(&mut self) {
+        let (earlier, rest) = self.wave.instructions.split_at_mut(self.index);
+        let [record, later @ ..] = rest else { return };
+        let room_from = earlier.last().map_or(self.wave.begin_time, Instruction::end);
+        let room_until = later.first().map_or(self.wave.end_time, |next| next.time);
+        let extra = if record.time > room_from {
+            let has_room_after = record.end() < room_until;
+            record.time -= 4;
+            if has_room_after { 8 } else { 4 }
+        } else if record.end() + 4 <= room_until {
+            4
+        } else {
+            0
+        };
+        record.duration = record.duration.wrapping_add(extra);
+    }
+}

@@ -1,0 +1,68 @@
+//! Counter samples. The hardware leaves out samples that are all zero, so once the interval is
+//! known, the decoder marks where a counter fell silent.
+
+use rocprof_oracle_records::PerfEvent;
+
+const UNITS: usize = 16;
+const BANKS: usize = 2;
+
+/// The time of the last sample of each unit and bank, or 0.
+#[derive(Default)]
+struct LastSamples([[i64; BANKS]; UNITS]);
+
+impl LastSamples {
+    /// Notes `sample`, and returns the time of the one before, if that was too long ago.
+    fn gap_before(&mut self, sample: &PerfEvent, interval: i64) -> Option<Option<i64>> {
+        let last = self.0.get_mut(usize::from(sample.cu))?.get_mut(usize::from(sample.bank))?;
+        let last = std::mem::replace(last, sample.time);
+        Some((last > 0 && sample.time > last + interval).then_some(last))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Counters {
+    /// Cycles between samples; 0 until it is announced.
+    interval: i64,
+    last: LastSamples,
+}
+
+fn silence(time: i64, like: &PerfEvent) -> PerfEvent {
+    PerfEvent { time, events: [0; 4], ..*like }
+}
+
+impl Counters {
+    pub(super) fn sample(&mut self, sample: PerfEvent, samples: &mut Vec<PerfEvent>) {
+        if self.interval != 0
+            && matches!(self.last.gap_before(&sample, self.interval), Some(Some(_)))
+        {
+            samples.push(silence(sample.time, &sample));
+        }
+        samples.push(sample);
+    }
+
+    /// Also marks the gaps among the samples so far.
+    pub(super) fn set_interval(&mut self, interval: i64, samples: &mut Vec<PerfEvent>) {
+        self.interval = interval;
+        if interval == 0 {
+            return;
+        }
+        let (mut last, mut silences) = (LastSamples::default(), Vec::new());
+        for sample in samples.iter() {
+            let Some(gap) = last.gap_before(sample, interval) else { return };
+            silences.extend(gap.map(|since| silence(since + interval, sample)));
+        }
+        if !silences.is_empty() {
+            samples.append(&mut silences);
+            samples.sort_by_key(|sample| sample.time);
+        }
+    }
+
+    /// Marks the end of each counter that was sampled.
+    pub(super) fn finish(self, samples: &mut Vec<PerfEvent>) {
+        for (cu, banks) in (0..).zip(self.last.0).filter(|_| self.interval != 0) {
+            for (bank, last) in (0..).zip(banks).filter(|&(_, last)| last != 0) {
+                samples.push(PerfEvent { time: last + self.interval, cu, bank, events: [0; 4] });
+            }
+        }
+    }
+}

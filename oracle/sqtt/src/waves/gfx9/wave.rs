@@ -1,0 +1,286 @@
+//! One gfx9 wave. An `issue` packet says when an instruction issued, and a later `inst` packet
+//! says what it was; they are matched first in, first out.
+
+use std::collections::VecDeque;
+
+use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, WaveState};
+
+use crate::profile::Switch;
+use crate::waves::UnstitchedWave;
+use crate::waves::wave::{Launch, PENDING, Place};
+use crate::{Cause, Profile};
+
+const WRITES_PC: u64 = 7;
+const MESSAGE: u64 = 15;
+const ENTERS_TRAP: u64 = 29;
+/// The memory ops that ops 19 to 24 replay after a page fault.
+const REPLAYED: [usize; 6] = [0, 16, 2, 3, 4, 14];
+
+/// An op's category, and how many cycles after its issue the `inst` packet is due.
+const OPS: [(Category, u8); 32] = {
+    let mut ops = [(Category::NONE, 0); 32];
+    [ops[0], ops[16]] = [(Category::SMEM, 5); 2];
+    [ops[1], ops[17]] = [(Category::SALU, 5); 2];
+    [ops[2], ops[3]] = [(Category::VMEM, 0); 2];
+    [ops[4], ops[14]] = [(Category::FLAT, 0); 2];
+    [ops[5], ops[18], ops[28]] = [(Category::VALU, 2); 3];
+    ops[6] = (Category::LDS, 1);
+    ops[12] = (Category::JUMP, 1);
+    ops[13] = (Category::NEXT, 1);
+    ops[WRITES_PC as usize] = (Category::SALU, 0);
+    ops[MESSAGE as usize] = (Category::MESSAGE, 1);
+    ops[ENTERS_TRAP as usize] = (Category::CONTEXT, 0);
+    ops
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Mode {
+    /// The slot has no wave.
+    #[default]
+    Vacant,
+    Running,
+    /// A context save has been announced.
+    ToBeSaved,
+    Saved,
+    /// In a trap handler or being restored, until an instruction writes the PC.
+    Returning,
+}
+
+#[derive(Default)]
+pub(super) struct Slot {
+    pub(super) wave: UnstitchedWave,
+    pub(super) is_live: bool,
+    mode: Mode,
+    state: WaveState,
+    /// Where the timeline ends.
+    mark: i64,
+    /// The records that wait for their `inst` packet.
+    issued: VecDeque<usize>,
+    /// The times at which the wave was seen to stall, until a record accounts for them.
+    stalls: VecDeque<i64>,
+    /// One more than the index of the latest record of each op, or 0.
+    latest: [u32; 32],
+}
+
+/// Cuts `record` back to end at `time`, but leaves it its 4 cycles of issue.
+#[inline(always)]
+fn trim(record: &mut Instruction, time: i64) {
+    if time < record.end() {
+        record.duration = (time - record.time).max(4) as i32;
+        record.set_stall((record.stall() as i32).min(record.duration) as u32);
+    }
+}
+
+impl Slot {
+    pub(super) fn start(&mut self, place: Place, launch: Launch, time: i64, entry: Pc) {
+        self.wave.restart(place, launch, time, entry);
+        self.wave.gfxip = 9;
+        (self.is_live, self.mode) = (true, Mode::Running);
+        (self.state, self.mark) = (WaveState::IDLE, time);
+        self.issued.clear();
+        self.stalls.clear();
+        self.latest = [0; _];
+    }
+
+    pub(super) fn weight(&self) -> usize {
+        self.wave.weight() + self.stalls.len() / 4
+    }
+
+    #[inline(always)]
+    pub(super) fn issue(&mut self, code: u64, time: i64) {
+        if self.mode != Mode::Running {
+            return;
+        }
+        let before = self.state;
+        self.state = WaveState::EXEC;
+        match code {
+            2 => {
+                self.issued.push_back(self.wave.wave.instructions.len());
+                self.wave.record(time, PENDING, 0, 0);
+            }
+            1 => {
+                self.state = WaveState::STALL;
+                self.stalls.push_back(time);
+            }
+            _ => self.immediate(before, time),
+        }
+        if time > self.mark {
+            self.wave.spend(before, time - self.mark);
+            self.mark = time;
+        }
+    }
+
+    /// An instruction that needs no unit is taken to have waited since the one before it ended.
+    #[inline(always)]
+    fn immediate(&mut self, before: WaveState, time: i64) {
+        let start = match self.wave.wave.instructions.last_mut() {
+            Some(previous) if previous.category() != PENDING => {
+                trim(previous, time);
+                previous.end().min(time)
+            }
+            _ => time,
+        };
+        let cycles = 4 + time - start;
+        self.wave.record(start, Category::IMMED, cycles, cycles);
+        if self.mark < start {
+            self.wave.spend(before, start - self.mark);
+        }
+        let wait = TimelineEntry { state: WaveState::WAIT, duration: cycles as i32 };
+        self.wave.wave.timeline.push(wait);
+        self.mark = start + cycles;
+    }
+
+    #[inline(always)]
+    pub(super) fn inst(
+        &mut self,
+        op: u64,
+        time: i64,
+        phase: &mut u64,
+        profile: Profile,
+    ) -> Result<(), Cause> {
+        if self.mode != Mode::Running {
+            if self.mode == Mode::Returning && op == WRITES_PC {
+                self.resume(time);
+            }
+            return Ok(());
+        }
+        let Some(index) = self.issued.pop_front() else { return Ok(()) };
+        let simd = u64::from(self.wave.wave.simd);
+        let records = &mut self.wave.wave.instructions[..];
+        let Some(issue_time) = records.get(index).map(|record| record.time) else {
+            return Err(Cause::Inconsistent("an instruction's kind arrives after it was dropped"));
+        };
+        if let [.., second_last, _] = records {
+            *phase += u64::from(issue_time < second_last.end());
+        }
+        let previous_end = records[..index].last_mut().map_or(0, |previous| {
+            trim(previous, issue_time);
+            previous.end()
+        });
+        self.latest[op as usize & 31] = index as u32 + 1;
+        let (category, latency) = OPS[op as usize & 31];
+        if category == Category::NONE {
+            self.drop_record(index, op, time);
+            return Ok(());
+        }
+
+        let record = &mut records[index];
+        let expected_delay = (((*phase + simd) & 3) + u64::from(latency)) as i64 & !3;
+        record.set_category(category);
+        record.duration = (4 + (time - issue_time - expected_delay).max(0)) as i32;
+        let mut stalled_since = None;
+        while let Some(since) = self.stalls.pop_front_if(|since| *since < issue_time) {
+            stalled_since = Some(since);
+        }
+        if let Some(since) = stalled_since {
+            let start = since.max(previous_end);
+            record.set_stall((issue_time - start).max(0) as u32);
+            record.duration = (record.end() - start).max(4) as i32;
+            record.time = start;
+        }
+        if matches!(op, WRITES_PC | MESSAGE | ENTERS_TRAP) {
+            self.after_control_op(op, index, profile);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn after_control_op(&mut self, op: u64, index: usize, profile: Profile) {
+        match op {
+            WRITES_PC => self.wave.expect_jump_to(index + 1),
+            ENTERS_TRAP => {
+                (self.mode, self.wave.is_cut_off) = (Mode::Returning, false);
+                // The trap took the place of the instruction that these were meant for.
+                let last = self.wave.wave.instructions.len() - 1;
+                let displaced = self.wave.anchors.iter_mut().filter(|anchor| anchor.index == last);
+                displaced.for_each(|anchor| anchor.index += 1);
+            }
+            _ if profile.has(Switch::Gfx9MessagesKeepTheirTime) => {}
+            _ => self.backdate_message(index),
+        }
+    }
+
+    /// A message is taken to have waited since the instruction before it ended.
+    fn backdate_message(&mut self, index: usize) {
+        let wave = &mut self.wave.wave;
+        let Some(start) = wave.instructions[..index].last().map(Instruction::end) else { return };
+        let record = &mut wave.instructions[index];
+        *record = Instruction::new(start, Category::MESSAGE, 0, (record.end() - start) as i32);
+        if let Some(last) = wave.timeline.last_mut() {
+            last.duration -= (self.mark - start) as i32;
+        }
+        wave.timeline.push(TimelineEntry { state: WaveState::WAIT, duration: record.duration });
+        self.mark = record.end();
+    }
+
+    /// Takes out a record that stands for no instruction. A replay's time goes to its original.
+    #[cold]
+    fn drop_record(&mut self, index: usize, op: u64, time: i64) {
+        let records = &mut self.wave.wave.instructions;
+        if let Some(&replayed) = REPLAYED.get((op as usize).wrapping_sub(19)) {
+            let after_original = std::mem::take(&mut self.latest[replayed]) as usize;
+            if (1..index).contains(&after_original) {
+                let original = &mut records[after_original - 1];
+                let duration = i64::from(original.duration).max(time + 4 - original.time) as i32;
+                let growth = duration.wrapping_sub(original.duration);
+                original.set_stall(original.stall().wrapping_add_signed(growth));
+                original.duration = duration;
+            }
+        }
+        records.remove(index);
+    }
+
+    #[cold]
+    fn resume(&mut self, time: i64) {
+        self.wave.expect_jump_to(self.wave.wave.instructions.len());
+        self.mode = Mode::Running;
+        if let Some(context) = self.wave.open_context() {
+            context.duration = (time + 4 - context.time) as i32;
+        }
+    }
+
+    pub(super) fn jumped_to(&mut self, pc: Pc) {
+        if self.mode == Mode::Running {
+            self.wave.jumped_to(pc);
+        }
+    }
+
+    pub(super) fn announce_context_save(&mut self) {
+        if self.is_live {
+            self.mode = Mode::ToBeSaved;
+        }
+    }
+
+    /// The first such start saves the wave, and the second restores it.
+    pub(super) fn switch_context(&mut self, time: i64) {
+        match self.mode {
+            Mode::ToBeSaved => {
+                (self.mode, self.wave.is_cut_off) = (Mode::Saved, false);
+                self.wave.wave.contexts = self.wave.wave.contexts.saturating_add(1);
+                self.wave.record(time, Category::CONTEXT, 0, 4);
+            }
+            Mode::Saved => self.mode = Mode::Returning,
+            _ => {}
+        }
+    }
+
+    /// Returns whether this ends a wave; the end of a trap handler or of nothing does not.
+    pub(super) fn end(&mut self, time: i64, profile: Profile) -> bool {
+        if self.mode != Mode::Running {
+            return false;
+        }
+        let is_late = profile.has(Switch::Gfx9MessagesKeepTheirTime);
+        let time = if is_late { time + 4 } else { time };
+        let wave = &mut self.wave.wave;
+        wave.end_time = time;
+        if time > self.mark && !is_late {
+            self.wave.spend(self.state, time - self.mark);
+        } else if time > self.mark && !wave.instructions.is_empty() && !wave.timeline.is_empty() {
+            wave.timeline
+                .push(TimelineEntry { state: self.state, duration: (time - self.mark) as i32 });
+        }
+        (self.wave.has_ended, self.wave.is_cut_off) = (true, false);
+        (self.is_live, self.mode) = (false, Mode::Vacant);
+        true
+    }
+}

@@ -1,0 +1,225 @@
+//! Records on their way out, gathered into batches.
+
+use rocprof_oracle_records::{
+    Batch, Dispatch, Event, EventKind, Info, Occupancy, OtherSimd, Pc, PerfEvent, Realtime,
+    ShaderData,
+};
+
+use super::code_objects::CodeObjects;
+use super::registers::Pipe;
+use super::wave::{Launch, Place};
+use super::{Batching, Receiver, UnstitchedWave};
+use crate::profile::Switch;
+use crate::{Cause, Profile};
+
+/// The size at which AMD's decoder hands a batch over.
+pub(super) const BATCH: usize = 65536;
+/// What the waves that are open at one time may hold, which is 4 GiB.
+const MAX_OPEN_RECORDS: usize = 128 << 20;
+
+pub(super) struct Output<'a> {
+    receiver: &'a mut dyn Receiver,
+    profile: Profile,
+    batching: Batching,
+    pub(super) is_double_buffered: bool,
+    pub(super) packets_lost: bool,
+    occupancy: Vec<Occupancy>,
+    /// Made-up starts of waves that ran when the trace began. The last of them goes first.
+    unseen_starts: Vec<Occupancy>,
+    shader_data: Vec<ShaderData>,
+    other_simd: Vec<OtherSimd>,
+    pub(super) realtime: Vec<Realtime>,
+    pub(super) perf_events: Vec<PerfEvent>,
+}
+
+/// Hands over and empties one of the lists.
+macro_rules! flush {
+    ($output:ident . $list:ident as $variant:ident) => {
+        if !$output.$list.is_empty() {
+            $output.receiver.records(Batch::$variant(&$output.$list));
+            $output.$list.clear();
+        }
+    };
+}
+
+impl<'a> Output<'a> {
+    pub(super) fn new(
+        profile: Profile,
+        batching: Batching,
+        receiver: &'a mut dyn Receiver,
+    ) -> Self {
+        Self {
+            receiver,
+            profile,
+            batching,
+            is_double_buffered: false,
+            packets_lost: false,
+            occupancy: Vec::new(),
+            unseen_starts: Vec::new(),
+            shader_data: Vec::new(),
+            other_simd: Vec::new(),
+            realtime: Vec::new(),
+            perf_events: Vec::new(),
+        }
+    }
+
+    /// `launch`, if this release reports it.
+    #[inline(always)]
+    pub(super) fn reported(&self, launch: impl FnOnce() -> Launch) -> Launch {
+        if self.profile.has(Switch::EventsAndDispatches) { launch() } else { Launch::default() }
+    }
+
+    #[inline(always)]
+    pub(super) fn occupancy(
+        &mut self,
+        start: bool,
+        place: Place,
+        launch: Launch,
+        time: i64,
+        pc: Pc,
+    ) {
+        self.occupancy.push(occupancy(start, place, launch, time, pc));
+    }
+
+    pub(super) fn unseen_start(&mut self, place: Place) {
+        self.unseen_starts.push(occupancy(true, place, Launch::default(), 0, Pc::UNKNOWN));
+    }
+
+    /// At the places where AMD's decoder does so, hands over a full batch of occupancy.
+    #[inline(always)]
+    pub(super) fn split_occupancy(&mut self, code_objects: &CodeObjects) {
+        if self.is_double_buffered && self.occupancy.len() + self.unseen_starts.len() >= BATCH {
+            self.flush_occupancy(code_objects);
+        }
+    }
+
+    fn flush_occupancy(&mut self, code_objects: &CodeObjects) {
+        self.occupancy.splice(..0, self.unseen_starts.drain(..).rev());
+        code_objects.place_late(self.occupancy.iter_mut().map(|record| &mut record.pc));
+        flush!(self.occupancy as Occupancy);
+    }
+
+    #[inline(always)]
+    pub(super) fn shader_data(&mut self, record: ShaderData) {
+        if !self.profile.has(Switch::NoShaderDataOrRealtime) {
+            self.shader_data.push(record);
+        }
+        if self.shader_data.len() >= BATCH {
+            flush!(self.shader_data as ShaderData);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn other_simd(&mut self, record: OtherSimd) {
+        self.other_simd.push(record);
+        if self.other_simd.len() >= BATCH {
+            flush!(self.other_simd as OtherSimd);
+        }
+    }
+
+    pub(super) fn flush_realtime(&mut self) {
+        if self.profile.has(Switch::NoShaderDataOrRealtime) {
+            self.realtime.clear();
+        }
+        flush!(self.realtime as Realtime);
+    }
+
+    pub(super) fn event(&mut self, event: Event) {
+        if self.profile.has(Switch::EventsAndDispatches) {
+            self.receiver.records(Batch::Events(&[event]));
+        }
+    }
+
+    /// An event of the whole shader engine.
+    pub(super) fn engine_event(&mut self, kind: EventKind, time: i64) {
+        self.event(Event { time, kind, ..Event::default() });
+    }
+
+    pub(super) fn code_object_event(&mut self, kind: EventKind, id: u64, pipe: Pipe, time: i64) {
+        let (Pipe { me, pipe }, payload) = (pipe, u64::from(id as u32));
+        self.event(Event { time, kind, me, pipe, payload, ..Event::default() });
+    }
+
+    pub(super) fn dispatch(&mut self, dispatch: impl FnOnce() -> Dispatch) {
+        if self.profile.has(Switch::EventsAndDispatches) {
+            self.receiver.records(Batch::Dispatches(&[dispatch()]));
+        }
+    }
+
+    pub(super) fn wave(
+        &mut self,
+        wave: &mut UnstitchedWave,
+        code_objects: &CodeObjects,
+    ) -> Result<(), Cause> {
+        code_objects.place_late(wave.anchors.iter_mut().map(|anchor| &mut anchor.pc));
+        self.receiver.wave(wave)
+    }
+
+    /// Keeps memory bounded. To be called every few thousand packets.
+    pub(super) fn relieve(
+        &mut self,
+        code_objects: &CodeObjects,
+        open_records: usize,
+    ) -> Result<(), Cause> {
+        if self.batching == Batching::Bounded {
+            if self.occupancy.len() + self.unseen_starts.len() >= 2 * BATCH {
+                self.flush_occupancy(code_objects);
+            }
+            if self.perf_events.len() >= 2 * BATCH {
+                flush!(self.perf_events as PerfEvents);
+            }
+            if self.realtime.len() >= 2 * BATCH {
+                // The last sample may still be averaged with the next.
+                let last = self.realtime.pop();
+                self.flush_realtime();
+                self.realtime.extend(last);
+            }
+        }
+        if open_records > MAX_OPEN_RECORDS {
+            return Err(Cause::Limit { limit: MAX_OPEN_RECORDS, what: "records in open waves" });
+        }
+        Ok(())
+    }
+
+    /// Hands over all that is left, in the order of AMD's decoder.
+    pub(super) fn finish<'w>(
+        mut self,
+        registers: &super::registers::Registers,
+        open_waves: impl Iterator<Item = &'w mut UnstitchedWave>,
+    ) -> Result<(), Cause> {
+        self.flush_occupancy(&registers.code_objects);
+        self.flush_realtime();
+        flush!(self.shader_data as ShaderData);
+        flush!(self.other_simd as OtherSimd);
+        for wave in open_waves {
+            self.wave(wave, &registers.code_objects)?;
+        }
+        if self.packets_lost {
+            self.receiver.records(Batch::Info(Info::DATA_LOST));
+        }
+        if registers.realtime_frequency != 0 && !self.profile.has(Switch::NoShaderDataOrRealtime) {
+            self.receiver.records(Batch::RealtimeFrequency(registers.realtime_frequency));
+        }
+        flush!(self.perf_events as PerfEvents);
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn occupancy(start: bool, place: Place, launch: Launch, time: i64, pc: Pc) -> Occupancy {
+    let Place { cu, simd, slot: wave_id } = place;
+    let Launch { me, pipe, is_ext, workgroup, cluster } = launch;
+    Occupancy {
+        time: time as u64,
+        cu,
+        simd,
+        wave_id,
+        start,
+        pc,
+        me,
+        pipe,
+        is_ext,
+        workgroup,
+        cluster,
+    }
+}

@@ -1,0 +1,119 @@
+//! Where the engine finds the fields of its packets.
+//!
+//! A header may come again in mid-trace. AMD's decoder then goes on splitting packets as before,
+//! but reads their fields as the new version has them, so these are looked up at run time.
+
+use crate::Architecture::{self, Gfx10, Gfx11, Gfx12, Gfx1250};
+use crate::Profile;
+use crate::packet::{Bits, Field, Kind, Layout};
+use crate::profile::Switch;
+use crate::waves::wave::Place;
+
+/// The fields that say where a wave runs.
+#[derive(Clone, Copy)]
+pub(super) struct PlaceBits {
+    shader_array: Bits,
+    shader_array_bit: u8,
+    cu: Bits,
+    simd: Bits,
+    slot: Bits,
+}
+
+impl PlaceBits {
+    pub(super) fn new(architecture: Architecture, kind: Kind, in_bit_3: bool) -> Self {
+        let bits = |field| Layout::bits_of(architecture, kind, field);
+        Self {
+            shader_array: bits(Field::ShaderArray),
+            shader_array_bit: if in_bit_3 { 3 } else { 7 },
+            cu: bits(Field::Cu),
+            simd: bits(Field::Simd),
+            slot: bits(Field::Slot),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn of(&self, word: u64) -> Place {
+        Place {
+            cu: ((self.shader_array.of(word) << self.shader_array_bit) + self.cu.of(word)) as u8,
+            simd: self.simd.of(word) as u8,
+            slot: self.slot.of(word) as u8,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct StartBits {
+    pub(super) place: PlaceBits,
+    pub(super) me: Bits,
+    pub(super) pipe: Bits,
+    pub(super) count: Bits,
+    pub(super) workgroup: Bits,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct ShaderDataBits {
+    pub(super) place: PlaceBits,
+    pub(super) value: Bits,
+    pub(super) privileged: Bits,
+    /// Set in packets that hold no shader's data.
+    pub(super) foreign: Bits,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Format {
+    /// The architecture whose ops, header and `misc` packets these are.
+    pub(super) architecture: Architecture,
+    /// Whether markers also come with the mark of compute registers.
+    pub(super) is_gfx10: bool,
+    pub(super) inst_slot: Bits,
+    pub(super) inst_op: Bits,
+    pub(super) immediate_slot: Bits,
+    pub(super) start: StartBits,
+    pub(super) end: PlaceBits,
+    /// The long packet, then the short one.
+    pub(super) shader_data: [ShaderDataBits; 2],
+}
+
+impl Format {
+    pub(super) fn new(version: u64, profile: Profile) -> Self {
+        let (architecture, for_places) = match version {
+            ..=2 => (Gfx10, Gfx10),
+            3 => (Gfx11, Gfx11),
+            4 => (Gfx12, Gfx12),
+            _ if profile.has(Switch::Gfx1250) => (Gfx1250, Gfx1250),
+            _ => (Gfx10, Gfx12),
+        };
+        let in_bit_3 = profile.has(Switch::ShaderArrayInBit3);
+        let start = |field| Layout::bits_of(for_places, Kind::WaveStartExt, field);
+        let shader_data = |kind| ShaderDataBits {
+            place: PlaceBits::new(
+                for_places,
+                kind,
+                profile.has(Switch::ShaderArrayInBit3OfShaderData),
+            ),
+            value: Layout::bits_of(for_places, kind, Field::Value),
+            privileged: Layout::bits_of(for_places, kind, Field::Privileged),
+            foreign: if version == 3 {
+                Layout::bits_of(Gfx11, kind, Field::Exec)
+            } else {
+                Bits::default()
+            },
+        };
+        Self {
+            architecture,
+            is_gfx10: version <= 2,
+            inst_slot: Layout::bits_of(architecture, Kind::Inst, Field::Slot),
+            inst_op: Layout::bits_of(architecture, Kind::Inst, Field::Op),
+            immediate_slot: Layout::bits_of(architecture, Kind::ImmOne, Field::Slot),
+            start: StartBits {
+                place: PlaceBits::new(for_places, Kind::WaveStart, in_bit_3),
+                me: start(Field::Me),
+                pipe: start(Field::Pipe),
+                count: start(Field::Count),
+                workgroup: start(Field::Workgroup),
+            },
+            end: PlaceBits::new(architecture, Kind::WaveEnd, in_bit_3),
+            shader_data: [Kind::ShaderData, Kind::ShaderDataShort].map(shader_data),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! gfx10 and later: one SIMD is traced, and an instruction takes one packet.
+//!
+//! A few thousand packets are split off at a time and then interpreted. The first loop has almost
+//! no branch to guess, and drops the many packets that only move the clock; the second finds its
+//! input ready, so that its wrong guesses are cheap.
+
+mod engine;
+mod format;
+mod ops;
+mod slots;
+mod split;
+mod wave;
+
+use super::output::Output;
+use crate::packet::window::Window;
+use crate::{Architecture, DecodeError, Profile};
+use engine::Engine;
+use split::Splitter;
+
+pub(super) fn decode(
+    window: Window<'_>,
+    architecture: Architecture,
+    profile: Profile,
+    output: Output<'_>,
+) -> Result<(), DecodeError> {
+    let mut splitter = Splitter::new(window, architecture, profile);
+    let mut engine = Engine::new(architecture, profile, output);
+    while let Some(tokens) = splitter.next_tokens()? {
+        engine.run(tokens).map_err(|cause| cause.at(splitter.offset()))?;
+    }
+    engine.finish().map_err(|cause| cause.at(splitter.offset()))
+}
+
+pub(super) fn count_packets(
+    window: Window<'_>,
+    architecture: Architecture,
+) -> Result<u64, DecodeError> {
+    let mut splitter = Splitter::new(window, architecture, Profile::default_for(architecture));
+    while let Some(tokens) = splitter.next_tokens()? {
+        std::hint::black_box(tokens);
+    }
+    Ok(splitter.packets())
+}

@@ -1,0 +1,112 @@
+//! What waves of all architectures have in common while they are built.
+
+use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, Wave, WaveState};
+
+/// The PC of one instruction, from which those of the next ones follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Anchor {
+    /// The instruction's place in its wave.
+    pub index: usize,
+    /// Its PC, or [`Pc::UNKNOWN`] after a jump whose target the trace does not give.
+    pub pc: Pc,
+}
+
+/// A wave whose instructions have no PCs yet.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnstitchedWave {
+    /// The wave.
+    pub wave: Wave,
+    /// Its entry point and the targets of its indirect jumps.
+    pub anchors: Vec<Anchor>,
+    /// The major version of the architecture.
+    pub gfxip: u64,
+    /// Whether the trace holds its end. If not, `wave.end_time` is only a lower bound.
+    pub has_ended: bool,
+    /// Whether it has not ended, and no trap explains that.
+    pub is_cut_off: bool,
+    /// Whether its `s_barrier_wait` instructions may have left no record.
+    pub hides_barrier_wait: bool,
+}
+
+/// What a gfx9 instruction is between its issue and the packet that gives its kind.
+pub(crate) const PENDING: Category = Category(15);
+
+/// Where a wave runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Place {
+    pub(super) cu: u8,
+    pub(super) simd: u8,
+    pub(super) slot: u8,
+}
+
+/// Who launched a wave.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Launch {
+    pub(super) me: u8,
+    pub(super) pipe: u8,
+    pub(super) is_ext: bool,
+    pub(super) workgroup: u8,
+    pub(super) cluster: u8,
+}
+
+impl UnstitchedWave {
+    /// Makes this a new wave, in the memory of the old one.
+    pub(super) fn restart(&mut self, place: Place, launch: Launch, time: i64, entry: Pc) {
+        let wave = &mut self.wave;
+        (wave.cu, wave.simd, wave.wave_id) = (place.cu, place.simd, place.slot);
+        wave.dispatcher = launch.me << 4 | launch.pipe;
+        (wave.workgroup, wave.cluster) = (launch.workgroup, launch.cluster);
+        (wave.contexts, wave.begin_time, wave.end_time) = (0, time, 0);
+        wave.instructions.clear();
+        wave.timeline.clear();
+        self.anchors.clear();
+        self.anchors.extend(entry.is_known().then_some(Anchor { index: 0, pc: entry }));
+        (self.has_ended, self.is_cut_off) = (false, true);
+    }
+
+    /// Notes that instruction `index` is the target of a jump that a later packet will name.
+    pub(super) fn expect_jump_to(&mut self, index: usize) {
+        self.anchors.push(Anchor { index, pc: Pc::UNKNOWN });
+    }
+
+    /// Gives `pc` to the oldest jump that waits for its target, or else to the next instruction.
+    pub(super) fn jumped_to(&mut self, pc: Pc) {
+        if self.anchors.is_empty() {
+            return;
+        }
+        let known = self.anchors.iter().rposition(|anchor| anchor.pc.is_known());
+        match self.anchors.get_mut(known.map_or(0, |index| index + 1)) {
+            Some(waiting) => waiting.pc = pc,
+            None => self.anchors.push(Anchor { index: self.wave.instructions.len(), pc }),
+        }
+    }
+
+    /// Adds `cycles` of `state` to the timeline, to its last entry if that has the same state.
+    #[inline(always)]
+    pub(super) fn spend(&mut self, state: WaveState, cycles: i64) {
+        match self.wave.timeline.last_mut() {
+            Some(last) if last.state == state => {
+                last.duration = last.duration.wrapping_add(cycles as i32);
+            }
+            _ => self.wave.timeline.push(TimelineEntry { state, duration: cycles as i32 }),
+        }
+    }
+
+    /// Appends a record. Like AMD's records, ours keep only the low bits of absurd lengths.
+    #[inline(always)]
+    pub(super) fn record(&mut self, time: i64, category: Category, stall: i64, duration: i64) {
+        let record = Instruction::new(time, category, stall as u32, duration as i32);
+        self.wave.instructions.push(record);
+    }
+
+    /// The last record, if it stands for time in a trap handler.
+    pub(super) fn open_context(&mut self) -> Option<&mut Instruction> {
+        self.wave.instructions.last_mut().filter(|last| last.category() == Category::CONTEXT)
+    }
+
+    /// How many list entries it holds, as a measure of its memory.
+    pub(super) fn weight(&self) -> usize {
+        self.wave.instructions.len() + self.wave.timeline.len() / 4 + self.anchors.len()
+    }
+}

@@ -1,0 +1,3 @@
+//! The decoder and the text form, through their public interface.
+
+mod corpus;
