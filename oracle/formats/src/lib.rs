@@ -2,6 +2,9 @@
 
 mod model;
 mod read;
+pub mod rocpd_api;
+pub mod sample;
+pub mod write;
 
 pub use model::{
     Agent, AgentKind, AgentRef, Argument, Category, CodeObject, Contents, Counter, CounterValue,

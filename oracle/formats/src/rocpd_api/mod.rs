@@ -1,0 +1,5 @@
+//! What AMD's `rocpd` Python module offers.
+
+mod path;
+
+pub use path::format_path;

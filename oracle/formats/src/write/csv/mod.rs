@@ -1,0 +1,192 @@
+//! The CSV files: one for each category, one of agents, and those of statistics.
+
+mod columns;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+
+use super::run::{Run, counter_sums};
+use super::statistics::{Durations, Statistics};
+use super::{FileSet, FormatWriter};
+use crate::{Category, Event};
+use columns::{Column, Row};
+
+/// `text`, with an apostrophe in front if a spreadsheet would otherwise take it for a formula.
+///
+/// Text that already has apostrophes before such a start gets one more, so removing one is exact.
+pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
+    if text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        Cow::Owned(format!("'{text}"))
+    } else {
+        Cow::Borrowed(text)
+    }
+}
+
+/// One field. As in rocprofv3's files, all text is quoted and no number is.
+enum Cell<'a> {
+    Unknown,
+    Integer(u128),
+    Real(f64),
+    Text(Cow<'a, str>),
+}
+
+impl<T: Into<Self>> From<Option<T>> for Cell<'_> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Unknown, Into::into)
+    }
+}
+
+impl From<u64> for Cell<'_> {
+    fn from(number: u64) -> Self {
+        Self::Integer(number.into())
+    }
+}
+
+impl<'a> From<&'a str> for Cell<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl From<String> for Cell<'_> {
+    fn from(text: String) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+struct Table {
+    stem: String,
+    output: BufWriter<File>,
+}
+
+impl Table {
+    fn create<'a>(
+        files: &FileSet,
+        stem: &str,
+        header: impl IntoIterator<Item = &'a str>,
+    ) -> io::Result<Self> {
+        let stem = format!("{stem}.csv");
+        let mut table = Self { output: BufWriter::new(File::create_new(files.path(&stem))?), stem };
+        table.row(header.into_iter().map(Cell::from))?;
+        Ok(table)
+    }
+
+    fn row<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) -> io::Result<()> {
+        for (index, cell) in cells.into_iter().enumerate() {
+            if index > 0 {
+                self.output.write_all(b",")?;
+            }
+            match cell {
+                Cell::Unknown => {}
+                Cell::Integer(number) => write!(self.output, "{number}")?,
+                Cell::Real(number) => write!(self.output, "{number:?}")?,
+                Cell::Text(text) => {
+                    write!(self.output, "\"{}\"", spreadsheet_text(&text).replace('"', "\"\""))?;
+                }
+            }
+        }
+        self.output.write_all(b"\n")
+    }
+
+    fn finish(mut self) -> io::Result<String> {
+        self.output.flush()?;
+        Ok(self.stem)
+    }
+}
+
+pub(super) struct CsvWriter {
+    files: FileSet,
+    tables: BTreeMap<Category, (Table, Vec<Column>)>,
+}
+
+impl CsvWriter {
+    pub(super) fn new(files: FileSet) -> Self {
+        Self { files, tables: BTreeMap::new() }
+    }
+}
+
+impl FormatWriter for CsvWriter {
+    fn event(&mut self, event: &Event, run: &Run) -> io::Result<()> {
+        let (table, columns) = match self.tables.entry(event.category.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let columns = columns::of(&event.category);
+                let header = columns.iter().map(|(name, _)| *name);
+                new.insert((Table::create(&self.files, &stem(&event.category), header)?, columns))
+            }
+        };
+        let mut write = |counter| {
+            let row = Row { event, run, counter };
+            table.row(columns.iter().map(|(_, cell)| cell(&row)))
+        };
+        if event.category == Category::CounterCollection {
+            counter_sums(event).into_iter().try_for_each(|sum| write(Some(sum)))
+        } else {
+            write(None)
+        }
+    }
+
+    fn finish(self: Box<Self>, run: &Run) -> io::Result<Vec<String>> {
+        let tables = self.tables.into_values().map(|(table, _)| table.finish());
+        let mut stems = tables.collect::<io::Result<Vec<_>>>()?;
+        if run.agents.iter().next().is_some() {
+            let mut table = Table::create(&self.files, "agent_info", columns::agent_header())?;
+            run.agents.iter().try_for_each(|agent| table.row(columns::agent_row(agent)))?;
+            stems.push(table.finish()?);
+        }
+        if let Some(statistics) = &run.statistics {
+            stems.extend(write_statistics(&self.files, statistics)?);
+        }
+        Ok(stems)
+    }
+}
+
+fn stem(category: &Category) -> String {
+    match category {
+        Category::CounterCollection => "counter_collection".into(),
+        Category::PcSampleHostTrap => "pc_sampling_host_trap".into(),
+        Category::PcSampleStochastic => "pc_sampling_stochastic".into(),
+        _ => format!("{}_trace", short_name(category)),
+    }
+}
+
+/// The name of an unknown category comes from the trace, and must not steer the path.
+fn short_name(category: &Category) -> String {
+    match category {
+        Category::KernelDispatch => "kernel".into(),
+        _ => category.as_str().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"),
+    }
+}
+
+fn write_statistics(files: &FileSet, statistics: &Statistics) -> io::Result<Vec<String>> {
+    let domains = statistics.domains();
+    let names: Vec<_> = domains.iter().map(|(it, _)| it.as_str().to_uppercase()).collect();
+    let totals = names.iter().zip(&domains).map(|(name, (_, it))| (name.as_str(), &it.total));
+    let mut stems = vec![write_durations(files, "domain", &totals.collect::<Vec<_>>())?];
+    for (category, domain) in domains {
+        stems.push(write_durations(files, &short_name(category), &domain.names())?);
+    }
+    Ok(stems)
+}
+
+fn write_durations(files: &FileSet, of: &str, rows: &[(&str, &Durations)]) -> io::Result<String> {
+    let header = "Name Calls TotalDurationNs AverageNs Percentage MinNs MaxNs StdDev".split(' ');
+    let mut table = Table::create(files, &format!("{of}_stats"), header)?;
+    let total = rows.iter().map(|(_, durations)| durations.sum).sum::<u128>().max(1);
+    for &(name, durations) in rows {
+        table.row([
+            name.into(),
+            durations.count.into(),
+            Cell::Integer(durations.sum),
+            Cell::Real(durations.mean()),
+            Cell::Real(100.0 * durations.sum as f64 / total as f64),
+            durations.min.into(),
+            durations.max.into(),
+            Cell::Real(durations.variance().sqrt()),
+        ])?;
+    }
+    table.finish()
+}

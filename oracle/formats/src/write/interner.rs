@@ -1,0 +1,33 @@
+//! Numbers for strings, in bounded memory.
+
+use rustc_hash::FxHashMap;
+
+const MEMORY_BYTES: usize = 16 << 20;
+/// Roughly what the table spends on an entry beside its text.
+const ENTRY_BYTES: usize = 64;
+
+/// Gives rising numbers to byte strings. When its memory is full it forgets them all, so a string
+/// can get a second number; every format allows that.
+#[derive(Default)]
+pub(super) struct Interner {
+    ids: FxHashMap<Box<[u8]>, u64>,
+    bytes: usize,
+    issued: u64,
+}
+
+impl Interner {
+    /// The number of `text`, counted from 0, and whether it has just been issued.
+    pub(super) fn intern(&mut self, text: &[u8]) -> (u64, bool) {
+        if let Some(id) = self.ids.get(text) {
+            return (*id, false);
+        }
+        if self.bytes > MEMORY_BYTES {
+            self.ids.clear();
+            self.bytes = 0;
+        }
+        self.bytes += text.len() + ENTRY_BYTES;
+        self.ids.insert(text.into(), self.issued);
+        self.issued += 1;
+        (self.issued - 1, true)
+    }
+}

@@ -1,0 +1,189 @@
+//! The process that is being written, with tables that grow to cover what its events refer to.
+
+mod agents;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub(super) use agents::Agents;
+
+use super::statistics::Statistics;
+use super::{Options, vocabulary};
+use crate::{AgentRef, Category, Counter, Event, KernelSymbol, Name, Process, Properties};
+
+pub(super) struct Run {
+    /// Its agents and symbols have moved to the fields below.
+    pub(super) process: Process,
+    pub(super) agents: Agents,
+    pub(super) symbols: BTreeMap<u64, Arc<KernelSymbol>>,
+    pub(super) group_by_queue: bool,
+    pub(super) statistics: Option<Statistics>,
+    /// The earliest and the latest time of any record.
+    pub(super) span: Option<(u64, u64)>,
+    prefix: String,
+    renames_kernels: bool,
+    symbol_ids: FxHashMap<Name, u64>,
+    counter_ids: FxHashMap<(Option<u64>, Name), u64>,
+}
+
+impl Run {
+    pub(super) fn new(process: &Process, prefix: &str, options: &Options) -> Self {
+        let mut process = process.clone();
+        let symbols = process.kernel_symbols.drain(..).map(|symbol| (symbol.id, symbol)).collect();
+        let counters = process.counters.iter();
+        Self {
+            counter_ids: counters.map(|it| ((it.agent, it.name.clone()), it.id)).collect(),
+            agents: Agents::new(std::mem::take(&mut process.agents), options.agent_index),
+            symbols,
+            group_by_queue: options.group_by_queue
+                || process.setting("group_by_queue") == Some(true),
+            statistics: options.statistics.then(Statistics::default),
+            span: None,
+            prefix: prefix.to_owned(),
+            renames_kernels: process.setting("kernel_rename") == Some(true),
+            symbol_ids: FxHashMap::default(),
+            process,
+        }
+    }
+
+    /// A number that tells this process from others, and is the same whenever it is written.
+    pub(super) fn digest(&self) -> u64 {
+        let Process { pid, guid, node, init_time, .. } = &self.process;
+        let host = node.as_ref().map(|node| &node.hostname);
+        Name::from(format!("{pid:?} {guid:?} {host:?} {init_time:?} {}", self.prefix)).digest()
+    }
+
+    /// The settings that say how to read the records.
+    pub(super) fn config(&self) -> Properties {
+        let mut config = self.process.config.clone();
+        config.insert("kernel_rename".into(), self.renames_kernels.into());
+        config
+    }
+
+    /// Gives `event` the shape that it would have in JSON, whichever format it came from: a kind,
+    /// an operation apart from a marker's text, agents by node id, a symbol, and counter ids.
+    pub(super) fn complete(&mut self, event: &mut Event) {
+        let (source, destination) = vocabulary::agent_kinds(event);
+        event.agent = event.agent.map(|agent| self.agents.resolve(agent, destination));
+        event.source_agent = event.source_agent.map(|agent| self.agents.resolve(agent, source));
+        if event.kind.is_none() {
+            event.kind = Some(vocabulary::kind_of(&event.category, shown_name(event)).into());
+        }
+        match event.category {
+            Category::MarkerApi => complete_marker(event),
+            Category::KernelDispatch => self.complete_dispatch(event),
+            Category::CounterCollection => {
+                self.complete_dispatch(event);
+                self.complete_counters(event);
+            }
+            _ => event.operation = event.name.clone(),
+        }
+        for time in [event.start, event.end].into_iter().flatten() {
+            let (first, last) = self.span.unwrap_or((time, time));
+            self.span = Some((first.min(time), last.max(time)));
+        }
+        if let Some(statistics) = &mut self.statistics {
+            statistics.add(event);
+        }
+    }
+
+    fn complete_dispatch(&mut self, event: &mut Event) {
+        event.operation = Some("KERNEL_DISPATCH_COMPLETE".into());
+        let name = event.name.clone().unwrap_or_default();
+        let id = event.kernel_id.unwrap_or_else(|| {
+            let unused = self.symbols.last_key_value().map_or(1, |(id, _)| id.wrapping_add(1));
+            *self.symbol_ids.entry(name.clone()).or_insert(unused)
+        });
+        let symbol = self.symbols.entry(id).or_insert_with(|| Arc::new(symbol_of(event, id)));
+        event.rename = event.rename.take().filter(|rename| !rename.is_empty());
+        // One symbol under two names is what CSV shows of `--kernel-rename`.
+        if symbol.formatted != name {
+            event.rename.get_or_insert(name);
+        }
+        self.renames_kernels |= event.rename.is_some();
+        event.vgpr_count = event.vgpr_count.or(symbol.vgpr_count);
+        event.accum_vgpr_count = event.accum_vgpr_count.or(symbol.accum_vgpr_count);
+        event.sgpr_count = event.sgpr_count.or(symbol.sgpr_count);
+        event.symbol = Some(symbol.clone());
+    }
+
+    fn complete_counters(&mut self, event: &mut Event) {
+        let agent = node_id(event.agent);
+        for value in &mut event.counters {
+            let counters = &mut self.process.counters;
+            let id = self.counter_ids.entry((agent, value.name.clone())).or_insert_with(|| {
+                if let Some(known) = counters.iter().find(|counter| counter.name == value.name) {
+                    return known.id;
+                }
+                let id = counters.iter().map(|it| it.id).max().map_or(1, |id| id.wrapping_add(1));
+                counters.push(Counter {
+                    id,
+                    agent,
+                    name: value.name.clone(),
+                    ..Counter::default()
+                });
+                id
+            });
+            value.id = Some(*id);
+        }
+    }
+}
+
+fn complete_marker(event: &mut Event) {
+    let name = event.name.clone().unwrap_or_default();
+    if event.operation.is_none() && vocabulary::is_marker_call(&name) {
+        event.operation = Some(name.clone());
+    } else if event.operation.is_none() && event.instant {
+        event.operation = Some(vocabulary::MARK.into());
+    }
+    event.text = match &event.operation {
+        Some(operation) if *operation != name => Some(name),
+        // rocpd stores no text in place of an empty one.
+        Some(operation) => vocabulary::takes_text(operation).then(Name::default),
+        None => Some(name),
+    };
+    event.name = event.text.clone().or_else(|| event.operation.clone());
+}
+
+fn symbol_of(event: &Event, id: u64) -> KernelSymbol {
+    let name = event.name.clone().unwrap_or_default();
+    let known = event.symbol.as_deref().cloned();
+    let symbol = known.unwrap_or_else(|| KernelSymbol {
+        mangled: format!("{name}.kd").into(),
+        formatted: name,
+        group_segment_size: event.lds_size.unwrap_or(0),
+        private_segment_size: event.scratch_size.unwrap_or(0),
+        vgpr_count: event.vgpr_count,
+        accum_vgpr_count: event.accum_vgpr_count,
+        sgpr_count: event.sgpr_count,
+        ..KernelSymbol::default()
+    });
+    KernelSymbol { id, ..symbol }
+}
+
+/// What the formats with one name for a record call it.
+pub(super) fn shown_name(event: &Event) -> &str {
+    event.rename.as_deref().or(event.name.as_deref()).unwrap_or_default()
+}
+
+/// The node id of the agent of a completed event.
+pub(super) fn node_id(agent: Option<AgentRef>) -> Option<u64> {
+    match agent? {
+        AgentRef::Node(node) => Some(node),
+        _ => None,
+    }
+}
+
+/// The sum over the instances of each counter, in the order of first occurrence.
+pub(super) fn counter_sums(event: &Event) -> Vec<(&Name, f64)> {
+    let mut sums: Vec<(&Name, f64)> = Vec::new();
+    for counter in &event.counters {
+        match sums.iter_mut().rfind(|(name, _)| **name == counter.name) {
+            Some((_, sum)) => *sum += counter.value,
+            None => sums.push((&counter.name, counter.value)),
+        }
+    }
+    sums
+}
