@@ -1,1 +1,30 @@
 //! Cross-checks of thread-trace decoders.
+//!
+//! An [`Engine`] turns a [`Trace`] into records: the Rust decoder, a library in a child process, or
+//! a recording of one. [`compare`] sets any two against each other, and a [`Checker`] does that for
+//! the files of a capture, with the program that an [`IsaFinder`] finds beside them.
+
+#![forbid(unsafe_code)]
+
+mod capture;
+mod check;
+mod compare;
+mod engine;
+mod isa;
+pub mod rules;
+mod trace;
+
+pub use capture::{Capture, TraceName, group_captures, is_trace, looks_like_trace, viewer_folder};
+pub use check::{Checked, Checker, ComparisonReport, TraceReport, check_capture, check_pairs};
+pub use compare::{
+    Compared, Comparison, Disagreement, WavePair, WaveView, compare, compare_observed,
+    compare_records,
+};
+pub use engine::{
+    Ending, Engine, EngineKind, Identity, LibraryOptions, RecordingError, recording_name,
+    serve_library, write_recording,
+};
+pub use isa::{CodeObjectArg, IsaError, IsaFinder, IsaSource, Program, TraceIsa};
+pub use rocprof_oracle_native::child::{Failure, FailureKind};
+pub use rocprof_oracle_native::{LoadError, find_library};
+pub use trace::Trace;

@@ -8,6 +8,7 @@ mod check;
 mod completions;
 mod convert;
 mod decode;
+mod decoder_args;
 mod decoder_worker;
 mod diff;
 mod explain;

@@ -1,11 +1,12 @@
 //! The parent's side.
 
+use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use rocprof_oracle_records::{Isa, Pc, Sink, Status};
+use rocprof_oracle_records::{Isa, Listing, Pc, Sink, Status};
 use serde::de::DeserializeOwned;
 
 use super::protocol::{Code, Description, Input, Reply, Request};
@@ -38,6 +39,19 @@ impl Limits {
             record_bytes: bytes.saturating_mul(512).saturating_add(32 << 20),
         }
     }
+}
+
+/// One trace to decode.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// The trace.
+    pub input: Input<'a>,
+    /// Its program.
+    pub isa: &'a dyn Isa,
+    /// The same program, if it is a listing. A short one goes with the request.
+    pub listing: Option<&'a Listing>,
+    /// What the decode may use.
+    pub limits: Limits,
 }
 
 /// A child that has a library loaded. After a [`Failure`] it must be dropped.
@@ -75,16 +89,10 @@ impl<Fold: DeserializeOwned> Worker<Fold> {
     }
 
     /// Decodes one trace into `sink`. Records of one type keep their order, and the status is last.
-    pub fn decode(
-        &mut self,
-        input: Input<'_>,
-        isa: &dyn Isa,
-        limits: Limits,
-        sink: &mut dyn Sink,
-    ) -> Result<Status, Failure> {
-        self.request(input, limits, false)?;
+    pub fn decode(&mut self, job: Job<'_>, sink: &mut dyn Sink) -> Result<Status, Failure> {
+        self.request(job, false)?;
         loop {
-            let Reply::Records(records) = self.reply(isa)? else { return Err(out_of_turn()) };
+            let Reply::Records(records) = self.reply(job.isa)? else { return Err(out_of_turn()) };
             records.replay(sink);
             if let Some(status) = records.status {
                 return Ok(status);
@@ -93,23 +101,19 @@ impl<Fold: DeserializeOwned> Worker<Fold> {
     }
 
     /// Decodes one trace into a `Fold` in the child, so that the records need not be sent.
-    pub fn fold(
-        &mut self,
-        input: Input<'_>,
-        isa: &dyn Isa,
-        limits: Limits,
-    ) -> Result<Fold, Failure> {
-        self.request(input, limits, true)?;
-        match self.reply(isa)? {
+    pub fn fold(&mut self, job: Job<'_>) -> Result<Fold, Failure> {
+        self.request(job, true)?;
+        match self.reply(job.isa)? {
             Reply::Folded(fold) => Ok(fold),
             _ => Err(out_of_turn()),
         }
     }
 
-    fn request(&mut self, input: Input<'_>, limits: Limits, fold: bool) -> Result<(), Failure> {
-        let Limits { time, memory, record_bytes } = limits;
+    fn request(&mut self, job: Job<'_>, fold: bool) -> Result<(), Failure> {
+        let Limits { time, memory, record_bytes } = job.limits;
+        let listing = job.listing.filter(|listing| listing.len() <= CODE_RUN).map(Cow::Borrowed);
         self.child.allow(time);
-        self.child.send(&Request { source: input.into(), fold, memory, record_bytes })
+        self.child.send(&Request { source: job.input.into(), listing, fold, memory, record_bytes })
     }
 
     /// The next reply that carries results.

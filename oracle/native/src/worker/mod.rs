@@ -7,6 +7,6 @@ mod client;
 mod protocol;
 mod server;
 
-pub use client::{Limits, Worker};
+pub use client::{Job, Limits, Worker};
 pub use protocol::{Description, Input, batch_bytes};
 pub use server::serve;

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::Path;
 
-use rocprof_oracle_records::{Batch, Pc, Records, Wave};
+use rocprof_oracle_records::{Batch, Listing, Pc, Records, Wave};
 use serde::{Deserialize, Serialize};
 
 use crate::Version;
@@ -52,6 +52,8 @@ impl<'a> From<Input<'a>> for Source<'a> {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Request<'a> {
     pub(super) source: Source<'a>,
+    /// The whole program, if it is small. Otherwise the child asks for parts of it.
+    pub(super) listing: Option<Cow<'a, Listing>>,
     /// Whether the records stay in the child, and only their fold is sent.
     pub(super) fold: bool,
     pub(super) memory: Option<u64>,

@@ -102,8 +102,9 @@ impl<Fold: Sink + Default + Serialize> Server<Fold> {
             }
             sink.accept(batch);
         };
-        let isa = ParentIsa { server: self, known: RefCell::default() };
-        let status = self.library.parse_buffer(&mut buffer, &isa, &mut metered);
+        let asked = ParentIsa { server: self, known: RefCell::default() };
+        let isa = request.listing.as_deref().map_or(&asked as &dyn Isa, |listing| listing);
+        let status = self.library.parse_buffer(&mut buffer, isa, &mut metered);
         sink.accept(Batch::Status(status));
         Ok(())
     }

@@ -1,0 +1,100 @@
+//! The wording of findings on a trace.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use rocprof_oracle_findings::Finding;
+
+use crate::capture::file_name;
+use crate::compare::NO_RECORDS;
+use crate::{Comparison, Disagreement, Engine, EngineKind, Failure, FailureKind, Trace, rules};
+
+impl Comparison {
+    /// A finding for each failure and each disagreement of `left` and `right` on `trace`, which
+    /// reports call `path`.
+    pub fn findings(
+        &self,
+        path: &Path,
+        trace: &Trace<'_>,
+        left: &Engine,
+        right: &Engine,
+    ) -> Vec<Finding> {
+        let engines = [left, right];
+        // A recording was made with the whole program, which this machine may be unable to read.
+        if !self.disagreements.is_empty()
+            && let Some(recording) = engines.iter().find_map(|engine| engine.recording_path())
+            && let Some(cause) = trace.isa().shortfall()
+        {
+            let message = format!("{} needs the whole ISA: {cause}", recording.display());
+            return vec![rules::RECORDING_UNUSABLE.finding(message).in_file(path)];
+        }
+        let failures = (engines.iter().zip(&self.endings))
+            .filter_map(|(engine, ending)| Some(failed(path, engine, ending.failure()?)));
+        let disagreements = self.disagreements.iter().map(|it| self.disagreed(path, engines, it));
+        failures.chain(disagreements).collect()
+    }
+
+    fn disagreed(
+        &self,
+        path: &Path,
+        engines: [&Engine; 2],
+        disagreement: &Disagreement,
+    ) -> Finding {
+        let Disagreement { signature, count, examples, detail, .. } = disagreement;
+        let (name, [left, right]) = (file_name(path), engines.map(Engine::identity));
+        let first = examples.first().map_or("", String::as_str);
+        let mut finding = if signature == NO_RECORDS {
+            rules::NO_RECORDS.finding(format!(
+                "{name}: {left} against {right}: {first}; one returned nothing, with success"
+            ))
+        } else {
+            let at_least = if self.complete { "" } else { "at least " };
+            rules::DISAGREEMENT.finding(format!(
+                "{name}: {left} and {right} disagree on {signature} ({at_least}{count}); first at {first}"
+            ))
+            .with_examples(examples.iter().skip(1).cloned())
+        };
+        finding.detail = detail.as_ref().map(|diff| format!("--- {left}\n+++ {right}\n{diff}"));
+        let mut command = vec!["check".to_owned(), path.display().to_string()];
+        command.extend(engines.into_iter().flat_map(flags));
+        finding.in_file(path).with_count(*count).with_command(command)
+    }
+}
+
+/// The flags that choose `engine`. A recording is found by its name.
+fn flags(engine: &Engine) -> Vec<String> {
+    let identity = engine.identity();
+    match (identity.kind, &identity.path) {
+        (EngineKind::Rust, _) => vec!["--profile".into(), identity.profile.clone()],
+        (EngineKind::Recording, _) | (_, None) => Vec::new(),
+        (_, Some(library)) => vec!["--decoder".into(), library.clone()],
+    }
+}
+
+pub(super) fn failed(path: &Path, engine: &Engine, failure: &Failure) -> Finding {
+    let rule = match failure.kind {
+        _ if engine.recording_path().is_some() => rules::RECORDING_UNUSABLE,
+        FailureKind::Crash => rules::CRASH,
+        FailureKind::Hang => rules::HANG,
+        FailureKind::Exit => rules::EXIT,
+        FailureKind::Flood => rules::FLOOD,
+        _ => rules::UNAVAILABLE,
+    };
+    let message = format!("{}: {} {failure}", file_name(path), engine.identity());
+    let mut finding = rule.finding(message).in_file(path);
+    finding.detail = Some(failure.output.clone()).filter(|output| !output.is_empty());
+    if engine.recording_path().is_some() {
+        return finding;
+    }
+    let command = ["decode".to_owned(), path.display().to_string(), "--summary".to_owned()];
+    finding.with_command(command.into_iter().chain(flags(engine)))
+}
+
+pub(super) fn unreadable(path: &Path, cause: &dyn Display) -> Finding {
+    rules::UNREADABLE.finding(format!("{}: {cause}", file_name(path))).in_file(path)
+}
+
+/// What is wrong with a trace that decoders accept.
+pub(super) fn damaged(path: &Path, trace: &Trace<'_>) -> Option<Finding> {
+    (trace.bytes() == 0).then(|| unreadable(path, &"byte 0: the file is empty"))
+}

@@ -1,0 +1,179 @@
+//! Checking trace files: choosing the engines, and turning their comparisons into findings.
+
+mod findings;
+mod report;
+
+use std::path::{Path, PathBuf};
+
+use rocprof_oracle_findings::Finding;
+use rocprof_oracle_records::{Batch, Sink, Summary};
+use rocprof_oracle_sqtt::{Architecture, Profile};
+
+pub use report::{ComparisonReport, TraceReport};
+
+use crate::capture::{file_name, stem};
+use crate::engine::is_recording_of;
+use crate::trace::first_bytes;
+use crate::{Capture, Ending, Engine, IsaFinder, Trace, compare, compare_observed, rules};
+
+/// The result for one trace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Checked {
+    /// What was done.
+    pub report: TraceReport,
+    /// What was found.
+    pub findings: Vec<Finding>,
+}
+
+/// Checks traces, from any number of threads.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Checker {
+    /// The libraries that every trace is compared with.
+    pub libraries: Vec<Engine>,
+    /// The Rust decoder's profile, in place of that of what it is compared with.
+    pub profile: Option<Profile>,
+    /// Where programs come from.
+    pub isa: IsaFinder,
+    /// Recordings, and folders of them, to use besides those that lie next to a trace.
+    pub recordings: Vec<PathBuf>,
+}
+
+impl Checker {
+    /// Compares the Rust decoder with each library and recording on the trace at `path`.
+    /// `observer` sees one Rust decode, which has the profile of [`profile_for`](Self::profile_for).
+    pub fn check(&self, path: &Path, observer: &mut dyn Sink) -> Checked {
+        let program = self.isa.find(path);
+        let mut checked = match Trace::open(path, &*program) {
+            Ok(trace) => {
+                let (references, unusable) = self.references(path);
+                let rust = |other: &Engine| Engine::rust(self.profile.unwrap_or(other.profile()));
+                let pairs: Vec<_> =
+                    references.into_iter().map(|other| (rust(&other), other)).collect();
+                let mut checked = check_observed(
+                    path,
+                    &trace,
+                    &pairs,
+                    self.alone(trace.architecture()),
+                    observer,
+                );
+                checked.findings.extend(unusable);
+                checked
+            }
+            Err(error) => Checked {
+                report: TraceReport::new(path, self.alone(None)),
+                findings: vec![findings::unreadable(path, &error)],
+            },
+        };
+        checked.report.isa = program.describe();
+        checked.findings.extend(program.findings());
+        checked
+    }
+
+    /// The profile of the decode that [`check`](Self::check) shows to its observer.
+    pub fn profile_for(&self, path: &Path) -> Profile {
+        let of_reference = || self.references(path).0.first().map(Engine::profile);
+        self.profile.or_else(of_reference).unwrap_or_else(|| {
+            let header = rocprof_oracle_files::open(path).and_then(first_bytes);
+            self.alone(Architecture::detect(&header.unwrap_or_default()))
+        })
+    }
+
+    /// The recordings that bear the name of the trace at `path`.
+    pub fn recordings_for(&self, path: &Path) -> Vec<PathBuf> {
+        let stem = stem(path);
+        let (folders, files): (Vec<_>, Vec<_>) = self.recordings.iter().partition(|it| it.is_dir());
+        let mut found: Vec<PathBuf> = files.into_iter().cloned().collect();
+        for folder in path.parent().into_iter().chain(folders.into_iter().map(PathBuf::as_path)) {
+            found.extend(self.isa.folder(folder).recordings.iter().cloned());
+        }
+        found.retain(|recording| is_recording_of(recording, &stem));
+        found.sort();
+        found.dedup();
+        found
+    }
+
+    fn alone(&self, architecture: Option<Architecture>) -> Profile {
+        self.profile.or(architecture.map(Profile::default_for)).unwrap_or_default()
+    }
+
+    /// What to compare with, and a finding for each recording that cannot be read.
+    fn references(&self, path: &Path) -> (Vec<Engine>, Vec<Finding>) {
+        let (mut engines, mut unusable) = (self.libraries.clone(), Vec::new());
+        for recording in self.recordings_for(path) {
+            match Engine::recording(&recording) {
+                Ok(engine) => engines.push(engine),
+                Err(error) => {
+                    unusable.push(
+                        rules::RECORDING_UNUSABLE.finding(error.to_string()).in_file(recording),
+                    );
+                }
+            }
+        }
+        (engines, unusable)
+    }
+}
+
+/// Compares each pair of engines on `trace`, which reports call `path`. With no pair, the Rust
+/// decoder runs by itself, with the profile `alone`.
+pub fn check_pairs(
+    path: &Path,
+    trace: &Trace<'_>,
+    pairs: &[(Engine, Engine)],
+    alone: Profile,
+) -> Checked {
+    check_observed(path, trace, pairs, alone, &mut |_: Batch<'_>| {})
+}
+
+fn check_observed(
+    path: &Path,
+    trace: &Trace<'_>,
+    pairs: &[(Engine, Engine)],
+    alone: Profile,
+    observer: &mut dyn Sink,
+) -> Checked {
+    let mut summary = Summary::default();
+    let mut observed = |batch: Batch<'_>| {
+        summary.accept(batch);
+        observer.accept(batch);
+    };
+    let first = pairs.first().map_or_else(|| Engine::rust(alone), |(left, _)| left.clone());
+    let comparisons: Vec<_> = (pairs.iter().enumerate())
+        .map(|(index, (left, right))| match index {
+            0 => compare_observed(trace, left, right, &mut observed),
+            _ => compare(trace, left, right),
+        })
+        .collect();
+    let ending = match comparisons.first() {
+        Some(comparison) => comparison.endings[0].clone(),
+        None => first.decode(trace, &mut observed),
+    };
+
+    let mut report = TraceReport::new(path, first.profile());
+    report.bytes = trace.bytes();
+    report.architecture = trace.architecture().map(|architecture| architecture.to_string());
+    report.summary = summary;
+    let mut findings = Vec::from_iter(match &ending {
+        Ending::Failed(failure) => {
+            pairs.is_empty().then(|| findings::failed(path, &first, failure))
+        }
+        Ending::Rejected(cause) => Some(findings::unreadable(path, cause)),
+        Ending::Decoded => findings::damaged(path, trace),
+    });
+    for ((left, right), comparison) in pairs.iter().zip(&comparisons) {
+        findings.extend(comparison.findings(path, trace, left, right));
+        report.add(right.identity(), comparison);
+    }
+    Checked { report, findings }
+}
+
+/// The rule on a capture as a whole: an idle shader engine is normal, but not all of them idle.
+pub fn check_capture(capture: &Capture, reports: &[&TraceReport]) -> Vec<Finding> {
+    if reports.iter().any(|report| report.summary.waves + report.summary.occupancy > 0) {
+        return Vec::new();
+    }
+    let name = file_name(Path::new(&capture.name));
+    let message = format!("{name}: no trace of the capture holds a wave or an occupancy record");
+    vec![rules::EMPTY_CAPTURE.finding(message).in_file(&capture.name)]
+}

@@ -1,0 +1,77 @@
+//! Finding and reading the program of a trace.
+
+mod bundle;
+mod code_object;
+mod finder;
+mod objdump;
+mod program;
+mod table;
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use rocprof_oracle_records::{Isa, Listing, NoIsa};
+use xxhash_rust::xxh3::xxh3_128;
+
+pub use code_object::CodeObjectArg;
+pub use finder::IsaFinder;
+pub use program::{IsaSource, Program};
+
+/// A program that two engines can share.
+pub trait TraceIsa: Isa + Sync {
+    /// Text that changes when the program does, by which a recording knows its own.
+    fn fingerprint(&self) -> String;
+
+    /// The whole program, if it is in memory.
+    fn listing(&self) -> Option<&Listing> {
+        None
+    }
+
+    /// Why some of the code that was asked for so far could not be given.
+    fn shortfall(&self) -> Option<String> {
+        None
+    }
+}
+
+impl TraceIsa for Listing {
+    fn fingerprint(&self) -> String {
+        if self.is_empty() {
+            return NoIsa.fingerprint();
+        }
+        // Spelled out here, since recordings hold the result and `Display` may change.
+        let mut text = String::new();
+        for (pc, size, instruction) in self.iter() {
+            _ = writeln!(text, "{} {} {size} {instruction}", pc.code_object, pc.address);
+        }
+        format!("listing {:032x}", xxh3_128(text.as_bytes()))
+    }
+
+    fn listing(&self) -> Option<&Listing> {
+        Some(self)
+    }
+}
+
+impl TraceIsa for NoIsa {
+    fn fingerprint(&self) -> String {
+        "none".into()
+    }
+}
+
+/// Why a file gives no instructions.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+#[non_exhaustive]
+pub struct IsaError {
+    /// The file.
+    pub path: PathBuf,
+    /// What is wrong.
+    pub cause: String,
+    /// Whether the file may be sound, and the machine lacks a tool to read it.
+    needs_disassembler: bool,
+}
+
+impl IsaError {
+    fn new(path: &Path, cause: impl ToString) -> Self {
+        Self { path: path.to_owned(), cause: cause.to_string(), needs_disassembler: false }
+    }
+}

@@ -1,0 +1,80 @@
+//! The rules on traces, their programs and their decoders.
+
+rocprof_oracle_findings::rules! {
+    UNREADABLE = Error "trace/unreadable" {
+        meaning: "A trace is empty, corrupt or not a thread trace, or cannot be read.",
+        cause: "The profiler died while writing, the file was damaged in transit, or the ISA \
+                belongs to another build of the kernel. `packets` shows the stream at the offset.",
+    }
+    CUT = Error "trace/cut" {
+        meaning: "A trace ends inside a packet, at a length that the hardware does not write.",
+        cause: "The file was truncated: a full disk, a killed profiler or an interrupted copy.",
+    }
+    EMPTY_CAPTURE = Error "trace/empty-capture" {
+        meaning: "No trace of a capture holds a wave or an occupancy record.",
+        cause: "Tracing was never switched on, or no kernel ran while it was.",
+    }
+    DISAGREEMENT = Error "decoder/disagreement" {
+        meaning: "Two decoders give different records for the same trace and program.",
+        cause: "One of them has a bug, or the library behaves like no known release. `reduce` \
+                shrinks the trace to a small fixture, and `diff` describes the change.",
+    }
+    NO_RECORDS = Error "decoder/no-records" {
+        meaning: "A decoder reported success and returned nothing, where the other found records.",
+        cause: "The library is a stub, or does not support this GPU.",
+    }
+    CRASH = Error "decoder/crash" {
+        meaning: "A decoder crashed.",
+        cause: "A bug in the decoder. An abort after `bad_alloc` may only mean that it needs a \
+                higher --decoder-memory.",
+    }
+    HANG = Error "decoder/hang" {
+        meaning: "A decoder library did not finish in time.",
+        cause: "An endless loop or a deadlock. A slow build may only need a higher \
+                --decoder-timeout.",
+    }
+    EXIT = Error "decoder/exit" {
+        meaning: "A decoder library ended the process that called it.",
+        cause: "The library calls exit() where it should return a status.",
+    }
+    FLOOD = Error "decoder/flood" {
+        meaning: "A decoder library printed, or delivered, far more than the trace can account for.",
+        cause: "An endless loop, or debug output that was left on.",
+    }
+    UNAVAILABLE = Error "decoder/unavailable" {
+        meaning: "A decoder could not be run on a trace, so the trace was not cross-checked.",
+        cause: "The machine is out of processes, memory or file descriptors, or a file changed \
+                during the check.",
+    }
+    KNOWN_DEFECTS = Note "decoder/known-defects" {
+        meaning: "The library is a release with known defects.",
+        cause: "The Rust decoder reproduces them under that release's profile, so they raise no \
+                disagreement. `diff --old LIB --new rust` shows what they do to your traces.",
+    }
+    UNKNOWN_RELEASE = Warning "decoder/unknown-release" {
+        meaning: "On the probe traces, the library behaves like no known release.",
+        cause: "It is a new or a faulty build. The nearest profile is used, unless --profile names \
+                another.",
+    }
+    UNVERIFIED_PROFILE = Note "decoder/unverified-profile" {
+        meaning: "The library's profile follows upstream's source, and was never run against a library.",
+        cause: "A disagreement under this profile may well be the Rust decoder's fault.",
+    }
+    NOT_INDEPENDENT = Warning "decoder/not-independent" {
+        meaning: "The library is this project's own drop-in, so agreeing with it proves nothing.",
+        cause: "It was installed under AMD's file name. Name AMD's library with --decoder.",
+    }
+    RECORDING_UNUSABLE = Error "recording/unusable" {
+        meaning: "A recording is damaged, or was made from another trace or another program.",
+        cause: "The trace or its ISA changed after `record` ran. Record it again.",
+    }
+    ISA_UNREADABLE = Error "isa/unreadable" {
+        meaning: "A listing, code object or code.json that a trace needs cannot be read.",
+        cause: "The file is cut, corrupt or of another kind. Instructions in it get no PC.",
+    }
+    NO_DISASSEMBLER = Warning "isa/no-disassembler" {
+        meaning: "No llvm-objdump could disassemble a code object that a trace enters.",
+        cause: "None is installed, or none knows this GPU. Install ROCm's LLVM or a recent \
+                llvm-objdump-N, or name one in ROCPROF_ORACLE_OBJDUMP.",
+    }
+}

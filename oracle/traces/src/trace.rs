@@ -1,0 +1,109 @@
+//! A trace with its program, ready for any engine.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use rocprof_oracle_files::Scratch;
+use rocprof_oracle_native::worker::Input;
+use rocprof_oracle_sqtt::Architecture;
+
+use crate::TraceIsa;
+
+/// Four times the largest buffer that rocprofv3 fills. Plain files have no limit.
+const MAX_UNPACKED_BYTES: u64 = 8 << 30;
+
+/// One shader engine's packet stream, and the program that every decoder gets with it.
+pub struct Trace<'a> {
+    storage: Storage<'a>,
+    bytes: u64,
+    architecture: Option<Architecture>,
+    isa: &'a dyn TraceIsa,
+}
+
+enum Storage<'a> {
+    Memory(&'a [u8]),
+    File { path: PathBuf, _scratch: Option<Scratch> },
+}
+
+impl<'a> Trace<'a> {
+    /// A trace in memory.
+    pub fn from_bytes(bytes: &'a [u8], isa: &'a dyn TraceIsa) -> Self {
+        let architecture = Architecture::detect(bytes);
+        Self { storage: Storage::Memory(bytes), bytes: bytes.len() as u64, architecture, isa }
+    }
+
+    /// A trace in a file, which is streamed. A pipe or a gzipped file is first copied to scratch
+    /// space, since a library needs all of it at once.
+    pub fn open(path: &Path, isa: &'a dyn TraceIsa) -> io::Result<Self> {
+        let (path, scratch) = plain_file(path)?;
+        let architecture = Architecture::detect(&first_bytes(File::open(&path)?)?);
+        let bytes = fs::metadata(&path)?.len();
+        Ok(Self { storage: Storage::File { path, _scratch: scratch }, bytes, architecture, isa })
+    }
+
+    /// Its length.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// What its header announces.
+    pub fn architecture(&self) -> Option<Architecture> {
+        self.architecture
+    }
+
+    /// Its program.
+    pub fn isa(&self) -> &'a dyn TraceIsa {
+        self.isa
+    }
+
+    /// Its bytes, from the start.
+    pub fn reader(&self) -> io::Result<Box<dyn Read + '_>> {
+        Ok(match self.input() {
+            Input::Bytes(bytes) => Box::new(bytes),
+            Input::File(path) => Box::new(File::open(path)?),
+        })
+    }
+
+    pub(crate) fn input(&self) -> Input<'_> {
+        match &self.storage {
+            Storage::Memory(bytes) => Input::Bytes(bytes),
+            Storage::File { path, .. } => Input::File(path),
+        }
+    }
+}
+
+/// The 8 bytes of a header, or as many as there are.
+pub(crate) fn first_bytes(input: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    input.take(8).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// A regular file that another process can open, with the unpacked content of `path`; and the
+/// scratch folder that holds it, unless it is `path` itself.
+pub(crate) fn plain_file(path: &Path) -> io::Result<(PathBuf, Option<Scratch>)> {
+    if fs::metadata(path)?.is_file()
+        && !first_bytes(File::open(path)?)?.starts_with(&[0x1f, 0x8b, 8])
+        && let Ok(path) = fs::canonicalize(path)
+    {
+        return Ok((path, None));
+    }
+    let (copy, scratch) = scratch_copy(rocprof_oracle_files::open(path)?)?;
+    Ok((copy, Some(scratch)))
+}
+
+pub(crate) fn scratch_copy(input: impl Read) -> io::Result<(PathBuf, Scratch)> {
+    let scratch = Scratch::new()?;
+    let path = scratch.path().join("unpacked");
+    let mut input = input.take(MAX_UNPACKED_BYTES + 1);
+    let copied = io::copy(&mut input, &mut File::create(&path)?).map_err(|error| {
+        let offset = MAX_UNPACKED_BYTES + 1 - input.limit();
+        io::Error::new(error.kind(), format!("byte {offset} of the content: {error}"))
+    })?;
+    if copied > MAX_UNPACKED_BYTES {
+        let cause = format!("it unpacks to more than the limit of {MAX_UNPACKED_BYTES} bytes");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+    }
+    Ok((path, scratch))
+}
