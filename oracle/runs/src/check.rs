@@ -1,11 +1,23 @@
 //! Checking one run.
 
+use std::cmp::Reverse;
 use std::io;
 
 use rocprof_oracle_findings::Finding;
-use rocprof_oracle_formats::{Format, Sink};
+use rocprof_oracle_formats::{Category, Format, Sink};
 
-use crate::{Job, Run, RunReport};
+use crate::agents::check_agents;
+use crate::compare::{Agreed, compare};
+use crate::differences::Met;
+use crate::evidence::{Evidence, Source};
+use crate::files::check_files;
+use crate::launches::check_launches;
+use crate::moved::restore_kernel_times;
+use crate::parallel::in_parallel;
+use crate::statistics::check_statistics;
+use crate::text::listed;
+use crate::tracks::check_tracks;
+use crate::{ProcessReport, Run, RunReport, rules};
 
 /// How to check a run.
 #[derive(Clone)]
@@ -40,30 +52,137 @@ pub struct Checked {
     pub findings: Vec<Finding>,
 }
 
-fn unavailable<T>() -> io::Result<T> {
-    Err(io::Error::other("records cannot be compared yet"))
+/// What the checks of one run add to.
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub(crate) report: RunReport,
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) met: Met,
 }
 
 /// Reads every file of `run` and applies the rules.
-pub fn check(_run: &Run, _options: &Options) -> io::Result<Checked> {
-    unavailable()
+///
+/// Whatever is wrong with the files is a finding. The only error is a failure of the file that
+/// records spill to.
+pub fn check(run: &Run, options: &Options) -> io::Result<Checked> {
+    judge(run, options, Evidence::read(run, options, None))
 }
 
-/// Like [`check`], and shows `observer` the richest format as it is read.
+/// Like [`check`], and shows `observer` the most exact format as it is read: JSON, else rocpd, else
+/// CSV with its table of agents first.
 pub fn check_observed(
-    _run: &Run,
-    _options: &Options,
-    _observer: &mut (dyn Sink + Send),
+    run: &Run,
+    options: &Options,
+    observer: &mut (dyn Sink + Send),
 ) -> io::Result<Checked> {
-    unavailable()
+    judge(run, options, Evidence::read(run, options, Some(observer)))
 }
 
-/// The text of a golden.
-pub fn snapshot(_run: &Run, _options: &Options) -> io::Result<String> {
-    unavailable()
+fn judge(run: &Run, options: &Options, mut evidence: Evidence) -> io::Result<Checked> {
+    let mut outcome = Outcome {
+        report: inventory(run, &evidence),
+        findings: check_files(&evidence),
+        ..Outcome::default()
+    };
+    restore_kernel_times(&mut evidence, &mut outcome);
+    let agreed = compare(&evidence, options.threads, &mut outcome);
+    let checks: Vec<fn(&Evidence, &Agreed, &mut Outcome)> = vec![check_tracks, check_launches];
+    let parts = in_parallel(options.threads, checks, |check| {
+        let mut part = Outcome::default();
+        check(&evidence, &agreed, &mut part);
+        part
+    });
+    for part in parts {
+        outcome.report.compared_samples += part.report.compared_samples;
+        outcome.report.clock_skew_ns.extend(part.report.clock_skew_ns);
+        outcome.findings.extend(part.findings);
+        outcome.met.absorb(part.met);
+    }
+    check_statistics(&evidence, &mut outcome);
+    evidence.store.check()?;
+    let Outcome { mut report, mut findings, met } = outcome;
+    report.cross_checked =
+        report.compared_records > 0 || (report.compared_samples > 0 && evidence.sources.len() > 1);
+    findings.extend(check_agents(&evidence));
+    findings.extend(met.report(&evidence, &mut report));
+    findings.extend(
+        coverage(&evidence, &report, options)
+            .into_iter()
+            .map(|finding| finding.in_file(run.name())),
+    );
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    Ok(Checked { report, findings })
 }
 
-/// What changed between two jobs.
-pub fn diff(_old: &Job, _new: &Job, _options: &Options) -> io::Result<Vec<Finding>> {
-    unavailable()
+/// Keeps a run from passing on nothing.
+fn coverage(evidence: &Evidence, report: &RunReport, options: &Options) -> Vec<Finding> {
+    let is_empty = !evidence.sources.iter().any(Source::holds_records);
+    if is_empty && options.may_be_empty {
+        return Vec::new();
+    }
+    let is_present = |format: Format| {
+        let has_records = |source: &Source| format != Format::Csv || source.holds_records();
+        evidence.sources.iter().any(|source| source.format == format && has_records(source))
+    };
+    let lacking = options.required.iter().filter(|format| !is_present(**format));
+    let mut findings: Vec<_> = lacking
+        .map(|format| {
+            rules::REQUIRED
+                .finding(format!("{format} is required, and the run has no records in it"))
+        })
+        .collect();
+    let formats = listed(&report.formats);
+    if is_empty {
+        findings.push(rules::EMPTY_RUN.finding(format!("there is no event in {formats}")));
+    } else if !report.cross_checked {
+        let message = match evidence.sources.len() {
+            1 => format!("not cross-checked: the run has only {formats}"),
+            _ => format!("not cross-checked: no record is in two of {formats}"),
+        };
+        findings.push(rules::NOT_CROSS_CHECKED.finding(message));
+    }
+    findings
+}
+
+/// The part of the report that needs no comparison.
+fn inventory(run: &Run, evidence: &Evidence) -> RunReport {
+    let sources = evidence.listed_sources();
+    let counts = |category: &Category| {
+        let count = |source: &&Source| {
+            (source.label.clone(), source.counts.get(category).copied().unwrap_or(0))
+        };
+        (category.to_string(), sources.iter().map(count).collect())
+    };
+    let with_instances = sources.iter().filter(|source| source.counter_instances > 0);
+    RunReport {
+        path: run.name().display().to_string(),
+        files: run.files().iter().map(|path| path.display().to_string()).collect(),
+        formats: sources.iter().map(|source| source.label.clone()).collect(),
+        converted: sources.iter().any(|source| source.is_origin || source.is_converted()),
+        repeats_others: run.repeats_others,
+        counts: evidence.categories().into_iter().map(counts).collect(),
+        counter_instances: with_instances
+            .map(|source| (source.label.clone(), source.counter_instances))
+            .collect(),
+        processes: process_reports(evidence),
+        ..RunReport::default()
+    }
+}
+
+fn process_reports(evidence: &Evidence) -> Vec<ProcessReport> {
+    let blank = |pid| ProcessReport { pid, ..ProcessReport::default() };
+    let mut reports: Vec<_> =
+        evidence.processes.all.iter().map(|process| blank(process.owner.pid)).collect();
+    for category in evidence.categories() {
+        for tally in evidence
+            .best_source(category)
+            .into_iter()
+            .flat_map(|source| source.tallies_of(category))
+        {
+            let operations = &mut reports[evidence.processes.index(tally.owner)].operations;
+            let names = operations.entry(category.to_string()).or_default();
+            *names.entry(tally.shown.to_string()).or_default() += tally.durations.count;
+        }
+    }
+    reports
 }

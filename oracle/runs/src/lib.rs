@@ -3,14 +3,29 @@
 //! [`group`] sorts files into runs, and [`check`] reads one run and applies the [`rules`].
 //! [`Expectations`] are held against the reports of a whole job.
 
+mod agents;
 mod check;
+mod compare;
+mod differences;
+mod evidence;
+mod examples;
 mod expectations;
+mod files;
 mod job;
+mod launches;
+mod moved;
+mod outline;
+mod parallel;
 mod report;
 pub mod rules;
+mod sort;
+mod statistics;
 mod text;
+mod tracks;
 
-pub use check::{Checked, Options, check, check_observed, diff, snapshot};
+pub use check::{Checked, Options, check, check_observed};
+pub use differences::Difference;
 pub use expectations::{Expectations, ExpectationsError};
 pub use job::{Job, Run, group};
+pub use outline::{diff, snapshot};
 pub use report::{ProcessReport, RunReport, Table};

@@ -6,9 +6,6 @@ use std::fmt;
 use rocprof_oracle_formats::{Category, Format};
 use serde::{Deserialize, Serialize};
 
-/// Numbers by two names, such as category and format.
-pub(crate) type Grid = BTreeMap<String, BTreeMap<String, u64>>;
-
 /// What a run holds, and how much of it was compared.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

@@ -35,6 +35,11 @@ pub(crate) fn counted(count: u64, noun: impl Display) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// Whether a memory operation of this name gives memory back.
+pub(crate) fn releases_memory(operation: &str) -> bool {
+    operation.ends_with("FREE") || operation.ends_with("RECLAIM")
+}
+
 /// A demangled name without the `.kd` of its descriptor symbol.
 pub(crate) fn without_descriptor_suffix(name: &str) -> &str {
     name.strip_suffix(" [clone .kd]").or(name.strip_suffix(".kd")).unwrap_or(name)

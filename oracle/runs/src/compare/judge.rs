@@ -1,0 +1,235 @@
+//! Judging one record after another, once its rows have been found.
+
+use rocprof_oracle_formats::{Category, Format};
+
+use super::agreed::AgreedWriter;
+use super::ledger::Ledger;
+use super::loose_ends;
+use super::queues::QueueNumbers;
+use super::vote::{Ballot, Vote};
+use crate::differences::absences::Case;
+use crate::differences::{self, Difference};
+use crate::evidence::{Evidence, Field, Row, Sources, bits, sources_of};
+use crate::sort::Sorter;
+
+pub(super) struct Judge<'a> {
+    pub(super) evidence: &'a Evidence,
+    pub(super) category: &'a Category,
+    /// The sources that were read to the end, so that what they lack counts.
+    answerable: Sources,
+    /// Those of them with any row of the category.
+    populated: Sources,
+    /// The sources that list scratch memory among the allocations.
+    with_scratch: Sources,
+    converted: Sources,
+    origins: Sources,
+    otf2: Sources,
+    /// The values of the current record that won their votes.
+    agreed: Row,
+    pub(super) ledger: Ledger,
+    pub(super) queues: QueueNumbers,
+    pub(super) loose_ends: Sorter<3>,
+    pub(super) writer: AgreedWriter<'a>,
+}
+
+impl<'a> Judge<'a> {
+    pub(super) fn new(
+        evidence: &'a Evidence,
+        category: &'a Category,
+        with_scratch: Sources,
+    ) -> Self {
+        Self {
+            evidence,
+            category,
+            answerable: evidence.select(|source| source.is_complete(category)),
+            populated: evidence.select(|source| source.row_count(category) > 0),
+            with_scratch,
+            converted: evidence.select(|source| source.is_converted()),
+            origins: evidence.select(|source| source.is_origin),
+            otf2: evidence.select(|source| source.format == Format::Otf2),
+            agreed: Row::default(),
+            ledger: Ledger::new(evidence),
+            queues: QueueNumbers::default(),
+            loose_ends: Sorter::new(&evidence.store),
+            writer: AgreedWriter::new(evidence, category),
+        }
+    }
+
+    /// Notes the sources whose rows started at the same time.
+    pub(super) fn note_meeting(&mut self, record: &[Row]) {
+        if record.len() > 1 && *self.category != Category::CounterCollection {
+            self.ledger.in_step |= sources_of(record);
+        }
+    }
+
+    /// `rows` share a key, and those of one source are together.
+    pub(super) fn find_duplicates(&mut self, rows: &[Row]) {
+        if matches!(self.category, Category::PcSampleHostTrap | Category::PcSampleStochastic) {
+            return;
+        }
+        for (at, row) in rows.iter().enumerate() {
+            // Two calls without ids can both take no time at one instant.
+            let is_distinctive = row.has(Field::Correlation) || !row.is_zero_length();
+            let mut earlier =
+                rows[..at].iter().rev().take_while(|other| other.source == row.source);
+            let is_own = !row.has(Field::IsScratch) || *self.category == Category::ScratchMemory;
+            if is_distinctive
+                && is_own
+                && earlier.any(|other| other.held == row.held && other.differing(row) == 0)
+            {
+                let (evidence, category) = (self.evidence, self.category);
+                self.ledger.sources[row.source]
+                    .duplicates
+                    .add(|| describe_row(evidence, category, row));
+            }
+        }
+    }
+
+    /// Whether a source may still have a row for `record` under another key.
+    pub(super) fn awaits_rows(&self, record: &[Row]) -> bool {
+        let absent = self.expected(record) & self.populated & !sources_of(record);
+        bits(absent).any(|source| self.excuse(record, source).is_none())
+    }
+
+    pub(super) fn settle(&mut self, record: &[Row], is_contested: bool) {
+        let process = self.evidence.processes.of_record(record);
+        let is_kept = self.judge_presence(record, process);
+        self.judge_fields(record);
+        if *self.category == Category::KernelDispatch {
+            self.queues.add(self.evidence, record, &self.agreed, process, is_contested);
+        }
+        if self.is_borrowed(record) {
+            let holders = bits(sources_of(record) & self.with_scratch);
+            holders.for_each(|source| {
+                self.ledger.met.add_many(&differences::SCRATCH_AS_ALLOCATION, source, 1)
+            });
+        } else {
+            self.writer.add(&self.agreed, process, is_kept);
+        }
+    }
+
+    /// Whether it is a scratch record, brought in to match those among the allocations.
+    fn is_borrowed(&self, record: &[Row]) -> bool {
+        self.with_scratch != 0 && record[0].has(Field::IsScratch)
+    }
+
+    fn expected(&self, record: &[Row]) -> Sources {
+        if self.is_borrowed(record) { self.answerable & self.with_scratch } else { self.answerable }
+    }
+
+    fn excuse(&self, record: &[Row], source: usize) -> Option<&'static Difference> {
+        let (evidence, category) = (self.evidence, self.category);
+        Case { evidence, category, source: &evidence.sources[source], record }.explanation()
+    }
+
+    /// Returns `false` for a record that a time window may have kept from the converter.
+    fn judge_presence(&mut self, record: &[Row], process: usize) -> bool {
+        let (evidence, category) = (self.evidence, self.category);
+        let describe = || describe_row(evidence, category, &record[0]);
+        let holders = sources_of(record);
+        bits(holders).for_each(|source| self.ledger.sources[source].held[process] += 1);
+        let mut lackers = self.expected(record) & !holders;
+        for source in bits(lackers) {
+            if let Some(difference) = self.excuse(record, source) {
+                self.ledger.met.add(difference, source, describe);
+                lackers &= !(1 << source);
+            }
+        }
+        let is_outside = self.converted != 0
+            && holders & self.converted == 0
+            && evidence.converted_span.could_exclude(&record[0]);
+        if is_outside && lackers & self.converted != 0 {
+            self.ledger.outside_window.entry(process).or_default().add(describe);
+            lackers &= !self.converted;
+        }
+        if lackers != 0 {
+            self.blame(record, lackers, process);
+        }
+        !is_outside
+    }
+
+    /// Takes the side of the majority, else of the origin or the most exact format.
+    fn blame(&mut self, record: &[Row], lackers: Sources, process: usize) {
+        let (evidence, category) = (self.evidence, self.category);
+        let holders = sources_of(record);
+        let is_real = match holders.count_ones().cmp(&lackers.count_ones()) {
+            _ if holders & self.origins != 0 && lackers & self.origins == 0 => true,
+            std::cmp::Ordering::Equal => {
+                holders.trailing_zeros() < lackers.trailing_zeros() || lackers & self.populated == 0
+            }
+            order => order.is_gt(),
+        };
+        if is_real {
+            for source in bits(lackers) {
+                let account = &mut self.ledger.sources[source];
+                account
+                    .missing
+                    .entry(process)
+                    .or_default()
+                    .add(|| describe_row(evidence, category, &record[0]));
+                account.witnesses |= holders;
+            }
+        } else {
+            for row in record {
+                let account = &mut self.ledger.sources[row.source];
+                account.extra.add(|| describe_row(evidence, category, row));
+                account.witnesses |= lackers;
+            }
+        }
+    }
+
+    fn judge_fields(&mut self, record: &[Row]) {
+        let agreed = &mut self.agreed;
+        agreed.held = 0;
+        let mut differing = 0;
+        for row in record {
+            differing |= agreed.differing(row);
+            self.ledger.compared_fields +=
+                u64::from((agreed.held & row.held & Field::COMPARED).count_ones());
+            bits(row.held & !agreed.held).for_each(|at| agreed.values[at] = row.values[at]);
+            agreed.held |= row.held;
+        }
+        self.ledger.compared_records += u64::from(record.len() > 1);
+        if differing != 0 {
+            self.hold_votes(record, differing);
+        }
+    }
+
+    fn hold_votes(&mut self, record: &[Row], differing: u64) {
+        let (evidence, category) = (self.evidence, self.category);
+        let ballot = Ballot { evidence, category, record };
+        let (mut explained, mut lost) = (Vec::new(), Vec::<Vote>::new());
+        for field in Field::each(differing) {
+            let vote = ballot.vote(field, &mut explained);
+            self.agreed.set(field, vote.value);
+            for (row, difference) in explained.drain(..) {
+                self.ledger
+                    .met
+                    .add(difference, row.source, || describe_row(evidence, category, row));
+            }
+            if vote.odd != 0 {
+                lost.push(vote);
+            }
+        }
+        // One finding for each family: the first that names an odd one out.
+        lost.sort_by_key(|vote| (vote.field.family(), vote.is_tie, vote.field));
+        lost.dedup_by_key(|vote| vote.field.family());
+        for mut vote in lost {
+            if vote.field == Field::End {
+                for row in record.iter().filter(|row| vote.odd & self.otf2 & 1 << row.source != 0) {
+                    loose_ends::set_aside(&mut self.loose_ends, ballot, row, vote.value);
+                }
+                vote.odd &= !self.otf2;
+            }
+            self.ledger.add_vote(ballot, &vote, &self.agreed);
+        }
+    }
+}
+
+pub(super) fn describe_row(evidence: &Evidence, category: &Category, row: &Row) -> String {
+    format!(
+        "{} in {}",
+        evidence.describe(category, row),
+        evidence.sources[row.source].place_of(row)
+    )
+}

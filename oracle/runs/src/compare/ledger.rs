@@ -1,0 +1,164 @@
+//! What went wrong in one category, grouped by cause, and the findings that say so.
+
+use std::collections::BTreeMap;
+
+use rocprof_oracle_findings::Finding;
+use rocprof_oracle_formats::{Category, Format};
+
+use super::vote::{Ballot, Vote};
+use crate::differences::Met;
+use crate::evidence::{Evidence, Field, Row, Source, Sources};
+use crate::examples::Examples;
+use crate::rules;
+use crate::text::counted;
+
+/// How one source stands against the others.
+#[derive(Default)]
+pub(super) struct Account {
+    /// The records that it has of each process.
+    pub(super) held: Vec<u64>,
+    /// The records that it lacks, by process.
+    pub(super) missing: BTreeMap<usize, Examples>,
+    pub(super) extra: Examples,
+    /// The sources that show those to be missing or extra.
+    pub(super) witnesses: Sources,
+    pub(super) duplicates: Examples,
+}
+
+#[derive(Default)]
+struct Disagreement {
+    records: Examples,
+    agreeing: Sources,
+}
+
+pub(super) struct Ledger {
+    pub(super) sources: Vec<Account>,
+    /// By field, the odd sources, and whether the vote was a tie.
+    fields: BTreeMap<(Field, Sources, bool), Disagreement>,
+    /// The records that no converted file has, by process, if a time window can explain it.
+    pub(super) outside_window: BTreeMap<usize, Examples>,
+    /// The sources that have a record start when another's does.
+    pub(super) in_step: Sources,
+    pub(super) met: Met,
+    pub(super) compared_records: u64,
+    pub(super) compared_fields: u64,
+}
+
+impl Ledger {
+    pub(super) fn new(evidence: &Evidence) -> Self {
+        let account =
+            |_| Account { held: vec![0; evidence.processes.all.len()], ..Account::default() };
+        Self {
+            sources: evidence.sources.iter().map(account).collect(),
+            fields: BTreeMap::new(),
+            outside_window: BTreeMap::new(),
+            in_step: 0,
+            met: Met::default(),
+            compared_records: 0,
+            compared_fields: 0,
+        }
+    }
+
+    pub(super) fn add_vote(&mut self, ballot: Ballot, vote: &Vote, agreed: &Row) {
+        if vote.odd != 0 {
+            let disagreement = self.fields.entry((vote.field, vote.odd, vote.is_tie)).or_default();
+            disagreement.agreeing |= vote.agreeing;
+            disagreement.records.add(|| ballot.describe(vote, agreed));
+        }
+    }
+
+    pub(super) fn findings(self, evidence: &Evidence, category: &Category) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (source, account) in evidence.sources.iter().zip(self.sources) {
+            let found = account.findings(evidence, source, category);
+            findings.extend(
+                found.into_iter().map(|finding| evidence.place(finding, source.bit(), category)),
+            );
+        }
+        for ((field, odd, is_tie), Disagreement { records, agreeing }) in self.fields {
+            let (field, odd_ones, others) =
+                (field.label(), evidence.labels(odd), evidence.labels(agreeing));
+            let finding = records.finding(&rules::FIELD, |count| {
+                let records = counted(count, format_args!("{category} record"));
+                match (is_tie, odd.count_ones()) {
+                    (true, _) => format!("{} disagree on the {field} of {records}", evidence.labels(odd | agreeing)),
+                    (_, 1) => format!("{odd_ones} is the odd one out: the {field} of {records} differs from {others}"),
+                    _ => format!("{odd_ones} are the odd ones out: the {field} of {records} differs from {others}"),
+                }
+            });
+            findings
+                .extend(finding.map(|finding| {
+                    evidence.place(finding, if is_tie { 0 } else { odd }, category)
+                }));
+        }
+        findings
+    }
+}
+
+impl Account {
+    fn findings(self, evidence: &Evidence, source: &Source, category: &Category) -> Vec<Finding> {
+        let (label, others) = (&source.label, evidence.labels(self.witnesses));
+        let records = |count| counted(count, format_args!("{category} record"));
+        let mut findings = Vec::from_iter(
+            self.duplicates
+                .finding(&rules::DUPLICATE, |count| format!("{label} repeats {}", records(count))),
+        );
+        let (mut missing, mut lost, mut lost_processes) =
+            (Examples::default(), Examples::default(), Vec::new());
+        let holds_any = self.held.iter().any(|held| *held > 0);
+        for (process, examples) in self.missing {
+            if holds_any && self.held[process] == 0 {
+                lost_processes.push(process);
+                lost.absorb(examples);
+            } else {
+                missing.absorb(examples);
+            }
+        }
+        findings.extend(lost.finding(&rules::LOST_PROCESS, |count| {
+            let processes = evidence.processes.describe_all(&lost_processes);
+            format!("{label} lost {processes}: it lacks {}, which {others} has", records(count))
+        }));
+        let odd_one = if self.witnesses.count_ones() > 1 { " is the odd one out: it" } else { "" };
+        let held = records(source.row_count(category));
+        let (lacks, adds) = (missing.count, self.extra.count);
+        let (rule, message) = match (lacks, adds) {
+            (0, 0) => return findings,
+            (_, 0) if source.file_of(category).is_none() => (
+                if is_surely_lost(source, category, lacks) {
+                    &rules::COUNT
+                } else {
+                    &rules::MISSING_FILE
+                },
+                format!("{label}{odd_one} has no file for the {} of {others}", records(lacks)),
+            ),
+            (_, 0) => (
+                &rules::COUNT,
+                format!("{label}{odd_one} holds {held}, and lacks {lacks} found in {others}"),
+            ),
+            (0, _) => (
+                &rules::COUNT,
+                format!("{label}{odd_one} holds {held}, with {adds} not found in {others}"),
+            ),
+            _ => (
+                if lacks == adds { &rules::UNMATCHED } else { &rules::COUNT },
+                format!(
+                    "{label}{odd_one} holds {held}, but lacks {lacks} found in {others} and has {adds} of its own"
+                ),
+            ),
+        };
+        let examples = missing.labelled("missing").take(2).chain(self.extra.labelled("extra"));
+        findings.push(rule.finding(message).with_count(lacks + adds).with_examples(examples));
+        findings
+    }
+}
+
+/// `--minimum-output-data` drops only the smallest categories, with their statistics. Files
+/// without their table of agents were picked by hand.
+fn is_surely_lost(source: &Source, category: &Category, records: u64) -> bool {
+    let mut statistics = source.files.iter().flat_map(|file| &file.contents.statistics);
+    source.format == Format::Csv
+        && source.files.iter().any(|file| file.part == "agent_info")
+        && (source.is_converted()
+            || source.counts.values().any(|kept| *kept <= records)
+            || statistics.any(|row| row.name.is_some() && row.category.as_ref() == Some(category)))
+}

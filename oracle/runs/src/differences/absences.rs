@@ -1,0 +1,142 @@
+//! Why a format may lack a record that another has.
+
+use rocprof_oracle_formats::{Category, Format, Writer};
+
+use super::Difference;
+use crate::evidence::{Evidence, Field, Row, Source, first_value};
+use crate::rules;
+
+/// A record, and a source that lacks it.
+pub(crate) struct Case<'a> {
+    pub(crate) evidence: &'a Evidence,
+    pub(crate) category: &'a Category,
+    pub(crate) source: &'a Source,
+    pub(crate) record: &'a [Row],
+}
+
+pub(crate) struct Absence {
+    pub(crate) difference: Difference,
+    explains: fn(&Case) -> bool,
+}
+
+impl Case<'_> {
+    pub(crate) fn explanation(&self) -> Option<&'static Difference> {
+        ABSENCES.iter().find(|entry| (entry.explains)(self)).map(|entry| &entry.difference)
+    }
+
+    fn has_none(&self) -> bool {
+        self.source.row_count(self.category) == 0
+    }
+
+    fn text(&self, field: Field) -> Option<&str> {
+        first_value(self.record, field).map(|key| self.evidence.text(key))
+    }
+
+    fn is_held_only_by(&self, test: impl Fn(&Source) -> bool) -> bool {
+        self.record.iter().all(|row| test(&self.evidence.sources[row.source]))
+    }
+}
+
+pub(crate) static ABSENCES: [Absence; 7] = [
+    Absence {
+        difference: Difference::intended(
+            "category-not-kept",
+            "Perfetto has no slices, and OTF2 no regions, for scratch memory, counters and PC \
+             samples; Perfetto has none for allocations, and rocpd no PC samples",
+        ),
+        explains: |case| {
+            let source = case.source;
+            let is_timeline = matches!(source.format, Format::Perfetto | Format::Otf2);
+            case.has_none()
+                && match case.category {
+                    Category::MemoryAllocation => source.format == Format::Perfetto,
+                    Category::ScratchMemory | Category::CounterCollection => is_timeline,
+                    Category::PcSampleHostTrap | Category::PcSampleStochastic => {
+                        is_timeline || source.is_from_database()
+                    }
+                    _ => false,
+                }
+        },
+    },
+    Absence {
+        difference: Difference::intended("marks-not-in-otf2", "OTF2 leaves out roctxMarkA"),
+        explains: |case| {
+            // Converted Perfetto has a marker's text where its operation should be.
+            let operation = case.text(Field::Operation).filter(|name| name.starts_with("roctx"));
+            case.source.format == Format::Otf2
+                && *case.category == Category::MarkerApi
+                && operation.map_or(case.record[0].is_zero_length(), |name| name == "roctxMarkA")
+        },
+    },
+    Absence {
+        difference: Difference::defect(
+            "zero-length-lost",
+            "rocpd convert drops the calls that took no time, which the database keeps as samples",
+            &rules::UPSTREAM_ZERO_LENGTH,
+        ),
+        explains: |case| {
+            let source = case.source;
+            let keeps_markers =
+                source.format == Format::Csv && source.writer == Writer::ConvertedCpp;
+            source.is_converted()
+                && source.format != Format::Perfetto
+                && case.category.is_api()
+                && case.record[0].is_zero_length()
+                && !(keeps_markers && *case.category == Category::MarkerApi)
+        },
+    },
+    Absence {
+        difference: Difference::defect(
+            "rocjpeg-not-in-rocpd",
+            "rocprofv3 does not write rocJPEG calls to the database",
+            &rules::UPSTREAM_ROCJPEG,
+        ),
+        explains: |case| {
+            *case.category == Category::RocjpegApi
+                && case.has_none()
+                && case.source.is_from_database()
+                && case.source.writer != Writer::Oracle
+                && case.is_held_only_by(|holder| {
+                    !holder.is_from_database() || holder.writer == Writer::Oracle
+                })
+        },
+    },
+    Absence {
+        difference: Difference::intended(
+            "kernels-from-counters",
+            "without a kernel trace, rocpd makes up kernels from the counter records",
+        ),
+        explains: |case| {
+            let has_counters = |source: &Source| source.row_count(&Category::CounterCollection) > 0;
+            *case.category == Category::KernelDispatch
+                && case.has_none()
+                && !case.source.is_from_database()
+                && case.is_held_only_by(Source::is_from_database)
+                && case.evidence.sources.iter().any(has_counters)
+        },
+    },
+    Absence {
+        difference: Difference::intended(
+            "repeated-dispatch-id",
+            "rocpd keeps only the first kernel of each dispatch id",
+        ),
+        explains: |case| {
+            let is_repeated = |id| {
+                case.evidence.sources.iter().any(|source| source.repeated_dispatches.contains(&id))
+            };
+            *case.category == Category::KernelDispatch
+                && case.source.is_from_database()
+                && first_value(case.record, Field::DispatchId).is_some_and(is_repeated)
+        },
+    },
+    Absence {
+        difference: Difference::intended(
+            "graph-executions",
+            "the Python converter adds a region to OTF2 for each execution of a HIP graph",
+        ),
+        explains: |case| {
+            case.is_held_only_by(|holder| holder.format == Format::Otf2 && holder.is_converted())
+                && case.text(Field::Name).is_some_and(|name| name.starts_with("[Graph Execution]"))
+        },
+    },
+];

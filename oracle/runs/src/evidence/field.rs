@@ -1,0 +1,142 @@
+//! The fields that formats are compared on.
+
+/// How the integer in a field is to be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unit {
+    Number,
+    Hex,
+    /// The bits of an `f64`.
+    Real,
+    /// A [`text_key`](super::text_key).
+    Text,
+    /// A packed [`AgentRef`](rocprof_oracle_formats::AgentRef).
+    Agent,
+}
+
+macro_rules! fields {
+    ($($field:ident $label:literal $unit:ident,)*) => {
+        /// The common ones come first, which keeps the mask of a packed row short.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub(crate) enum Field { $($field,)* }
+
+        impl Field {
+            pub(crate) const ALL: &[Self] = &[$(Self::$field,)*];
+            const DETAILS: &[(&str, Unit)] = &[$(($label, Unit::$unit),)*];
+            pub(crate) const TEXT: u64 =
+                0 $(| (matches!(Unit::$unit, Unit::Text) as u64) << Self::$field as u32)*;
+        }
+    };
+}
+
+fields! {
+    PlaceKind "place" Number,
+    Place "place" Number,
+    Start "start" Number,
+    End "end" Number,
+    Name "name" Text,
+    Thread "thread" Number,
+    Correlation "correlation id" Number,
+    Pid "process id" Number,
+    Kind "kind" Text,
+    KindId "kind number" Number,
+    Operation "operation" Text,
+    OperationId "operation number" Number,
+    Ancestor "ancestor id" Number,
+    External "external correlation id" Number,
+    Guid "guid" Text,
+    Stream "stream" Number,
+    Agent "agent" Agent,
+    SourceAgent "source agent" Agent,
+    Bytes "bytes" Number,
+    Address "address" Hex,
+    SourceAddress "source address" Hex,
+    Flags "flags" Number,
+    Ordinal "place" Number,
+    IsScratch "place" Number,
+    Queue "queue" Number,
+    QueueOrdinal "queue" Number,
+    DispatchId "dispatch id" Number,
+    KernelId "kernel id" Number,
+    Rename "new name" Text,
+    Shown "shown name" Text,
+    Mangled "symbol name" Text,
+    Demangled "demangled name" Text,
+    GridX "grid size x" Number,
+    GridY "grid size y" Number,
+    GridZ "grid size z" Number,
+    Grid "grid size" Number,
+    WorkgroupX "workgroup size x" Number,
+    WorkgroupY "workgroup size y" Number,
+    WorkgroupZ "workgroup size z" Number,
+    Workgroup "workgroup size" Number,
+    Lds "LDS size" Number,
+    StaticLds "static LDS size" Number,
+    Scratch "scratch size" Number,
+    StaticScratch "static scratch size" Number,
+    Vgprs "VGPR count" Number,
+    AccumVgprs "accumulation VGPR count" Number,
+    Sgprs "SGPR count" Number,
+    Counter "counter name" Text,
+    Value "counter value" Real,
+    Instances "number of counter instances" Number,
+    InstanceDigest "digest of the instances' counter values" Hex,
+    ExecMask "exec mask" Hex,
+    Instruction "instruction" Text,
+    Comment "instruction comment" Text,
+    Issued "issued flag" Number,
+    InstructionType "instruction type" Text,
+    StallReason "stall reason" Text,
+    WaveCount "wave count" Number,
+}
+
+impl Field {
+    /// All but those that say where a row is.
+    pub(crate) const COMPARED: u64 =
+        !Self::mask(&[Self::PlaceKind, Self::Place, Self::Ordinal, Self::IsScratch]);
+
+    pub(crate) const fn bit(self) -> u64 {
+        1 << self as u32
+    }
+
+    pub(crate) const fn mask(mut fields: &[Self]) -> u64 {
+        let mut mask = 0;
+        while let [field, rest @ ..] = fields {
+            mask |= field.bit();
+            fields = rest;
+        }
+        mask
+    }
+
+    pub(crate) fn each(mask: u64) -> impl Iterator<Item = Self> {
+        bits(mask).map(|index| Self::ALL[index])
+    }
+
+    pub(crate) fn label(self) -> &'static str {
+        Self::DETAILS[self as usize].0
+    }
+
+    pub(crate) fn unit(self) -> Unit {
+        Self::DETAILS[self as usize].1
+    }
+
+    /// Fields of one family restate one fact, so that one wrong value shows in several.
+    pub(crate) fn family(self) -> Self {
+        match self {
+            Self::Operation | Self::OperationId | Self::Rename | Self::Shown => Self::Name,
+            Self::KindId => Self::Kind,
+            Self::GridX | Self::GridY | Self::GridZ => Self::Grid,
+            Self::WorkgroupX | Self::WorkgroupY | Self::WorkgroupZ => Self::Workgroup,
+            Self::Instances | Self::InstanceDigest => Self::Value,
+            other => other,
+        }
+    }
+}
+
+/// The positions of the bits that are set, lowest first.
+pub(crate) fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let index = mask.trailing_zeros() as usize;
+        mask &= mask.checked_sub(1)?;
+        Some(index)
+    })
+}

@@ -1,0 +1,267 @@
+//! The sink that takes in one source.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rocprof_oracle_formats::{
+    AgentRef, Category, Event, Format, Name, Process, Sink, TrackSample, read,
+};
+
+use super::agent::pack_agent;
+use super::dictionary::text_key;
+use super::field::Field;
+use super::flatten::{flatten, name_of, rename_of, sum_counters};
+use super::row::Row;
+use super::source::{Source, TrackKind};
+use super::tally::mix;
+use crate::Options;
+use crate::sort::{Sorter, Store};
+use crate::text::quoted;
+
+const RECORDS_PER_PROGRESS: u64 = 16 << 10;
+/// Further unknown categories are counted as one.
+const MAX_CATEGORIES: usize = 256;
+/// Ids from here on are not checked for repeats.
+const MAX_DISPATCH_ID: u64 = 1 << 27;
+
+pub(crate) type Observer<'a> = &'a mut (dyn Sink + Send);
+
+/// Reads all the files of `source` into it.
+pub(super) fn ingest(
+    source: &mut Source,
+    store: &Arc<Store>,
+    options: &Options,
+    observer: Option<Observer>,
+) {
+    let mut sink = Ingest {
+        source,
+        store,
+        options,
+        observer,
+        file: 0,
+        lanes: Vec::new(),
+        samples: Sorter::new(store),
+        annotations: Sorter::new(store),
+        counter_tracks: BTreeSet::new(),
+        seen_dispatches: Vec::new(),
+        row: Row::default(),
+        no_name: Name::default(),
+        unreported: 0,
+    };
+    for file in 0..sink.source.files.len() {
+        sink.read_file(file);
+    }
+    sink.finish();
+}
+
+/// The rows of one category.
+struct Lane {
+    category: Category,
+    rows: Sorter<2>,
+    count: u64,
+}
+
+struct Ingest<'a, 'o> {
+    source: &'a mut Source,
+    store: &'a Arc<Store>,
+    options: &'a Options<'a>,
+    observer: Option<Observer<'o>>,
+    file: usize,
+    lanes: Vec<Lane>,
+    samples: Sorter<7>,
+    annotations: Sorter<4>,
+    counter_tracks: BTreeSet<(Option<u64>, u64)>,
+    /// One bit for each dispatch id of the current process.
+    seen_dispatches: Vec<u64>,
+    row: Row,
+    no_name: Name,
+    unreported: u64,
+}
+
+impl Sink for Ingest<'_, '_> {
+    fn process(&mut self, process: &Process) {
+        self.seen_dispatches.clear();
+        if let Some(observer) = &mut self.observer {
+            observer.process(process);
+        }
+    }
+
+    fn event(&mut self, event: &Event) {
+        if let Some(observer) = &mut self.observer {
+            observer.event(event);
+        }
+        let lane = self.lane(&event.category);
+        flatten(event, &mut self.source.texts, &mut self.row);
+        let (kind, place) = self.source.places.code(self.file, event.position);
+        self.row.set(Field::PlaceKind, kind);
+        self.row.set(Field::Place, place);
+        self.note_times(event);
+        self.source.has_streams |= event.stream.is_some();
+        match event.category {
+            Category::CounterCollection => self.add_counters(event, lane),
+            Category::KernelDispatch => {
+                self.note_kernel(event, lane);
+                self.add_record(event, lane);
+            }
+            _ => self.add_record(event, lane),
+        }
+        self.unreported += 1;
+        if self.unreported == RECORDS_PER_PROGRESS {
+            self.report_progress();
+        }
+    }
+
+    fn track_sample(&mut self, sample: &TrackSample) {
+        let Some(kind) = sample.category.as_ref().and_then(TrackKind::of) else { return };
+        let counter = sample.counter.as_ref().map_or(0, |name| {
+            self.source.texts.code(name, false);
+            self.counter_tracks.insert((sample.pid, sample.track.digest()));
+            text_key(name)
+        });
+        self.source.sample_counts[kind as usize] += 1;
+        self.samples.push([
+            kind as u64,
+            sample.pid.unwrap_or(0),
+            pack_agent(sample.agent.unwrap_or(AgentRef::Null)),
+            counter,
+            sample.time,
+            sample.value.to_bits(),
+            sample.multiplier,
+        ]);
+    }
+
+    fn is_done(&self) -> bool {
+        self.store.has_failed()
+    }
+}
+
+impl Ingest<'_, '_> {
+    fn read_file(&mut self, index: usize) {
+        self.file = index;
+        let path = self.source.files[index].path.clone();
+        let mut contents = read(&path, self.source.format, self);
+        // The tables of a hundred databases would outweigh their records.
+        for process in &mut contents.processes {
+            (process.kernel_symbols, process.code_objects) = Default::default();
+            (process.counters, process.kinds) = Default::default();
+            if self.source.format == Format::Rocpd && index > 0 {
+                process.agents.iter_mut().for_each(|agent| agent.properties.clear());
+            }
+        }
+        self.source.files[index].contents = contents;
+        self.lanes.iter_mut().for_each(|lane| lane.rows.rest());
+    }
+
+    fn lane(&mut self, category: &Category) -> usize {
+        self.lanes.iter().position(|lane| lane.category == *category).unwrap_or_else(|| {
+            let further = Category::Other("(further categories)".into());
+            let is_excess =
+                matches!(category, Category::Other(_)) && self.lanes.len() >= MAX_CATEGORIES;
+            if is_excess && *category != further {
+                return self.lane(&further);
+            }
+            // Most formats finish one category before they start the next.
+            self.lanes.iter_mut().for_each(|lane| lane.rows.rest());
+            let (category, rows) = (category.clone(), Sorter::new(self.store));
+            self.lanes.push(Lane { category, rows, count: 0 });
+            self.lanes.len() - 1
+        })
+    }
+
+    fn add_record(&mut self, event: &Event, lane: usize) {
+        let name = name_of(event).unwrap_or(&self.no_name);
+        let is_marker = event.category == Category::MarkerApi;
+        let plain = event.operation.as_ref().filter(|_| is_marker).unwrap_or(name);
+        self.source.tallies.add(event, lane, rename_of(event).unwrap_or(name), plain);
+        self.lanes[lane].count += 1;
+        if matches!(event.category, Category::Other(_)) {
+            return;
+        }
+        // Thousands of waves are sampled at one time.
+        let wave = event.pc_sample.as_ref().map_or(0, |sample| {
+            let instruction = sample.instruction.as_ref().map(Name::digest);
+            mix([event.dispatch_id, sample.exec_mask, instruction].map(|word| word.unwrap_or(0)))
+        });
+        let start = event.start.unwrap_or(0);
+        self.lanes[lane].rows.push_with([start, wave], |out| self.row.pack(start, out));
+    }
+
+    fn add_counters(&mut self, event: &Event, lane: usize) {
+        let has_instances = matches!(self.source.format, Format::Json | Format::Rocpd);
+        let sums = sum_counters(&event.counters);
+        let is_counted_by_dispatch = self.source.format == Format::Json;
+        self.lanes[lane].count += if is_counted_by_dispatch { 1 } else { sums.len() as u64 };
+        // ROCm 6.2 has no times here.
+        let dispatch = event.dispatch_id.unwrap_or(0);
+        for sum in sums {
+            self.source.tallies.add(event, lane, sum.name, sum.name);
+            self.row.set(Field::Counter, self.source.texts.code(sum.name, false));
+            self.row.set(Field::Value, sum.value.to_bits());
+            if has_instances {
+                self.source.counter_instances += sum.instances;
+                self.row.set(Field::Instances, sum.instances);
+                self.row.set(Field::InstanceDigest, sum.digest);
+            }
+            let key = [dispatch, text_key(sum.name)];
+            self.lanes[lane].rows.push_with(key, |out| self.row.pack(dispatch, out));
+        }
+    }
+
+    fn note_kernel(&mut self, event: &Event, lane: usize) {
+        self.row.set(Field::Ordinal, self.lanes[lane].count);
+        for counter in &event.counters {
+            self.source.texts.code(&counter.name, false);
+            let [pid, correlation] = [event.pid, event.correlation].map(|id| id.unwrap_or(0));
+            let name = text_key(&counter.name);
+            self.annotations.push([pid, correlation, name, counter.value.to_bits()]);
+        }
+        // Converted files mix the ids of their processes.
+        let Some(id) = event.dispatch_id.filter(|id| (1..MAX_DISPATCH_ID).contains(id)) else {
+            return;
+        };
+        if self.source.is_converted() {
+            return;
+        }
+        let (word, bit) = (id as usize / 64, 1 << (id % 64));
+        if word >= self.seen_dispatches.len() {
+            self.seen_dispatches.resize(word + 1, 0);
+        }
+        if self.seen_dispatches[word] & bit != 0 {
+            self.source.note_repeated_dispatch(id);
+        }
+        self.seen_dispatches[word] |= bit;
+    }
+
+    fn note_times(&mut self, event: &Event) {
+        let Some((start, end)) = event.start.zip(event.end) else { return };
+        self.source.span.include(start, end);
+        if end < start {
+            self.source.files[self.file].inverted.add(|| {
+                let name = quoted(name_of(event).unwrap_or(&self.no_name));
+                let (position, category) = (event.position, &event.category);
+                format!("{position}: {category} {name} starts at {start} and ends at {end}")
+            });
+        }
+    }
+
+    fn report_progress(&mut self) {
+        if let Some(progress) = self.options.progress {
+            progress(self.unreported);
+        }
+        self.unreported = 0;
+    }
+
+    fn finish(mut self) {
+        self.report_progress();
+        let source = self.source;
+        for Lane { category, rows, count } in self.lanes {
+            source.counts.insert(category.clone(), count);
+            source.rows.insert(category, rows.finish());
+        }
+        if !self.counter_tracks.is_empty() {
+            source.counts.insert(Category::CounterCollection, self.counter_tracks.len() as u64);
+        }
+        source.samples = self.samples.finish();
+        source.annotations = self.annotations.finish();
+    }
+}

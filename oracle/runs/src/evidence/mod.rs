@@ -1,0 +1,194 @@
+//! All that was read of a run, in a form that is quick to compare.
+
+mod agent;
+mod dictionary;
+mod field;
+mod flatten;
+mod ingest;
+mod processes;
+mod row;
+mod source;
+mod tally;
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rocprof_oracle_findings::Finding;
+use rocprof_oracle_formats::{Category, Format, Name};
+use rustc_hash::FxHashSet;
+
+pub(crate) use agent::{Numbering, canonical_agent, describe_agent, pack_agent, unpack_agent};
+pub(crate) use dictionary::text_key;
+use field::Unit;
+pub(crate) use field::{Field, bits};
+pub(crate) use ingest::Observer;
+use processes::Processes;
+pub(crate) use row::{Row, Sources, first_value, pack_rows, sources_of, unpack_rows};
+pub(crate) use source::{Source, SourceFile, Span, TrackKind};
+pub(crate) use tally::{Durations, Owner, Tally, mix};
+
+use crate::parallel::in_parallel;
+use crate::sort::Store;
+use crate::text::{listed, quoted, quoted_against};
+use crate::{Options, Run};
+
+/// From the format that keeps records most exactly to the one that keeps the least.
+const BY_EXACTNESS: [Format; 5] =
+    [Format::Json, Format::Rocpd, Format::Csv, Format::Perfetto, Format::Otf2];
+
+#[derive(Debug)]
+pub(crate) struct Evidence {
+    pub(crate) name: PathBuf,
+    pub(crate) sources: Vec<Source>,
+    pub(crate) processes: Processes,
+    pub(crate) store: Arc<Store>,
+    /// The times of the converted files' records.
+    pub(crate) converted_span: Span,
+    /// The sources that show no kernel under its own name.
+    pub(crate) always_renaming: Sources,
+    marker_texts: FxHashSet<u64>,
+}
+
+impl Evidence {
+    /// Reads the formats of `run` in parallel. `observer` sees the most exact.
+    pub(crate) fn read(run: &Run, options: &Options, mut observer: Option<Observer>) -> Self {
+        let store = Store::new(options.memory);
+        let mut sources = unread_sources(run, options.memory);
+        let mut tasks: Vec<_> =
+            sources.iter_mut().map(|source| (source, observer.take())).collect();
+        tasks.sort_by_key(|(source, _)| Reverse(source.format != Format::Csv));
+        in_parallel(options.threads, tasks, |(source, observer)| {
+            ingest::ingest(source, &store, options, observer);
+        });
+        let converted = sources.iter().filter(|source| source.is_converted());
+        let markers = sources.iter().flat_map(|source| source.tallies_of(&Category::MarkerApi));
+        Self {
+            name: run.name().to_owned(),
+            processes: Processes::of(&sources),
+            converted_span: converted
+                .fold(Span::default(), |span, source| span.joined(source.span)),
+            always_renaming: always_renaming(&sources),
+            marker_texts: markers.map(|tally| text_key(&tally.shown)).collect(),
+            sources,
+            store,
+        }
+    }
+
+    /// The categories that any source has records of.
+    pub(crate) fn categories(&self) -> BTreeSet<&Category> {
+        self.sources.iter().flat_map(|source| source.counts.keys()).collect()
+    }
+
+    /// The sources for which `test` holds.
+    pub(crate) fn select(&self, test: impl Fn(&Source) -> bool) -> Sources {
+        self.sources.iter().filter(|source| test(source)).fold(0, |set, source| set | source.bit())
+    }
+
+    pub(crate) fn each(&self, sources: Sources) -> impl Iterator<Item = &Source> {
+        bits(sources).map(|index| &self.sources[index])
+    }
+
+    /// The sources in the order of reports.
+    pub(crate) fn listed_sources(&self) -> Vec<&Source> {
+        let mut sources: Vec<_> = self.sources.iter().collect();
+        sources.sort_by_key(|source| (source.format, source.is_origin));
+        sources
+    }
+
+    pub(crate) fn labels(&self, sources: Sources) -> String {
+        listed(self.each(sources).map(|source| &source.label))
+    }
+
+    /// The most exact source with records of `category`; one that was read to its end, if any is.
+    pub(crate) fn best_source(&self, category: &Category) -> Option<&Source> {
+        let holds = |source: &&Source| {
+            source.counts.contains_key(category)
+                && (source.row_count(category) > 0 || matches!(category, Category::Other(_)))
+        };
+        self.sources.iter().filter(holds).min_by_key(|source| !source.is_complete(category))
+    }
+
+    /// Names the file of `category` if `sources` is one source, and otherwise the run.
+    pub(crate) fn place(&self, finding: Finding, sources: Sources, category: &Category) -> Finding {
+        let only = self.each(sources).next().filter(|_| sources.count_ones() == 1);
+        finding.in_file(only.and_then(|source| source.path_of(category)).unwrap_or(&self.name))
+    }
+
+    /// The text with this key, or none if the tables of names were full.
+    pub(crate) fn text(&self, key: u64) -> &str {
+        self.known_text(key).map_or("", Name::as_str)
+    }
+
+    fn known_text(&self, key: u64) -> Option<&Name> {
+        self.sources.iter().find_map(|source| source.texts.text(key))
+    }
+
+    pub(crate) fn is_marker_text(&self, key: u64) -> bool {
+        self.marker_texts.contains(&key)
+    }
+
+    /// A field's value for people, who will compare it with `other`.
+    pub(crate) fn show(&self, field: Field, value: u64, other: u64) -> String {
+        match field.unit() {
+            Unit::Number => value.to_string(),
+            Unit::Hex => format!("{value:#x}"),
+            Unit::Real => f64::from_bits(value).to_string(),
+            Unit::Agent => describe_agent(value),
+            Unit::Text => match self.known_text(value) {
+                Some(text) => quoted_against(text, self.text(other)),
+                None => format!("a text with the digest {value:016x}"),
+            },
+        }
+    }
+
+    /// Tells people which record `row` is.
+    pub(crate) fn describe(&self, category: &Category, row: &Row) -> String {
+        let mut text = category.to_string();
+        for field in [Field::Counter, Field::Name, Field::Instruction] {
+            if let Some(name) = row.get(field).and_then(|key| self.known_text(key)) {
+                text += &format!(" {}", quoted(name));
+            }
+        }
+        let has_several = self.processes.all.len() > 1;
+        let facts =
+            [Field::Pid, Field::Correlation, Field::DispatchId, Field::Thread, Field::Start];
+        let facts = facts.into_iter().filter(|field| has_several || *field != Field::Pid);
+        let facts: Vec<_> = facts
+            .filter_map(|field| Some(format!("{} {}", field.label(), row.get(field)?)))
+            .collect();
+        format!("{text} ({})", facts.join(", "))
+    }
+}
+
+fn always_renaming(sources: &[Source]) -> Sources {
+    let kernels = |source| Source::tallies_of(source, &Category::KernelDispatch);
+    let renamed = sources.iter().flat_map(kernels).filter(|tally| tally.shown != tally.plain);
+    let ranges: FxHashSet<_> = renamed.map(|tally| &tally.shown).collect();
+    let is_range = |tally: &Tally| tally.shown.is_empty() || ranges.contains(&tally.shown);
+    sources.iter().filter(|source| kernels(source).all(is_range)).map(Source::bit).sum()
+}
+
+fn unread_sources(run: &Run, memory: u64) -> Vec<Source> {
+    let mut sources = Vec::<Source>::new();
+    for (files, is_origin) in [(&run.origin, true), (&run.own, false)] {
+        for format in BY_EXACTNESS {
+            let mut files: Vec<_> = files.iter().filter(|file| file.format == format).collect();
+            // An observer needs the agents before the counters.
+            files.sort_by_key(|file| !file.is_agent_table());
+            if files.is_empty() {
+                continue;
+            }
+            for same in sources.iter_mut().filter(|source| source.format == format) {
+                same.label = format!("source {format}");
+            }
+            sources.push(Source::new(&files, is_origin, memory));
+        }
+    }
+    sources.sort_by_key(Source::is_converted);
+    for (index, source) in sources.iter_mut().enumerate() {
+        source.index = index;
+    }
+    sources
+}

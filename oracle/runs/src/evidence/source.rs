@@ -1,0 +1,278 @@
+//! One format of a run, after reading.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rocprof_oracle_formats::{Category, Contents, Format, Process, Writer};
+
+use super::dictionary::{Places, Texts};
+use super::field::{Field, bits};
+use super::row::Row;
+use super::tally::{Tallies, Tally};
+use crate::examples::Examples;
+use crate::job::InputFile;
+use crate::sort::Sorted;
+
+/// The share of the memory budget for each of a source's two tables of names.
+const SHARE_FOR_NAMES: u64 = 32;
+const MIN_BYTES_FOR_NAMES: u64 = 1 << 20;
+const MAX_REPEATED_DISPATCHES: usize = 1 << 16;
+
+/// What a Perfetto counter track follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TrackKind {
+    Copies,
+    Allocations,
+    Scratch,
+    Counters,
+}
+
+impl TrackKind {
+    pub(crate) const ALL: [Self; 4] =
+        [Self::Copies, Self::Allocations, Self::Scratch, Self::Counters];
+
+    pub(crate) fn category(self) -> Category {
+        match self {
+            Self::Copies => Category::MemoryCopy,
+            Self::Allocations => Category::MemoryAllocation,
+            Self::Scratch => Category::ScratchMemory,
+            Self::Counters => Category::CounterCollection,
+        }
+    }
+
+    pub(crate) fn of(category: &Category) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.category() == *category)
+    }
+}
+
+/// The first and last of some records' starts, and of their ends.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    pub(crate) starts: (u64, u64),
+    pub(crate) ends: (u64, u64),
+}
+
+impl Default for Span {
+    fn default() -> Self {
+        Self { starts: (u64::MAX, 0), ends: (u64::MAX, 0) }
+    }
+}
+
+impl Span {
+    pub(super) fn include(&mut self, start: u64, end: u64) {
+        *self = self.joined(Self { starts: (start, start), ends: (end, end) });
+    }
+
+    pub(super) fn joined(self, other: Self) -> Self {
+        let hull = |a: (u64, u64), b: (u64, u64)| (a.0.min(b.0), a.1.max(b.1));
+        Self { starts: hull(self.starts, other.starts), ends: hull(self.ends, other.ends) }
+    }
+
+    /// Whether some time window keeps all those records, and not this one.
+    pub(crate) fn could_exclude(self, row: &Row) -> bool {
+        let is_outside = |time, (first, last)| first <= last && !(first..=last).contains(&time);
+        let [start, end] = row.or_zero([Field::Start, Field::End]);
+        is_outside(start, self.starts) || is_outside(end, self.ends)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct SourceFile {
+    pub(crate) path: PathBuf,
+    pub(crate) part: String,
+    pub(crate) contents: Contents,
+    /// The records that end before they start.
+    pub(crate) inverted: Examples,
+}
+
+#[derive(Debug)]
+pub(crate) struct Source {
+    /// Its place among the run's sources, the most exact first.
+    pub(crate) index: usize,
+    /// Its name in reports.
+    pub(crate) label: String,
+    pub(crate) format: Format,
+    pub(crate) writer: Writer,
+    /// Whether the run's other files were made from it.
+    pub(crate) is_origin: bool,
+    pub(crate) files: Vec<SourceFile>,
+    /// What the files hold, as reports show it.
+    pub(crate) counts: BTreeMap<Category, u64>,
+    pub(crate) counter_instances: u64,
+    /// Packed rows, by start time; counters are by dispatch and name.
+    pub(crate) rows: BTreeMap<Category, Sorted<2>>,
+    /// Kind of track, pid, agent, counter, time, value and multiplier.
+    pub(crate) samples: Sorted<7>,
+    pub(crate) sample_counts: [u64; TrackKind::ALL.len()],
+    /// The counters on Perfetto's kernels: pid, correlation id, counter and value.
+    pub(crate) annotations: Sorted<4>,
+    pub(crate) tallies: Tallies,
+    pub(crate) span: Span,
+    /// Streams came with ROCm 7.0, so they date a file.
+    pub(crate) has_streams: bool,
+    pub(crate) repeated_dispatches: BTreeSet<u64>,
+    pub(super) texts: Texts,
+    pub(super) places: Places,
+}
+
+impl Source {
+    pub(super) fn new(files: &[&InputFile], is_origin: bool, memory: u64) -> Self {
+        let bytes = usize::try_from((memory / SHARE_FOR_NAMES).max(MIN_BYTES_FOR_NAMES))
+            .unwrap_or(usize::MAX);
+        let unread = |file: &&InputFile| SourceFile {
+            path: file.path.clone(),
+            part: file.part.clone(),
+            contents: Contents::default(),
+            inverted: Examples::default(),
+        };
+        Self {
+            index: 0,
+            label: files[0].format.to_string(),
+            format: files[0].format,
+            writer: files.iter().filter_map(|file| file.writer).max().unwrap_or(Writer::Direct),
+            is_origin,
+            files: files.iter().map(unread).collect(),
+            counts: BTreeMap::new(),
+            counter_instances: 0,
+            rows: BTreeMap::new(),
+            samples: Sorted::default(),
+            sample_counts: Default::default(),
+            annotations: Sorted::default(),
+            tallies: Tallies::new(bytes),
+            span: Span::default(),
+            has_streams: false,
+            repeated_dispatches: BTreeSet::new(),
+            texts: Texts::new(bytes),
+            places: Places::default(),
+        }
+    }
+
+    /// Whether `rocpd convert` wrote it.
+    pub(crate) fn is_converted(&self) -> bool {
+        matches!(self.writer, Writer::ConvertedCpp | Writer::ConvertedPython)
+    }
+
+    pub(crate) fn is_direct(&self, format: Format) -> bool {
+        self.format == format && self.writer == Writer::Direct
+    }
+
+    /// Whether it knows only what a database does.
+    pub(crate) fn is_from_database(&self) -> bool {
+        self.format == Format::Rocpd || self.is_converted()
+    }
+
+    pub(crate) fn bit(&self) -> u64 {
+        1 << self.index
+    }
+
+    pub(crate) fn row_count(&self, category: &Category) -> u64 {
+        self.rows.get(category).map_or(0, Sorted::len)
+    }
+
+    pub(crate) fn tallies_of<'a>(
+        &'a self,
+        category: &'a Category,
+    ) -> impl Iterator<Item = &'a Tally> {
+        self.tallies.iter().filter(move |tally| tally.category == *category)
+    }
+
+    pub(crate) fn holds_records(&self) -> bool {
+        self.counts.values().any(|count| *count > 0)
+    }
+
+    /// The file that holds, or should hold, the records of `category`.
+    pub(crate) fn file_of(&self, category: &Category) -> Option<&SourceFile> {
+        let holds = |file: &&SourceFile| {
+            let contents = &file.contents;
+            let is_named_so =
+                || category.as_str().starts_with(file.part.trim_end_matches("_trace"));
+            self.format != Format::Csv
+                || (contents.statistics.is_empty() && contents.categories.contains(category))
+                || (!contents.complete && contents.categories.is_empty() && is_named_so())
+        };
+        self.files.iter().find(holds)
+    }
+
+    /// The file to name in a finding about `category`, if there is one such file.
+    pub(crate) fn path_of(&self, category: &Category) -> Option<&Path> {
+        let is_plain = self.format == Format::Csv || self.files.len() == 1;
+        self.file_of(category).filter(|_| is_plain).map(|file| file.path.as_path())
+    }
+
+    /// Whether reading reached the end of all that may hold `category`.
+    pub(crate) fn is_complete(&self, category: &Category) -> bool {
+        match self.format {
+            Format::Csv => self.file_of(category).is_none_or(|file| file.contents.complete),
+            _ => self.files.iter().all(|file| file.contents.complete),
+        }
+    }
+
+    pub(crate) fn processes(&self) -> impl Iterator<Item = &Process> {
+        self.files.iter().flat_map(|file| &file.contents.processes)
+    }
+
+    pub(super) fn note_repeated_dispatch(&mut self, id: u64) {
+        if self.repeated_dispatches.len() < MAX_REPEATED_DISPATCHES {
+            self.repeated_dispatches.insert(id);
+        }
+    }
+
+    /// Whether its kernels' queues are one less than the handle.
+    pub(crate) fn lowers_queues(&self) -> bool {
+        self.is_direct(Format::Perfetto) && self.has_streams
+    }
+
+    /// Unpacks an entry of [`rows`](Self::rows), with each number in the field that it belongs in.
+    pub(crate) fn unpack(&self, key: &[u64; 2], mut bytes: &[u8], row: &mut Row) {
+        row.source = self.index;
+        row.unpack(key[0], &mut bytes);
+        for at in bits(row.held & Field::TEXT) {
+            row.values[at] = self.texts.key_of(row.values[at]);
+        }
+        let Some(queue) = row.get(Field::Queue).filter(|_| !row.has(Field::IsScratch)) else {
+            return;
+        };
+        if self.lowers_queues() {
+            row.set(Field::Queue, queue.wrapping_add(1));
+        }
+        if self.format == Format::Otf2
+            && matches!(self.writer, Writer::Direct | Writer::ConvertedCpp)
+        {
+            row.take(Field::Queue);
+            row.set(Field::QueueOrdinal, queue);
+        }
+        if self.is_direct(Format::Csv) || self.is_direct(Format::Otf2) {
+            row.set(Field::Shown, row.get(Field::Name));
+        }
+    }
+
+    /// Calls `visit` with each row of `category`.
+    pub(crate) fn for_each_row(&self, category: &Category, mut visit: impl FnMut(&Row)) {
+        let Some(rows) = self.rows.get(category) else { return };
+        let mut row = Row::default();
+        rows.cursor().for_each_entry(|key, bytes| {
+            self.unpack(key, bytes, &mut row);
+            visit(&row);
+        });
+    }
+
+    pub(crate) fn first_row(&self, category: &Category) -> Option<Row> {
+        let (cursor, mut row) = (self.rows.get(category)?.cursor(), Row::default());
+        self.unpack(cursor.key()?, cursor.payload(), &mut row);
+        Some(row)
+    }
+
+    /// The fields that its rows of `category` have.
+    pub(crate) fn fields_of(&self, category: &Category) -> u64 {
+        self.first_row(category).map_or(0, |row| row.held)
+    }
+
+    /// The name of the row's file, and its place there.
+    pub(crate) fn place_of(&self, row: &Row) -> String {
+        let [kind, number] = row.or_zero([Field::PlaceKind, Field::Place]);
+        self.places.describe(kind, number).map_or_else(String::new, |(file, place)| {
+            let name = self.files[file].path.file_name().unwrap_or_default();
+            format!("{}, {place}", name.display())
+        })
+    }
+}

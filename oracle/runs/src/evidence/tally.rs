@@ -1,0 +1,178 @@
+//! Totals for each function, kernel and text of a source: the stuff of statistics and snapshots.
+
+use std::collections::BTreeSet;
+
+use rocprof_oracle_formats::{AgentRef, Category, Event, Extent, Name};
+use rustc_hash::FxHashMap;
+
+use super::agent::pack_agent;
+
+const BYTES_PER_TALLY: usize = 320;
+const OVERFLOW_NAME: &str = "(further names)";
+
+/// The moments of some durations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Durations {
+    pub(crate) count: u64,
+    pub(crate) total: u64,
+    pub(crate) squares: u128,
+    pub(crate) min: u64,
+    pub(crate) max: u64,
+}
+
+impl Default for Durations {
+    fn default() -> Self {
+        Self { count: 0, total: 0, squares: 0, min: u64::MAX, max: 0 }
+    }
+}
+
+impl Durations {
+    fn of(event: &Event) -> Self {
+        let total = event.end.zip(event.start).map_or(0, |(end, start)| end.wrapping_sub(start));
+        Self { count: 1, total, squares: u128::from(total).pow(2), min: total, max: total }
+    }
+
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.count += other.count;
+        self.total = self.total.wrapping_add(other.total);
+        self.squares = self.squares.wrapping_add(other.squares);
+        self.min = self.min.min(other.min);
+        self.max = self.max.max(other.max);
+    }
+}
+
+/// What a record says of its process.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Owner {
+    pub(crate) pid: Option<u64>,
+    /// The key of its guid.
+    pub(crate) guid: Option<u64>,
+}
+
+impl Owner {
+    fn of(event: &Event) -> Self {
+        Self { pid: event.pid, guid: event.guid.as_ref().map(super::text_key) }
+    }
+}
+
+/// The records of one name.
+#[derive(Clone, Debug)]
+pub(crate) struct Tally {
+    pub(crate) owner: Owner,
+    pub(crate) category: Category,
+    /// What users see: a kernel's new name, or a marker's text.
+    pub(crate) shown: Name,
+    /// What the tables of rocpd call it: the kernel's own name, or the marker's operation.
+    pub(crate) plain: Name,
+    pub(crate) is_instant: bool,
+    pub(crate) durations: Durations,
+    /// Sums up the fields that another execution would give again.
+    pub(crate) digest: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Tallies {
+    by_name: FxHashMap<u64, Tally>,
+    room: usize,
+    overflow_name: Name,
+    /// The categories with so many names that the later ones were counted as one.
+    pub(crate) overflowed: BTreeSet<Category>,
+    /// The time of kernels and copies on each agent.
+    pub(crate) busy: FxHashMap<(Owner, AgentRef), u64>,
+}
+
+impl Tallies {
+    pub(super) fn new(bytes: usize) -> Self {
+        Self {
+            by_name: FxHashMap::default(),
+            room: bytes,
+            overflow_name: OVERFLOW_NAME.into(),
+            overflowed: BTreeSet::new(),
+            busy: FxHashMap::default(),
+        }
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Tally> {
+        self.by_name.values()
+    }
+
+    /// `lane` stands for the category.
+    pub(super) fn add(&mut self, event: &Event, lane: usize, shown: &Name, plain: &Name) {
+        let (owner, durations) = (Owner::of(event), Durations::of(event));
+        let digest = stable_digest(event, shown, plain);
+        let process = owner.guid.unwrap_or(0) ^ owner.pid.unwrap_or(0);
+        let place = (lane as u64) << 1 | u64::from(event.instant);
+        let key_of =
+            |shown: &Name, plain: &Name| mix([process, place, shown.digest(), plain.digest()]);
+        let (mut key, mut names) = (key_of(shown, plain), (shown, plain));
+        if !self.by_name.contains_key(&key) {
+            // Markers leave half of the room to the names that expectations are about.
+            let cost = BYTES_PER_TALLY + shown.len();
+            let reserve = if event.category == Category::MarkerApi {
+                self.by_name.len() * BYTES_PER_TALLY
+            } else {
+                0
+            };
+            if self.room >= cost + reserve {
+                self.room -= cost;
+            } else {
+                self.overflowed.insert(event.category.clone());
+                names = (&self.overflow_name, &self.overflow_name);
+                key = key_of(names.0, names.1);
+            }
+        }
+        let tally = self.by_name.entry(key).or_insert_with(|| Tally {
+            owner,
+            category: event.category.clone(),
+            shown: names.0.clone(),
+            plain: names.1.clone(),
+            is_instant: event.instant,
+            durations: Durations::default(),
+            digest: 0,
+        });
+        tally.durations.add(&durations);
+        tally.digest = tally.digest.wrapping_add(digest);
+        if let (Category::KernelDispatch | Category::MemoryCopy, Some(agent)) =
+            (&event.category, event.agent)
+        {
+            let busy = self.busy.entry((owner, agent)).or_default();
+            *busy = busy.wrapping_add(durations.total);
+        }
+    }
+}
+
+/// Leaves out times, addresses, counter values, and the ids that threads race for.
+fn stable_digest(event: &Event, shown: &Name, plain: &Name) -> u64 {
+    let text = |name: &Option<Name>| name.as_ref().map_or(0, Name::digest);
+    let names = mix([shown.digest(), plain.digest(), text(&event.kind)]);
+    if event.category.is_api() {
+        return names;
+    }
+    let extent = |extent: Option<Extent>| {
+        extent.map(
+            |extent| if let Extent::Axes(axes) = extent { mix(axes) } else { extent.product() },
+        )
+    };
+    let numbers = [
+        event.agent.map(pack_agent),
+        event.source_agent.map(pack_agent),
+        extent(event.grid),
+        extent(event.workgroup),
+        event.lds_size,
+        event.scratch_size,
+        event.vgpr_count,
+        event.accum_vgpr_count,
+        event.sgpr_count,
+        event.bytes,
+        event.flags,
+    ];
+    mix([names, text(&event.name), mix(numbers.map(|number| number.unwrap_or(u64::MAX)))])
+}
+
+/// A hash of `words` that never changes, since goldens hold it.
+pub(crate) fn mix<const N: usize>(words: [u64; N]) -> u64 {
+    words.into_iter().fold(0x243f_6a88_85a3_08d3, |state, word| {
+        let product = u128::from(state ^ word) * 0x9e37_79b9_7f4a_7c15;
+        (product >> 64) as u64 ^ product as u64
+    })
+}

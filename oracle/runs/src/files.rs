@@ -1,0 +1,161 @@
+//! What is wrong with, or new in, each file alone.
+
+use std::collections::BTreeSet;
+
+use rocprof_oracle_findings::{Finding, Rule};
+use rocprof_oracle_formats::{Category, Fault, FaultKind, Format};
+
+use crate::evidence::{Evidence, Field, Source, SourceFile};
+use crate::rules;
+use crate::text::{counted, listed};
+
+/// How many unknown columns or process ids a message names.
+const MAX_NAMED: usize = 12;
+
+pub(crate) fn check_files(evidence: &Evidence) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for source in &evidence.sources {
+        for file in &source.files {
+            findings.extend(file.contents.faults.iter().filter_map(fault_finding));
+            let inverted = file.inverted.clone().finding(&rules::END_BEFORE_START, |count| {
+                format!(
+                    "{} has {} with an end before the start",
+                    source.label,
+                    counted(count, "record")
+                )
+            });
+            findings.extend(
+                inverted
+                    .into_iter()
+                    .chain(unknown_parts(file))
+                    .map(|finding| finding.in_file(&file.path)),
+            );
+        }
+        findings.extend(missing_columns(evidence, source));
+    }
+    let of_run =
+        [unknown_categories(evidence), mixed_processes(evidence), repeated_dispatches(evidence)];
+    findings.extend(of_run.into_iter().flatten().map(|finding| finding.in_file(&evidence.name)));
+    findings
+}
+
+fn rule_of(kind: FaultKind) -> &'static Rule {
+    match kind {
+        FaultKind::Unreadable => &rules::UNREADABLE,
+        FaultKind::Empty => &rules::EMPTY_FILE,
+        FaultKind::Truncated => &rules::TRUNCATED,
+        FaultKind::Foreign => &rules::FOREIGN,
+        FaultKind::Unsupported => &rules::UNSUPPORTED,
+        FaultKind::InvalidUtf8 => &rules::INVALID_UTF8,
+        FaultKind::BadValue => &rules::BAD_VALUE,
+        FaultKind::DanglingKey => &rules::DANGLING_KEY,
+        FaultKind::Inconsistent => &rules::INCONSISTENT,
+        FaultKind::RowWidth => &rules::ROW_WIDTH,
+        FaultKind::UnescapedQuote => &rules::UPSTREAM_UNESCAPED_QUOTE,
+        FaultKind::LoneQuote => &rules::UPSTREAM_LONE_QUOTE,
+        FaultKind::LostDigits => &rules::LOST_DIGITS,
+        FaultKind::Integrity => &rules::INTEGRITY,
+        FaultKind::UnfinishedWrite => &rules::UNFINISHED_WRITE,
+        FaultKind::HiddenRows => &rules::HIDDEN_ROWS,
+        FaultKind::Unbalanced => &rules::UNBALANCED,
+        FaultKind::DataLoss => &rules::DATA_LOSS,
+        FaultKind::Definitions | FaultKind::NoAcceleratorNode => &rules::DEFINITIONS,
+        FaultKind::DeclaredEventCount => &rules::UPSTREAM_EVENT_COUNT,
+        _ => &rules::CORRUPT,
+    }
+}
+
+fn fault_finding(fault: &Fault) -> Option<Finding> {
+    let first = fault.examples.first()?;
+    let finding = rule_of(fault.kind).finding(first.to_string()).in_file(&first.file);
+    Some(
+        finding
+            .with_count(fault.count)
+            .with_examples(fault.examples[1..].iter().map(ToString::to_string)),
+    )
+}
+
+fn some_of<T: ToString>(items: impl ExactSizeIterator<Item = T>) -> String {
+    let more = items.len().checked_sub(MAX_NAMED).filter(|more| *more > 0);
+    listed(
+        items
+            .take(MAX_NAMED)
+            .map(|item| item.to_string())
+            .chain(more.map(|more| format!("{more} more"))),
+    )
+}
+
+fn unknown_parts(file: &SourceFile) -> Option<Finding> {
+    let unknown = &file.contents.unknown;
+    let message =
+        || format!("not known to this version, and not compared: {}", some_of(unknown.iter()));
+    (!unknown.is_empty())
+        .then(|| rules::UNKNOWN.finding(message()).with_count(unknown.len() as u64))
+}
+
+fn unknown_categories(evidence: &Evidence) -> Option<Finding> {
+    let mut unknown = evidence.categories();
+    unknown.retain(|category| !Category::KNOWN.contains(category));
+    let message = || {
+        format!(
+            "categories that this version counts but does not compare: {}",
+            some_of(unknown.iter())
+        )
+    };
+    (!unknown.is_empty())
+        .then(|| rules::UNKNOWN.finding(message()).with_count(unknown.len() as u64))
+}
+
+fn mixed_processes(evidence: &Evidence) -> Option<Finding> {
+    let is_of_one_process = |source: &&Source| {
+        !source.is_converted()
+            && (source.format == Format::Csv
+                || source.files.len() == 1 && source.processes().count() <= 1)
+    };
+    let sources = || evidence.sources.iter().filter(is_of_one_process);
+    let tallies = sources().flat_map(|source| source.tallies.iter());
+    let pids: BTreeSet<_> = tallies.filter_map(|tally| tally.owner.pid).collect();
+    let message =
+        || format!("the files of one process have the process ids {}", some_of(pids.iter()));
+    (pids.len() > 1).then(|| rules::MIXED_PROCESSES.finding(message()))
+}
+
+fn repeated_dispatches(evidence: &Evidence) -> Option<Finding> {
+    let source = evidence.sources.iter().find(|source| !source.repeated_dispatches.is_empty())?;
+    let ids = &source.repeated_dispatches;
+    let message = format!(
+        "{} has several kernels for the dispatch ids {}",
+        source.label,
+        some_of(ids.iter())
+    );
+    Some(rules::REPEATED_DISPATCH.finding(message).with_count(ids.len() as u64))
+}
+
+/// The fields that direct CSV shows, and that the converter has been known to leave out.
+fn missing_columns(evidence: &Evidence, source: &Source) -> Vec<Finding> {
+    let watched = [
+        (
+            Category::KernelDispatch,
+            Field::mask(&[Field::Scratch, Field::Vgprs, Field::AccumVgprs, Field::Sgprs]),
+        ),
+        (Category::ScratchMemory, Field::Bytes.bit()),
+    ];
+    let finding = |(category, fields): (Category, u64)| {
+        let exact = evidence.best_source(&category).filter(|_| source.row_count(&category) > 0)?;
+        let missing = fields & exact.fields_of(&category) & !source.fields_of(&category);
+        let columns = listed(Field::each(missing).map(Field::label));
+        let message = format!(
+            "converted csv has no column for the {columns} of {category}, which {} has",
+            exact.label
+        );
+        (missing != 0).then(|| {
+            evidence.place(
+                rules::UPSTREAM_MISSING_COLUMNS.finding(message),
+                source.bit(),
+                &category,
+            )
+        })
+    };
+    let is_converted_csv = source.format == Format::Csv && source.is_converted();
+    watched.into_iter().filter(|_| is_converted_csv).filter_map(finding).collect()
+}
