@@ -1,1 +1,15 @@
-//! Checks of what is derived from a thread trace: viewer files, health and address traces.
+//! Checks of what is derived from a thread trace: the viewer's files, the health of a capture,
+//! and the markers and address traces of instrumented kernels.
+
+mod error;
+pub mod health;
+mod json;
+pub mod markers;
+mod output;
+mod pairing;
+pub mod rules;
+mod tally;
+mod viewer;
+
+pub use output::{Output, OutputReport};
+pub use pairing::{find_outputs, is_output};

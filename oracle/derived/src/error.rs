@@ -1,0 +1,30 @@
+//! Why a file could not be used.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use rocprof_oracle_findings::{Finding, Rule};
+
+/// A file that could not be read, with the place and the cause.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+pub(crate) struct FileError {
+    path: PathBuf,
+    cause: String,
+}
+
+impl FileError {
+    pub(crate) fn new(path: &Path, cause: impl Display) -> Self {
+        Self { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    pub(crate) fn finding(&self, rule: &Rule) -> Finding {
+        let name = file_name(&self.path);
+        rule.finding(format!("{name} cannot be read: {}", self.cause)).in_file(&self.path)
+    }
+}
+
+/// The last part of `path`, for messages.
+pub(crate) fn file_name(path: &Path) -> std::borrow::Cow<'_, str> {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy()
+}

@@ -1,0 +1,144 @@
+//! Rules on instructions that have no PC, and on why.
+
+use std::collections::BTreeSet;
+
+use rocprof_oracle_findings::Finding;
+use rocprof_oracle_records::{Category, Info, Instruction, Isa, Pc};
+use rocprof_oracle_traces::{IsaSource, Program};
+
+use super::observer::Stop;
+use super::{TraceHealth, about};
+use crate::error::file_name;
+use crate::rules;
+
+/// What the program says about the PCs that a trace lacks.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Diagnosis {
+    /// Whether none was found.
+    no_isa: bool,
+    /// Entry points of traced kernels at which it has no code.
+    codeless: BTreeSet<Pc>,
+    /// Where stitching stopped first, in words.
+    stop: Option<String>,
+}
+
+impl Diagnosis {
+    pub(super) fn new(
+        stop: Option<Stop>,
+        entries: impl Iterator<Item = Pc>,
+        program: &Program,
+    ) -> Self {
+        Self {
+            no_isa: program.source() == IsaSource::None,
+            codeless: entries.filter(|&entry| program.instruction_at(entry).is_none()).collect(),
+            stop: stop.map(|stop| describe_stop(&stop, program)),
+        }
+    }
+}
+
+fn describe_stop(stop: &Stop, isa: &dyn Isa) -> String {
+    let Stop { wave: [cu, simd, slot], index, record, .. } = stop;
+    let context = stop.previous.and_then(|previous| describe_place(&previous, isa));
+    format!(
+        "instruction {index} ({}, t={}) of cu {cu} simd {simd} slot {slot}, {}",
+        record.category(),
+        record.time,
+        context.unwrap_or_else(|| "the wave's first".into())
+    )
+}
+
+/// The last instruction that has a PC, and what the program has after it.
+fn describe_place(previous: &Instruction, isa: &dyn Isa) -> Option<String> {
+    /// The decoder passes over these, so they are not what it stumbled on.
+    const SILENT: [&str; 3] = ["s_delay", "s_wait_alu", "s_wait_dep"];
+    let last = isa.instruction_at(previous.pc)?;
+    let after = format!("after `{:.80}` at {}", last.text, previous.pc);
+    if previous.category() == Category::JUMP || last.text.contains("pc_b64") {
+        return Some(after);
+    }
+    let mut pc = previous.pc;
+    let mut size = last.size;
+    loop {
+        pc.address = pc.address.checked_add(size.max(1))?;
+        match isa.instruction_at(pc) {
+            Some(next) if SILENT.iter().any(|name| next.text.starts_with(name)) => size = next.size,
+            Some(next) => {
+                return Some(format!("{after}; the ISA goes on with `{:.80}`", next.text));
+            }
+            None => return Some(format!("{after}; the ISA has no instruction at {pc}")),
+        }
+    }
+}
+
+pub(super) fn check(traces: &[&TraceHealth]) -> impl Iterator<Item = Finding> {
+    let findings =
+        [markers(traces), missing_code_objects(traces), unstitched(traces), silent_loss(traces)];
+    findings.into_iter().flatten()
+}
+
+/// Whether its kernels are at raw addresses that the ISA lacks, and nothing could translate them.
+fn needs_markers(trace: &TraceHealth) -> bool {
+    let Diagnosis { no_isa, codeless, .. } = &trace.stitching;
+    !trace.bytes.markers_enabled && !no_isa && codeless.iter().any(|pc| pc.code_object == 0)
+}
+
+fn markers(traces: &[&TraceHealth]) -> Option<Finding> {
+    let enabled = traces.iter().filter(|trace| trace.bytes.markers_enabled).count();
+    let what = format!(
+        "code object markers were never enabled (the word \\0ROC is in {enabled} of {} shader \
+         engines' files)",
+        traces.len()
+    );
+    about(traces, &rules::MARKERS_NOT_ENABLED, &what, |trace| {
+        let facts = &trace.bytes;
+        if facts.early_markers > 0 && !facts.markers_enabled {
+            Some(format!(
+                "has {} code object marker(s), which only release 0.1.2 honours without it",
+                facts.early_markers
+            ))
+        } else if needs_markers(trace) {
+            Some("has raw addresses that the ISA lacks; try --code-object FILE@0xLOAD".into())
+        } else {
+            let is_odd =
+                enabled > 0 && !facts.markers_enabled && trace.seen.starts > 0 && trace.is_engine();
+            is_odd.then(|| "lacks the word".into())
+        }
+    })
+}
+
+fn missing_code_objects(traces: &[&TraceHealth]) -> Option<Finding> {
+    about(traces, &rules::MISSING_CODE_OBJECT, "a code object is missing", |trace| {
+        let entry = trace.stitching.codeless.first().filter(|_| !needs_markers(trace))?;
+        Some(match entry.code_object {
+            0 if trace.stitching.no_isa => return None,
+            0 => format!("runs a kernel at {:#x}, in no code object that it loads", entry.address),
+            id => format!("runs code object {id}, and the ISA has nothing at {:#x}", entry.address),
+        })
+    })
+}
+
+fn unstitched(traces: &[&TraceHealth]) -> Option<Finding> {
+    let (first, stop) = traces.iter().find_map(|t| Some((t, t.stitching.stop.as_ref()?)))?;
+    let missing: u64 = traces.iter().map(|trace| trace.seen.unstitched).sum();
+    let all: u64 = traces.iter().map(|trace| trace.seen.instructions).sum();
+    let percent = 100.0 * missing as f64 / all as f64;
+    let share = format!("{missing} of {all} instructions ({percent:.1}%) have no PC");
+    let finding = if first.stitching.no_isa {
+        let why = "no isa.txt, code object or ui_output*/code.json lies beside the traces";
+        rules::NO_ISA.finding(format!("{share}: {why}"))
+    } else {
+        let name = file_name(&first.path);
+        rules::UNSTITCHED.finding(format!("{share}; in {name} stitching stopped at {stop}"))
+    };
+    Some(finding.in_file(&first.path).with_count(missing))
+}
+
+fn silent_loss(traces: &[&TraceHealth]) -> Option<Finding> {
+    let what = "the decoder loses PCs and does not report STITCH_INCOMPLETE";
+    about(traces, &rules::SILENT_PC_LOSS, what, |trace| {
+        let TraceHealth { seen, stitching, profile, .. } = trace;
+        let is_told = seen.remarks.iter().any(|&remark| remark != Info::NONE);
+        (seen.unstitched > 0 && !stitching.no_isa && !is_told)
+            .then(|| format!("loses {} under {profile}, with no remark", seen.unstitched))
+    })
+}

@@ -1,0 +1,117 @@
+//! One set of derived files with the traces that it came from, and its check.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use rocprof_oracle_findings::{Finding, Severity};
+use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_traces::IsaFinder;
+use serde::{Deserialize, Serialize};
+
+use crate::{markers, rules, viewer};
+
+/// A viewer folder with its statistics, or statistics alone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    pub(crate) folder: Option<PathBuf>,
+    /// CSV files, which are added up. There is one at least if there is no folder.
+    pub(crate) statistics: Vec<PathBuf>,
+    pub(crate) traces: Vec<PathBuf>,
+}
+
+/// What the check of an [`Output`] compared.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct OutputReport {
+    /// The folder, or the first CSV file.
+    pub path: String,
+    /// The traces that it was compared with.
+    pub traces: Vec<String>,
+    /// Whether the files are whole, and equal a decode.
+    pub agrees: bool,
+    /// The decoder releases that would write these files, or else those that come closest.
+    pub profiles: Vec<String>,
+    /// Wave files.
+    pub waves: u64,
+    /// Instructions in them.
+    pub instructions: u64,
+    /// Occupancy, counter, realtime, shaderdata and other-SIMD records.
+    pub records: u64,
+    /// Rows of totals for instructions that ran.
+    pub statistics: u64,
+    /// Address traces in the shaderdata.
+    pub address_traces: u64,
+}
+
+impl Output {
+    /// The folder, or the first CSV file.
+    pub fn path(&self) -> &Path {
+        self.folder.as_ref().unwrap_or_else(|| &self.statistics[0])
+    }
+
+    /// The traces that it came from; none if they were not found.
+    pub fn traces(&self) -> &[PathBuf] {
+        &self.traces
+    }
+
+    /// The size of its files.
+    pub fn bytes(&self) -> u64 {
+        let entries = self.folder.iter().flat_map(fs::read_dir).flatten().flatten();
+        let files = entries.map(|entry| entry.path()).chain(self.statistics.iter().cloned());
+        files.flat_map(fs::metadata).map(|file| file.len()).sum()
+    }
+
+    /// Compares the files with a decode under each profile, and applies the rules on markers.
+    pub fn check(&self, isa: &IsaFinder) -> (OutputReport, Vec<Finding>) {
+        let mut report = OutputReport {
+            path: self.path().display().to_string(),
+            traces: self.traces.iter().map(|trace| trace.display().to_string()).collect(),
+            ..OutputReport::default()
+        };
+        let mut findings = Vec::new();
+        let profiles = viewer::compare(self, isa, &mut report, &mut findings);
+        let profiles = profiles.unwrap_or_else(|error| {
+            findings.push(error.finding(&rules::UNREADABLE));
+            Vec::new()
+        });
+        if !self.traces.is_empty() {
+            report.agrees = findings.iter().all(|finding| finding.severity < Severity::Error);
+            report.profiles = profiles.iter().map(ToString::to_string).collect();
+        }
+        let profile = profiles.last().copied().unwrap_or_default();
+        report.address_traces = markers::check_output(self, profile, &mut findings);
+        (report, findings)
+    }
+}
+
+impl fmt::Display for OutputReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counts = [
+            (self.waves, "waves"),
+            (self.instructions, "instructions"),
+            (self.records, "other records"),
+            (self.statistics, "rows of statistics"),
+            (self.address_traces, "address traces"),
+        ];
+        let counts = counts.iter().filter(|(count, _)| *count > 0);
+        let counts: Vec<_> = counts.map(|(count, what)| format!("{count} {what}")).collect();
+        let counts = if counts.is_empty() { "nothing".to_owned() } else { counts.join(", ") };
+        let profiles: Vec<Profile> = self.profiles.iter().flat_map(|name| name.parse()).collect();
+        let profiles = name_profiles(&profiles);
+        match (self.profiles.is_empty(), self.agrees) {
+            (true, _) => write!(f, "{}: {counts}; not cross-checked", self.path),
+            (_, true) => write!(f, "{}: {counts}; as written by profile {profiles}", self.path),
+            (_, false) => write!(f, "{}: {counts}; differs from profile {profiles}", self.path),
+        }
+    }
+}
+
+/// `0.1.2`, `0.1.3 to 0.1.6` or `0.1.2 or 0.1.4`.
+pub(crate) fn name_profiles(profiles: &[Profile]) -> String {
+    match profiles {
+        [first, _, .., last] if Profile::ALL.windows(profiles.len()).any(|run| run == profiles) => {
+            format!("{first} to {last}")
+        }
+        _ => profiles.iter().map(|profile| profile.name()).collect::<Vec<_>>().join(" or "),
+    }
+}

@@ -1,0 +1,145 @@
+//! Which traces each viewer folder and each file of statistics came from.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rocprof_oracle_traces::{Capture, TraceName, group_captures};
+
+use crate::error::file_name;
+use crate::output::Output;
+use crate::viewer::folder::Name;
+use crate::viewer::statistics::is_statistics;
+
+/// Whether `path` is a file of a viewer folder, or a CSV of totals for each instruction.
+pub fn is_output(path: &Path) -> bool {
+    Name::of(path).is_some() || is_statistics(path)
+}
+
+/// Groups the `files` for which [`is_output`] holds, and pairs each group with its `traces`.
+pub fn find_outputs(files: &[PathBuf], traces: &[PathBuf]) -> Vec<Output> {
+    let captures = group_captures(traces.iter().cloned());
+    let (viewer_files, statistics): (BTreeSet<_>, _) =
+        files.iter().partition(|file| Name::of(file).is_some());
+    let folders: BTreeSet<&Path> =
+        viewer_files.iter().filter(|file| marks_viewer_folder(file)).map(|f| parent(f)).collect();
+    let mut outputs: BTreeMap<&Path, Output> =
+        folders.into_iter().map(|folder| (folder, of_folder(folder, &captures))).collect();
+
+    let mut loose = BTreeMap::<&Path, Vec<PathBuf>>::new();
+    for file in statistics {
+        let name = file_name(file);
+        let stem = name.trim_end_matches(".gz").trim_end_matches(".csv");
+        let sibling = stem.strip_prefix("stats_").map(|folder| file.with_file_name(folder));
+        let owner = sibling.iter().map(PathBuf::as_path).chain([parent(file)]);
+        let owner = owner.into_iter().find_map(|folder| Some(*outputs.get_key_value(folder)?.0));
+        match owner.and_then(|folder| outputs.get_mut(folder)) {
+            Some(output) if output.statistics.is_empty() => output.statistics.push(file.clone()),
+            _ => loose.entry(parent(file)).or_default().push(file.clone()),
+        }
+    }
+    let is_alone = outputs.is_empty() && loose.len() == 1;
+    let mut outputs: Vec<Output> = outputs.into_values().collect();
+    for (folder, files) in loose {
+        outputs.extend(of_statistics(files, &captures_for(folder, &captures, is_alone)));
+    }
+    outputs.sort_by(|a, b| a.path().cmp(b.path()));
+    outputs
+}
+
+/// A `code.json` alone is only an ISA, and other programs have an `occupancy.json` too.
+fn marks_viewer_folder(file: &Path) -> bool {
+    match Name::of(file) {
+        Some(Name::Wave(_) | Name::ShaderData(..)) => true,
+        Some(Name::Index | Name::Occupancy) => file_name(parent(file)).starts_with("ui_output"),
+        _ => false,
+    }
+}
+
+fn of_folder(folder: &Path, captures: &[Capture]) -> Output {
+    let capture = [folder, parent(folder)]
+        .into_iter()
+        .find_map(|scope| sole_match(&file_name(folder), &under(scope, captures)));
+    let traces = capture.map(|capture| capture.traces.clone()).unwrap_or_default();
+    Output { folder: Some(folder.to_owned()), statistics: Vec::new(), traces }
+}
+
+/// A file that names its dispatch stands alone. The others are added up over all `captures`, as in
+/// upstream's tests.
+fn of_statistics(files: Vec<PathBuf>, captures: &[&Capture]) -> Vec<Output> {
+    let traces_tell = captures.iter().any(|capture| name_of(capture).agent.is_some());
+    let (named, summed): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|file| traces_tell && dispatch_in(&file_name(file)).is_some());
+    let output = |statistics, captures: &[&Capture]| {
+        let traces = captures.iter().flat_map(|capture| capture.traces.clone()).collect();
+        Output { folder: None, statistics, traces }
+    };
+    let alone = named.into_iter().map(|file| {
+        let capture = sole_match(&file_name(&file), captures);
+        output(vec![file], capture.as_slice())
+    });
+    alone.chain((!summed.is_empty()).then(|| output(summed, captures))).collect()
+}
+
+/// The captures for the statistics in `folder`: those under it; else those in a folder of the same
+/// name, as with upstream's `control/<name>` and `data/<name>`; else, if there are no other
+/// outputs, those of the only folder with traces.
+fn captures_for<'a>(folder: &Path, captures: &'a [Capture], is_alone: bool) -> Vec<&'a Capture> {
+    let twins: BTreeSet<&Path> = (captures.iter())
+        .filter_map(|c| home(c).ancestors().take(2).find(|up| up.file_name() == folder.file_name()))
+        .collect();
+    let homes: BTreeSet<&Path> = captures.iter().map(home).filter(|_| is_alone).collect();
+    let sole = [twins, homes].into_iter().filter(|scopes| scopes.len() == 1).flatten();
+    let mut candidates = [folder].into_iter().chain(sole).map(|scope| under(scope, captures));
+    candidates.find(|found| !found.is_empty()).unwrap_or_default()
+}
+
+/// The one capture that an output called `name` can be from. A nearer one hides those below it.
+fn sole_match<'a>(name: &str, captures: &[&'a Capture]) -> Option<&'a Capture> {
+    let fits = |capture: &&Capture| {
+        let TraceName { agent, dispatch, .. } = name_of(capture);
+        match dispatch_in(name) {
+            Some((a, d)) => agent.is_none_or(|n| n == a) && dispatch.is_none_or(|n| n == d),
+            // Upstream's Python tool ends the name in the number of the run.
+            None => captures.len() == 1 || dispatch.is_some_and(|n| trailing(name) == Some(n)),
+        }
+    };
+    let depth = |capture: &Capture| home(capture).components().count();
+    let mut fitting: Vec<_> = captures.iter().copied().filter(fits).collect();
+    fitting.sort_by_key(|capture| depth(capture));
+    let (first, second) = (fitting.first()?, fitting.get(1));
+    second.is_none_or(|second| depth(second) > depth(first)).then_some(first)
+}
+
+/// The numbers in `...agent_<agent>_dispatch_<dispatch>...`.
+fn dispatch_in(name: &str) -> Option<(u64, u64)> {
+    let (agent, rest) = name.split_once("agent_")?.1.split_once("_dispatch_")?;
+    Some((agent.parse().ok()?, rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?))
+}
+
+fn trailing(name: &str) -> Option<u64> {
+    name.rsplit(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+fn under<'a>(scope: &Path, captures: &'a [Capture]) -> Vec<&'a Capture> {
+    captures.iter().filter(|capture| home(capture).starts_with(scope)).collect()
+}
+
+fn home(capture: &Capture) -> &Path {
+    parent(&capture.traces[0])
+}
+
+fn name_of(capture: &Capture) -> TraceName {
+    TraceName::of(&capture.traces[0])
+}
+
+pub(crate) fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Each trace with its shader engine. One whose name does not say gets the next that is free.
+pub(crate) fn shader_engines(traces: &[PathBuf]) -> Vec<(u32, &Path)> {
+    let named: Vec<_> = traces.iter().map(|trace| TraceName::of(trace).shader_engine).collect();
+    let mut free = (0..).filter(|engine| !named.contains(&Some(*engine)));
+    let engines = named.iter().map(|engine| engine.or_else(|| free.next()).unwrap_or_default());
+    engines.zip(traces.iter().map(PathBuf::as_path)).collect()
+}

@@ -1,0 +1,77 @@
+//! Puts the difference between two versions of a table into words.
+
+use std::collections::BTreeMap;
+
+use super::files::UNPLACED_KERNEL;
+use super::table::{Series, Table, WavePart};
+use crate::json::Row;
+
+/// How often each row is in the file, less how often it is expected.
+#[derive(Debug, Default)]
+pub(super) struct Balance(BTreeMap<Row, i64>);
+
+impl Balance {
+    pub(super) fn add(&mut self, row: &[i64], weight: i64) {
+        *self.0.entry(Row::new(row)).or_default() += weight;
+    }
+
+    /// The first row that only the file has, and the first that it lacks.
+    pub(super) fn first_rows(&self) -> [Option<&Row>; 2] {
+        [1, -1].map(|sign| self.0.iter().find(|(_, n)| n.signum() == sign).map(|(row, _)| row))
+    }
+
+    /// The first difference. `source` says where the expected rows come from.
+    pub(super) fn describe(&self, table: Table, source: &str) -> String {
+        let (keys, values) = table.columns();
+        let names = || keys.iter().chain(values);
+        let whole = |row: &Row| list(names().zip(row.iter()).map(|(name, &v)| cell(name, v)));
+        let is_even = self.0.values().sum::<i64>() == 0;
+        match self.first_rows() {
+            [Some(found), Some(due)] if is_even || found[..keys.len()] == due[..keys.len()] => {
+                let place = list(keys.iter().zip(due.iter()).map(|(name, &v)| cell(name, v)));
+                let cells = names().zip(found.iter().zip(due.iter())).filter(|(_, (a, b))| a != b);
+                let changes = list(cells.map(|(name, (&found, &due))| {
+                    format!("{name} is {} where {source} {}", value(name, found), value(name, due))
+                }));
+                if place.is_empty() { changes } else { format!("{place}: {changes}") }
+            }
+            [Some(found), due] if due.is_none_or(|due| found < due) => {
+                format!("it has a row too many ({})", whole(found))
+            }
+            [_, due] => format!("it lacks a row ({})", due.map(whole).unwrap_or_default()),
+        }
+    }
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join(", ")
+}
+
+fn cell(name: &str, number: i64) -> String {
+    format!("{name} {}", value(name, number))
+}
+
+fn value(name: &str, number: i64) -> String {
+    if (name, number) == ("kernel", UNPLACED_KERNEL) {
+        "another".into()
+    } else {
+        number.to_string()
+    }
+}
+
+/// The file that holds `table`, and where in it.
+pub(super) fn place(table: Table, statistics: &str) -> String {
+    match table {
+        Table::Wave(name, WavePart::Listing) => format!("filenames.json, entry {name}"),
+        Table::Wave(name, _) => name.to_string(),
+        Table::Series(Series::Occupancy, engine) => format!("occupancy.json, SE {engine}"),
+        Table::Series(Series::Perf, engine) => format!("se{engine}_perfcounter.json"),
+        Table::Series(Series::Realtime, engine) => format!("realtime.json, SE {engine}"),
+        Table::Series(Series::ShaderData, engine) => format!("shaderdata_{engine}_*.json"),
+        Table::Series(Series::OtherSimd, engine) => format!("other_simd_se{engine}_*.json"),
+        Table::Architecture => "filenames.json".into(),
+        Table::Frequency => "realtime.json".into(),
+        Table::Code => "code.json".into(),
+        Table::Statistics => statistics.into(),
+    }
+}
