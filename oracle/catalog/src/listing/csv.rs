@@ -1,13 +1,13 @@
 //! The three CSV files of the older `rocprofv3-avail`.
 
+use rocprof_oracle_formats::write::spreadsheet_text;
+
 use super::number;
 use crate::Catalog;
 use crate::model::{Agent, Counter, Dimension, Sampling};
 
 /// A spreadsheet may put title rows above the header.
 const HEADER_WITHIN_LINES: usize = 20;
-/// What a spreadsheet would run as a formula.
-const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Table {
@@ -148,12 +148,8 @@ pub(super) fn read(text: &str, catalog: &mut Catalog) -> Result<(), String> {
     Ok(())
 }
 
-fn guarded(cell: String) -> String {
-    if cell.starts_with(FORMULA_STARTS) { format!("'{cell}") } else { cell }
-}
-
 fn unguarded(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS)).unwrap_or(cell)
+    cell.strip_prefix('\'').filter(|rest| spreadsheet_text(rest) == cell).unwrap_or(cell)
 }
 
 impl Catalog {
@@ -164,7 +160,9 @@ impl Catalog {
                 csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
             let rows = self.agents.iter().flat_map(|agent| table.rows(agent));
             for row in std::iter::once(table.columns().map(str::to_owned)).chain(rows) {
-                writer.write_record(row.map(guarded)).expect("memory takes every row");
+                writer
+                    .write_record(row.map(|cell| spreadsheet_text(&cell).into_owned()))
+                    .expect("memory takes every row");
             }
             (format!("_{}.csv", table.stem()), writer.into_inner().expect("memory takes every row"))
         })

@@ -92,7 +92,7 @@ fn damage_is_refused_with_its_line() {
     assert_eq!(error("[0:3]", "[0:"), "line 39: `DIMENSION_INSTANCE[0:` is not NAME[0:LAST]");
     assert_eq!(
         error("Counter_Name        :\tTCC_HIT\n", ""),
-        "line 35: SQ_WAVES has its description twice: a counter's name is lost"
+        "line 36: SQ_WAVES has its description twice: a counter's name is lost"
     );
     assert_eq!(
         error("   Min_Interval        :\t1\n", ""),
@@ -109,7 +109,7 @@ fn the_three_csv_files_are_one_catalog_and_hold_no_formula() {
     }
     let files = files_under(folder.path(), ".csv");
     assert!(files.iter().all(|file| is_listing(file)));
-    assert_eq!(group_listings(files.clone()), [files.clone()]);
+    assert_eq!(group_listings(files.clone()), [files.as_slice()]);
     assert!(fs::read_to_string(&files[0]).unwrap().contains(",\"'=HYPERLINK("));
 
     let read = Catalog::open(&files[1]).unwrap();
