@@ -126,6 +126,10 @@ switches! {
     NoWaveIncomplete: V0_1_2..=V0_1_2,
     /// Stitching that stops early is remarked on for waves outside any code object too.
     StitchIncompleteForRawAddresses: V0_1_2..=V0_1_4,
+    /// Waves are held to the end of the trace, and those without instructions are dropped.
+    WavesComeLast: V0_1_2..=V0_1_3,
+    /// A marker that follows a wave's start still gives its instructions their code object.
+    LateMarkersReachWaves: V0_1_7..=V0_2,
 
     // Waves from gfx10 on.
     /// `global_` and `scratch_` instructions are FLAT, not VMEM.
@@ -134,12 +138,32 @@ switches! {
     BarrierIsPlain: V0_1_2..=V0_1_5,
     /// `s_barrier` is a MESSAGE that lasts until the wave goes on (gfx10 and gfx11).
     BarrierExtends: V0_1_7..=V0_2,
+    /// A wave is delivered when its slot is next taken, not at its end.
+    WavesOutliveTheirEnd: V0_1_7..=V0_2,
+    /// `wave_start_ext` is passed over, and with it its wave.
+    ExtendedStartIgnored: V0_1_2..=V0_1_6,
+    /// The mark of the upper half of a 64-lane wave doubles the cycles.
+    HalfDoublesCycles: V0_1_2..=V0_1_6,
+    /// gfx10's 64-bit float instructions take no account of the header's rate.
+    Gfx10IgnoresDoubleRate: V0_1_2..=V0_1_2,
+    /// Nor do gfx11's, and its op 102 is a memory instruction of the other SIMD.
+    Gfx11IgnoresDoubleRate: V0_1_2..=V0_1_6,
+    /// On gfx12, the other SIMD's FLAT instructions are taken for LDS.
+    OtherFlatIsLds: V0_1_2..=V0_1_6,
+    /// Scalar prefetches are SALU, not SMEM.
+    PrefetchIsSalu: V0_1_2..=V0_1_5,
+    /// Time in a trap handler or saved away gets a CONTEXT record, and such a wave no `s_endpgm`.
+    TrapsLeaveRecords: V0_1_7..=V0_2,
+    /// A start with a count of 76 to 89 belongs to a context switch, and starts no wave.
+    MoreContextCodes: V0_1_7..=V0_2,
 
     // gfx9 waves.
-    /// A wave ends 4 cycles after its packet, and `s_barrier` and `s_endpgm` keep their own times.
-    Gfx9MessagesKeepTheirTime: V0_1_7..=V0_2,
+    /// Messages leave no record, but for one that is made for `s_endpgm` when the wave ends.
+    Gfx9MessagesDropped: V0_1_2..=V0_1_6,
 
     // Stitching.
     /// Mnemonics of gfx1250 are known, and `v_mov_b64` takes two cycles.
     Gfx1250Mnemonics: V0_2..=V0_2,
+    /// `ds_bvh_*` is BVH, not LDS.
+    LdsRayTracingIsBvh: V0_1_7..=V0_2,
 }

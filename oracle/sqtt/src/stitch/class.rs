@@ -94,8 +94,10 @@ pub(super) fn classify(text: &str, gfxip: u64, profile: Profile) -> Class {
     match gfxip {
         _ if text.contains("branch") => Class::Branch,
         9 if starts("v_") && text.contains("v_mfma_scale_") => Class::ScaledMatrix,
-        9 if starts("s_barrier") => Class::TwoPartBarrier,
-        12 if starts("ds_bvh") => plain(Category::BVH),
+        9 if starts("s_barrier") && !profile.has(Switch::Gfx9MessagesDropped) => {
+            Class::TwoPartBarrier
+        }
+        12 if starts("ds_bvh") && profile.has(Switch::LdsRayTracingIsBvh) => plain(Category::BVH),
         12 if starts("v_mov_b64") && is_new => Class::WideMove,
         _ if starts("v_") => plain(Category::VALU),
         _ => (added.map(|(_, class)| class))

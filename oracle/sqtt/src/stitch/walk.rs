@@ -107,7 +107,6 @@ impl<'w, 'a> Walk<'w, 'a> {
     /// Takes the anchors up to the next record, and returns its instruction if one gives that.
     /// From an anchor without code, the walk skips to the next.
     fn reach_anchors(&mut self) -> Option<LineId> {
-        let mut anchored = None;
         while let [anchor, later @ ..] = self.anchors
             && anchor.index <= self.index
             && self.index < self.wave.instructions.len()
@@ -116,20 +115,14 @@ impl<'w, 'a> Walk<'w, 'a> {
             if anchor.index < self.index {
                 continue;
             }
-            match (self.program.find(anchor.pc), later.first()) {
-                (NO_CODE, Some(next)) => self.index = next.index,
-                (NO_CODE, None) => {}
-                (line, _) => {
-                    self.wave.instructions[self.index].pc = anchor.pc;
-                    anchored = Some((self.index, line));
-                }
+            if !anchor.pc.is_known() || self.program.find(anchor.pc) != NO_CODE {
+                self.wave.instructions[self.index].pc = anchor.pc;
+            } else if let Some(next) = later.first() {
+                self.index = next.index;
             }
         }
         let pc = self.wave.instructions.get(self.index)?.pc;
-        match anchored {
-            Some((index, line)) if index == self.index => Some(line),
-            _ => pc.is_known().then(|| self.program.find(pc)),
-        }
+        pc.is_known().then(|| self.program.find(pc))
     }
 
     /// An anchored record belongs to its instruction, whatever its kind.

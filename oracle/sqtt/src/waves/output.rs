@@ -14,6 +14,8 @@ use crate::{Cause, Profile};
 
 /// The size at which AMD's decoder hands a batch over.
 pub(super) const BATCH: usize = 65536;
+/// What the waves that an early release delivers last may hold, before they go early.
+const MAX_HELD_RECORDS: usize = 4 << 20;
 /// What the waves that are open at one time may hold, which is 4 GiB.
 const MAX_OPEN_RECORDS: usize = 128 << 20;
 
@@ -30,6 +32,8 @@ pub(super) struct Output<'a> {
     other_simd: Vec<OtherSimd>,
     pub(super) realtime: Vec<Realtime>,
     pub(super) perf_events: Vec<PerfEvent>,
+    held_waves: Vec<UnstitchedWave>,
+    held_weight: usize,
 }
 
 /// Hands over and empties one of the lists.
@@ -60,6 +64,8 @@ impl<'a> Output<'a> {
             other_simd: Vec::new(),
             realtime: Vec::new(),
             perf_events: Vec::new(),
+            held_waves: Vec::new(),
+            held_weight: 0,
         }
     }
 
@@ -151,8 +157,23 @@ impl<'a> Output<'a> {
         wave: &mut UnstitchedWave,
         code_objects: &CodeObjects,
     ) -> Result<(), Cause> {
-        code_objects.place_late(wave.anchors.iter_mut().map(|anchor| &mut anchor.pc));
-        self.receiver.wave(wave)
+        if self.profile.has(Switch::LateMarkersReachWaves) {
+            code_objects.place_late(wave.anchors.iter_mut().map(|anchor| &mut anchor.pc));
+        }
+        if !self.profile.has(Switch::WavesComeLast) {
+            return self.receiver.wave(wave);
+        }
+        if !wave.wave.instructions.is_empty() {
+            self.held_weight += wave.weight();
+            self.held_waves.push(wave.clone());
+        }
+        Ok(())
+    }
+
+    fn flush_waves(&mut self) -> Result<(), Cause> {
+        self.held_weight = 0;
+        self.held_waves.sort_by_key(|held| (held.wave.simd, held.wave.wave_id));
+        self.held_waves.drain(..).try_for_each(|mut wave| self.receiver.wave(&mut wave))
     }
 
     /// Keeps memory bounded. To be called every few thousand packets.
@@ -164,6 +185,9 @@ impl<'a> Output<'a> {
         if self.batching == Batching::Bounded {
             if self.occupancy.len() + self.unseen_starts.len() >= 2 * BATCH {
                 self.flush_occupancy(code_objects);
+            }
+            if self.held_weight >= MAX_HELD_RECORDS {
+                self.flush_waves()?;
             }
             if self.perf_events.len() >= 2 * BATCH {
                 flush!(self.perf_events as PerfEvents);
@@ -194,6 +218,7 @@ impl<'a> Output<'a> {
         for wave in open_waves {
             self.wave(wave, &registers.code_objects)?;
         }
+        self.flush_waves()?;
         if self.packets_lost {
             self.receiver.records(Batch::Info(Info::DATA_LOST));
         }

@@ -30,7 +30,7 @@ pub struct UnstitchedWave {
 }
 
 /// What a gfx9 instruction is between its issue and the packet that gives its kind.
-pub(crate) const PENDING: Category = Category(15);
+pub(crate) const PENDING: Category = Category::NONE;
 
 /// Where a wave runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

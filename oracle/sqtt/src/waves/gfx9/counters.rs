@@ -4,7 +4,7 @@
 use rocprof_oracle_records::PerfEvent;
 
 const UNITS: usize = 16;
-const BANKS: usize = 2;
+const BANKS: usize = 4;
 
 /// The time of the last sample of each unit and bank, or 0.
 #[derive(Default)]

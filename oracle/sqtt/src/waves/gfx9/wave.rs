@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, WaveState};
+use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, Wave, WaveState};
 
 use crate::profile::Switch;
 use crate::waves::UnstitchedWave;
@@ -60,6 +60,8 @@ pub(super) struct Slot {
     stalls: VecDeque<i64>,
     /// One more than the index of the latest record of each op, or 0.
     latest: [u32; 32],
+    /// When the last message that left no record was issued.
+    last_message: i64,
 }
 
 /// Cuts `record` back to end at `time`, but leaves it its 4 cycles of issue.
@@ -79,7 +81,7 @@ impl Slot {
         (self.state, self.mark) = (WaveState::IDLE, time);
         self.issued.clear();
         self.stalls.clear();
-        self.latest = [0; _];
+        (self.latest, self.last_message) = ([0; _], 0);
     }
 
     pub(super) fn weight(&self) -> usize {
@@ -116,7 +118,7 @@ impl Slot {
         let start = match self.wave.wave.instructions.last_mut() {
             Some(previous) if previous.category() != PENDING => {
                 trim(previous, time);
-                previous.end().min(time)
+                previous.end().max(self.last_message).min(time)
             }
             _ => time,
         };
@@ -159,7 +161,10 @@ impl Slot {
         });
         self.latest[op as usize & 31] = index as u32 + 1;
         let (category, latency) = OPS[op as usize & 31];
-        if category == Category::NONE {
+        if category == Category::NONE || op == MESSAGE && profile.has(Switch::Gfx9MessagesDropped) {
+            if op == MESSAGE {
+                self.last_message = issue_time;
+            }
             self.drop_record(index, op, time);
             return Ok(());
         }
@@ -178,39 +183,43 @@ impl Slot {
             record.duration = (record.end() - start).max(4) as i32;
             record.time = start;
         }
-        if matches!(op, WRITES_PC | MESSAGE | ENTERS_TRAP) {
-            self.after_control_op(op, index, profile);
+        if matches!(op, WRITES_PC | ENTERS_TRAP) {
+            self.after_control_op(op, index);
         }
         Ok(())
     }
 
     #[cold]
-    fn after_control_op(&mut self, op: u64, index: usize, profile: Profile) {
-        match op {
-            WRITES_PC => self.wave.expect_jump_to(index + 1),
-            ENTERS_TRAP => {
-                (self.mode, self.wave.is_cut_off) = (Mode::Returning, false);
-                // The trap took the place of the instruction that these were meant for.
-                let last = self.wave.wave.instructions.len() - 1;
-                let displaced = self.wave.anchors.iter_mut().filter(|anchor| anchor.index == last);
-                displaced.for_each(|anchor| anchor.index += 1);
-            }
-            _ if profile.has(Switch::Gfx9MessagesKeepTheirTime) => {}
-            _ => self.backdate_message(index),
+    fn after_control_op(&mut self, op: u64, index: usize) {
+        if op == WRITES_PC {
+            return self.wave.expect_jump_to(index + 1);
         }
+        (self.mode, self.wave.is_cut_off) = (Mode::Returning, false);
+        // The trap took the place of the instruction that these were meant for.
+        let last = self.wave.wave.instructions.len() - 1;
+        let displaced = self.wave.anchors.iter_mut().filter(|anchor| anchor.index == last);
+        displaced.for_each(|anchor| anchor.index += 1);
     }
 
-    /// A message is taken to have waited since the instruction before it ended.
-    fn backdate_message(&mut self, index: usize) {
+    /// If the wave's last deed was a message, that was `s_endpgm`.
+    fn record_end_of_program(&mut self) {
         let wave = &mut self.wave.wave;
-        let Some(start) = wave.instructions[..index].last().map(Instruction::end) else { return };
-        let record = &mut wave.instructions[index];
-        *record = Instruction::new(start, Category::MESSAGE, 0, (record.end() - start) as i32);
+        let issued = self.last_message;
+        let Some(previous) = wave.instructions.last().filter(|last| last.time < issued) else {
+            return;
+        };
+        let stalled = self.stalls.back().filter(|since| (previous.end()..issued).contains(since));
+        let (start, state, stall) = match stalled {
+            Some(&since) => (since, WaveState::STALL, issued - since),
+            None => (previous.end(), WaveState::WAIT, 0),
+        };
+        let duration = issued + 4 - start;
         if let Some(last) = wave.timeline.last_mut() {
-            last.duration -= (self.mark - start) as i32;
+            last.duration = last.duration.wrapping_sub((issued - start) as i32);
         }
-        wave.timeline.push(TimelineEntry { state: WaveState::WAIT, duration: record.duration });
-        self.mark = record.end();
+        wave.timeline.push(TimelineEntry { state, duration: duration as i32 });
+        self.wave.record(start, Category::MESSAGE, stall, duration);
+        self.mark = issued + 4;
     }
 
     /// Takes out a record that stands for no instruction. A replay's time goes to its original.
@@ -269,16 +278,20 @@ impl Slot {
         if self.mode != Mode::Running {
             return false;
         }
-        let is_late = profile.has(Switch::Gfx9MessagesKeepTheirTime);
-        let time = if is_late { time + 4 } else { time };
-        let wave = &mut self.wave.wave;
-        wave.end_time = time;
-        if time > self.mark && !is_late {
-            self.wave.spend(self.state, time - self.mark);
-        } else if time > self.mark && !wave.instructions.is_empty() && !wave.timeline.is_empty() {
-            wave.timeline
-                .push(TimelineEntry { state: self.state, duration: (time - self.mark) as i32 });
+        let (time, state) = if profile.has(Switch::Gfx9MessagesDropped) {
+            self.record_end_of_program();
+            (time, Some(WaveState::IDLE))
+        } else {
+            let Wave { instructions, timeline, .. } = &self.wave.wave;
+            (time + 4, (!instructions.is_empty() && !timeline.is_empty()).then_some(self.state))
+        };
+        if let Some(state) = state.filter(|_| time > self.mark) {
+            self.wave
+                .wave
+                .timeline
+                .push(TimelineEntry { state, duration: (time - self.mark) as i32 });
         }
+        self.wave.wave.end_time = time;
         (self.wave.has_ended, self.wave.is_cut_off) = (true, false);
         (self.is_live, self.mode) = (false, Mode::Vacant);
         true

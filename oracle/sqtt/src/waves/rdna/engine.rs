@@ -4,7 +4,7 @@ use rocprof_oracle_records::{Event, EventKind, OtherSimd, Pc, Realtime, ShaderDa
 use rustc_hash::FxHashMap;
 
 use super::format::{Format, PlaceBits};
-use super::ops::{Effect, Ops, Rates};
+use super::ops::{Effect, Op, Ops, Rates};
 use super::slots::Slots;
 use super::split::{IDLE, Token};
 use super::wave::Builder;
@@ -93,7 +93,10 @@ impl<'a> Engine<'a> {
             let &Token { time, word, kind, .. } = token;
             match kind {
                 Kind::Valu | Kind::Inst if ranks_waves => self.ranked_instruction(token),
-                Kind::Valu => self.slots.get(field!(word, Valu.Slot)).valu(time),
+                Kind::Valu => {
+                    let cycles = 1 + self.format.valu_half.of(word);
+                    self.slots.get(field!(word, Valu.Slot)).valu(time, cycles);
+                }
                 Kind::Inst => self.inst(word, time),
                 Kind::ImmOne => self.slots.get(self.format.immediate_slot.of(word)).immediate(time),
                 Kind::Immediate => {
@@ -102,8 +105,9 @@ impl<'a> Engine<'a> {
                 Kind::WaveReady => {
                     self.slots.each(field!(word, WaveReady.Slots), |wave| wave.ready(time));
                 }
+                Kind::WaveStartExt if self.profile.has(Switch::ExtendedStartIgnored) => {}
                 Kind::WaveStart | Kind::WaveStartExt => self.wave_start(token)?,
-                Kind::WaveEnd => self.wave_end(word, time),
+                Kind::WaveEnd => self.wave_end(word, time)?,
                 _ => self.rare_token(token),
             }
         }
@@ -118,9 +122,10 @@ impl<'a> Engine<'a> {
     fn inst(&mut self, word: u64, time: i64) {
         let op = self.ops.get(self.format.inst_op.of(word));
         if op.effect == Effect::OtherSimd {
-            let (cycles, category) = (op.cycles, op.category);
+            let (cycles, category) = (op.cycles as u16, op.category);
             self.output.other_simd(OtherSimd { time, cycles, wgp: self.traced.0, category });
         } else {
+            let op = Op { cycles: op.cycles << self.format.inst_half.of(word), ..op };
             self.slots.get(self.format.inst_slot.of(word)).inst(op, time, self.profile);
         }
     }
@@ -132,7 +137,7 @@ impl<'a> Engine<'a> {
         let bits = |field| Layout::bits_of(Gfx1250, kind, field).of(word);
         let slot = if kind == Kind::Valu {
             let Some(&slot) = self.recent.get(ValuCode(bits(Field::Code)).rank()) else { return };
-            self.slots.get(slot.into()).valu(time);
+            self.slots.get(slot.into()).valu(time, 1);
             slot
         } else {
             self.inst(word, time);
@@ -160,7 +165,9 @@ impl<'a> Engine<'a> {
             let workgroup = if is_ext { bits.workgroup.of(word) as u8 } else { 0 };
             Launch { me, pipe, is_ext, workgroup, cluster: 0 }
         });
-        if (66..90).contains(&count) {
+        if (66..76).contains(&count)
+            || (76..90).contains(&count) && self.profile.has(Switch::MoreContextCodes)
+        {
             self.switch_context(count, place, launch, time);
             return Ok(());
         }
@@ -198,7 +205,7 @@ impl<'a> Engine<'a> {
         match code {
             66 | 67 | 70 | 71 => {
                 if is_traced && !builder.is_vacant() {
-                    builder.save(time);
+                    builder.save(time, self.profile);
                 }
                 if let Some(entry) = *self.running.at(place) {
                     self.saved.insert(key, entry);
@@ -221,12 +228,19 @@ impl<'a> Engine<'a> {
     }
 
     #[inline(always)]
-    fn wave_end(&mut self, word: u64, time: i64) {
+    fn wave_end(&mut self, word: u64, time: i64) -> Result<(), Cause> {
         let place = self.format.end.of(word);
         if self.is_traced(place) {
             let builder = self.slots.get(place.slot.into());
+            let is_kept = self.profile.has(Switch::WavesOutliveTheirEnd);
             if !builder.is_vacant() {
-                builder.end(time);
+                builder.end(time, self.profile);
+            } else if !is_kept {
+                return Ok(());
+            }
+            if !is_kept && !self.profile.has(Switch::WavesComeLast) {
+                let code_objects = &self.registers.code_objects;
+                self.slots.retire(place.slot, |wave| self.output.wave(wave, code_objects))?;
             }
         }
         let entry = self.running.at(place).take().unwrap_or_else(|| {
@@ -234,6 +248,7 @@ impl<'a> Engine<'a> {
             Pc::UNKNOWN
         });
         self.output.occupancy(false, place, Launch::default(), time, entry);
+        Ok(())
     }
 
     #[inline(never)]

@@ -67,6 +67,9 @@ pub(super) struct Format {
     pub(super) is_gfx10: bool,
     pub(super) inst_slot: Bits,
     pub(super) inst_op: Bits,
+    /// The bit of an `inst` and of a `valu` packet that doubles its cycles, if one does.
+    pub(super) inst_half: Bits,
+    pub(super) valu_half: Bits,
     pub(super) immediate_slot: Bits,
     pub(super) start: StartBits,
     pub(super) end: PlaceBits,
@@ -84,6 +87,10 @@ impl Format {
             _ => (Gfx10, Gfx12),
         };
         let in_bit_3 = profile.has(Switch::ShaderArrayInBit3);
+        let half = |kind| match profile.has(Switch::HalfDoublesCycles) {
+            true => Layout::bits_of(architecture, kind, Field::Half),
+            false => Bits::default(),
+        };
         let start = |field| Layout::bits_of(for_places, Kind::WaveStartExt, field);
         let shader_data = |kind| ShaderDataBits {
             place: PlaceBits::new(
@@ -104,6 +111,8 @@ impl Format {
             is_gfx10: version <= 2,
             inst_slot: Layout::bits_of(architecture, Kind::Inst, Field::Slot),
             inst_op: Layout::bits_of(architecture, Kind::Inst, Field::Op),
+            inst_half: half(Kind::Inst),
+            valu_half: half(Kind::Valu),
             immediate_slot: Layout::bits_of(architecture, Kind::ImmOne, Field::Slot),
             start: StartBits {
                 place: PlaceBits::new(for_places, Kind::WaveStart, in_bit_3),

@@ -31,7 +31,7 @@ pub(super) enum Effect {
 pub(super) struct Op {
     pub(super) effect: Effect,
     pub(super) category: Category,
-    pub(super) cycles: u16,
+    pub(super) cycles: u32,
 }
 
 /// How fast the chip's slower arithmetic is, from its header.
@@ -63,22 +63,39 @@ impl Ops {
             Gfx1250 => ops.add_gfx1250(rates, global),
             _ => ops.add_gfx10(rates, global),
         }
-        if architecture == Gfx10 || profile.has(Switch::NoOtherSimd) {
+        ops.add_quirks(architecture, profile);
+        if profile.has(Switch::NoOtherSimd) {
             let others = ops.0.iter_mut().filter(|op| op.effect == Effect::OtherSimd);
             others.for_each(|op| *op = Op::default());
         }
         ops
     }
 
+    fn add_quirks(&mut self, architecture: Architecture, profile: Profile) {
+        if architecture == Gfx10 && profile.has(Switch::Gfx10IgnoresDoubleRate) {
+            self.list(12, Category::VALU, &[1, 2, 4, 16, 1, 1]);
+        }
+        if architecture == Gfx11 && profile.has(Switch::Gfx11IgnoresDoubleRate) {
+            self.list(10, Category::VALU, &[1, 4, 1, 2, 4, 16]);
+            self.rising_on_other_simd(102..=102, Category::VMEM, 13);
+        }
+        if architecture == Gfx12 && profile.has(Switch::OtherFlatIsLds) {
+            self.rising_on_other_simd(85..=89, Category::LDS, 2);
+        }
+        if architecture == Gfx12 && profile.has(Switch::PrefetchIsSalu) {
+            self.list(150, Category::SALU, &[1, 1]);
+        }
+    }
+
     /// Sets the ops from `first` on, one for each entry of `cycles`.
     fn list(&mut self, first: usize, category: Category, cycles: &[u32]) {
         for (op, &cycles) in self.0[first..].iter_mut().zip(cycles) {
-            *op = Op { effect: Effect::Record, category, cycles: cycles as u16 };
+            *op = Op { effect: Effect::Record, category, cycles: (cycles as u16).into() };
         }
     }
 
     /// Sets ops that take one more cycle each, the first of them `cycles`.
-    fn rising(&mut self, ops: RangeInclusive<usize>, category: Category, cycles: u16) {
+    fn rising(&mut self, ops: RangeInclusive<usize>, category: Category, cycles: u32) {
         for (op, cycles) in self.0[ops].iter_mut().zip(cycles..) {
             *op = Op { effect: Effect::Record, category, cycles };
         }
@@ -88,7 +105,7 @@ impl Ops {
         &mut self,
         ops: RangeInclusive<usize>,
         category: Category,
-        cycles: u16,
+        cycles: u32,
     ) {
         self.rising(ops.clone(), category, cycles);
         self.0[ops].iter_mut().for_each(|op| op.effect = Effect::OtherSimd);

@@ -106,9 +106,9 @@ impl Builder {
     }
 
     #[inline(always)]
-    pub(super) fn valu(&mut self, time: i64) {
+    pub(super) fn valu(&mut self, time: i64, cycles: u64) {
         if self.goes_on(time) {
-            self.issue(time, Category::VALU, 1);
+            self.issue(time, Category::VALU, cycles as i64);
         }
     }
 
@@ -152,10 +152,10 @@ impl Builder {
                 self.flags &= !flag::TRAPPED;
                 return self.stretch_context(time);
             }
-            Effect::EnterTrap => return self.enter_trap(time),
+            Effect::EnterTrap => return self.enter_trap(time, profile),
             _ if !is_own => return,
             Effect::Barrier if profile.has(Switch::BarrierIsPlain) => {
-                self.issue(time, Category::IMMED, 1);
+                self.issue(time, Category::IMMED, op.cycles.into());
             }
             Effect::Barrier => {
                 self.immediate(time);
@@ -208,9 +208,11 @@ impl Builder {
         self.flags |= flag::TRAPPED;
     }
 
-    fn enter_trap(&mut self, time: i64) {
+    fn enter_trap(&mut self, time: i64, profile: Profile) {
         self.suspend();
-        self.wave.record(time, Category::CONTEXT, 0, 1);
+        if profile.has(Switch::TrapsLeaveRecords) {
+            self.wave.record(time, Category::CONTEXT, 0, 1);
+        }
     }
 
     fn stretch_context(&mut self, time: i64) {
@@ -220,8 +222,8 @@ impl Builder {
         }
     }
 
-    pub(super) fn save(&mut self, time: i64) {
-        self.enter_trap(time);
+    pub(super) fn save(&mut self, time: i64, profile: Profile) {
+        self.enter_trap(time, profile);
         self.wave.wave.contexts = self.wave.wave.contexts.wrapping_add(1);
     }
 
@@ -232,13 +234,14 @@ impl Builder {
         self.wave.wave.contexts = self.wave.wave.contexts.wrapping_add(1);
     }
 
-    pub(super) fn end(&mut self, time: i64) {
+    pub(super) fn end(&mut self, time: i64, profile: Profile) {
         self.switch(WaveState::EMPTY, time);
         self.wave.wave.end_time = time;
         (self.wave.has_ended, self.wave.is_cut_off) = (true, false);
         // `s_endpgm` has no packet of its own.
         let last_end = self.wave.wave.instructions.last().map(Instruction::end);
-        if let Some(start) = last_end.filter(|&end| end < time && self.flags & flag::TRAPPED == 0) {
+        let is_trapped = self.flags & flag::TRAPPED != 0 && profile.has(Switch::TrapsLeaveRecords);
+        if let Some(start) = last_end.filter(|&end| end < time && !is_trapped) {
             self.wave.record(start, Category::MESSAGE, 0, time.wrapping_sub(start));
         }
     }
