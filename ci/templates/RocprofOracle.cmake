@@ -29,7 +29,8 @@ function(rocprof_oracle_add_test)
   add_test(
     NAME "${arg_NAME}"
     COMMAND "${ROCPROF_ORACLE}" check ${arg_DECODERS} ${arg_REQUIRE} ${arg_POLICY} ${arg_OPTIONS}
-            --json "${report}.json" --junit "${report}.xml" --html "${report}.html"
+            --report-json "${report}.json" --report-junit "${report}.xml"
+            --report-html "${report}.html"
             -- ${arg_PATHS})
   set_tests_properties("${arg_NAME}" PROPERTIES LABELS rocprof-oracle
                                                 FIXTURES_REQUIRED "${arg_FIXTURES_REQUIRED}")

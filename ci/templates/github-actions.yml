@@ -38,7 +38,7 @@ jobs:
       # Add `--decoder LIB --require native` to gate a decoder build.
       - run: |
           chmod +x rocprof-oracle
-          ./rocprof-oracle check "$CAPTURES" --shard "$SHARD/$SHARDS" --json "shard-$SHARD.json"
+          ./rocprof-oracle check "$CAPTURES" --shard "$SHARD/$SHARDS" --report-json "shard-$SHARD.json"
         env:
           SHARD: ${{ matrix.shard }}
           SHARDS: ${{ strategy.job-total }}
@@ -59,8 +59,8 @@ jobs:
           merge-multiple: true
       - run: |
           chmod +x rocprof-oracle
-          ./rocprof-oracle merge shard-*.json --json report.json --junit report.xml \
-            --html report.html --markdown report.md
+          ./rocprof-oracle merge shard-*.json --report-json report.json --report-junit report.xml \
+            --report-html report.html --report-markdown report.md
       - run: cat report.md >> "$GITHUB_STEP_SUMMARY"
         if: ${{ !cancelled() }}
       - uses: actions/upload-artifact@v4

@@ -3,7 +3,7 @@
 #
 #   job=$(sbatch --parsable slurm-array.sbatch CAPTURES [FLAGS OF check...])
 #   sbatch --wait --dependency="afterany:$job" \
-#       --wrap "rocprof-oracle merge oracle-$job/shard-*.json --html oracle-$job/report.html"
+#       --wrap "rocprof-oracle merge oracle-$job/shard-*.json --report-html oracle-$job/report.html"
 #
 # `afterany` has the merge run, and fail, even when a task was lost.
 #
@@ -20,4 +20,4 @@ reports=oracle-$SLURM_ARRAY_JOB_ID
 mkdir -p "$reports"
 
 exec rocprof-oracle check "$captures" "${@:2}" --jobs "${SLURM_CPUS_PER_TASK:-1}" \
-    --shard "$shard/$SLURM_ARRAY_TASK_COUNT" --json "$reports/shard-$shard.json"
+    --shard "$shard/$SLURM_ARRAY_TASK_COUNT" --report-json "$reports/shard-$shard.json"

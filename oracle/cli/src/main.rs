@@ -1,8 +1,15 @@
 //! The `rocprof-oracle` command.
 
+mod check;
 mod commands;
+mod discovery;
 mod output;
+mod policy;
+mod report;
+mod rules;
 mod signals;
+mod size;
+mod suggest;
 
 use std::process::ExitCode;
 

@@ -1,0 +1,111 @@
+//! Cutting the inputs into the pieces that must be checked together.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use rocprof_oracle_derived::Output;
+use rocprof_oracle_findings::Severity;
+use rocprof_oracle_runs::Run;
+use rocprof_oracle_traces::Capture;
+
+use super::shard::Key;
+use crate::discovery::Inputs;
+
+pub(crate) enum Work {
+    Capture {
+        capture: Capture,
+        /// Whether viewer output covers it, whose check includes the marker rules.
+        is_viewed: bool,
+    },
+    Fixture(PathBuf),
+    Viewer(Output),
+    Run {
+        run: Run,
+        is_beside_traces: bool,
+        /// The files of the counter listing that applies to it, if there is one.
+        listing: Vec<PathBuf>,
+    },
+    Catalog(Vec<PathBuf>),
+}
+
+/// Fails if there is nothing to check and nothing to say.
+pub(crate) fn find_work(inputs: &Inputs) -> Result<Vec<Work>> {
+    let outputs = rocprof_oracle_derived::find_outputs(&inputs.viewer_files, &inputs.traces);
+    let listings = rocprof_oracle_catalog::group_listings(inputs.catalogs.iter().cloned());
+    let viewed: HashSet<_> = outputs.iter().flat_map(Output::traces).collect();
+    let trace_folders: HashSet<_> = inputs.traces.iter().map(|trace| trace.parent()).collect();
+
+    let mut work = Vec::new();
+    for capture in rocprof_oracle_traces::group_captures(inputs.traces.iter().cloned()) {
+        let is_viewed = capture.traces.iter().any(|trace| viewed.contains(trace));
+        work.push(Work::Capture { capture, is_viewed });
+    }
+    for run in rocprof_oracle_runs::group(&inputs.run_files).runs {
+        let is_beside_traces =
+            run.files().iter().any(|file| trace_folders.contains(&file.parent()));
+        let listing = nearest_listing(run.name(), &listings);
+        work.push(Work::Run { run, is_beside_traces, listing });
+    }
+    // Viewer files without their traces are compared with nothing, so alone they are no job.
+    let has_work = !work.is_empty() || !listings.is_empty() || !inputs.fixtures.is_empty();
+    let paths: Vec<_> = inputs.barren.iter().map(|path| path.display().to_string()).collect();
+    let what = match paths.is_empty() {
+        true => "viewer files, but not the thread traces that they came from".to_owned(),
+        false => {
+            format!("no thread trace, rocprofv3 output, catalog or fixture in {}", paths.join(", "))
+        }
+    };
+    let is_damaged = inputs.findings.iter().any(|it| it.severity == Severity::Error);
+    ensure!(has_work || is_damaged, "nothing recognised: found {what}");
+
+    work.extend(inputs.fixtures.iter().cloned().map(Work::Fixture));
+    work.extend(outputs.into_iter().map(Work::Viewer));
+    work.extend(listings.into_iter().map(Work::Catalog));
+    Ok(work)
+}
+
+/// The listing in the run's folder or the nearest above. Of two in one folder, neither is taken.
+fn nearest_listing(run: &Path, listings: &[Vec<PathBuf>]) -> Vec<PathBuf> {
+    let in_folder =
+        |folder| Vec::from_iter(listings.iter().filter(|it| it[0].parent() == Some(folder)));
+    match run.ancestors().map(in_folder).find(|found| !found.is_empty()).as_deref() {
+        Some([only]) => only.to_vec(),
+        _ => Vec::new(),
+    }
+}
+
+impl Work {
+    pub(crate) fn key(&self, inputs: &Inputs) -> Key {
+        (self.bytes(), inputs.relative(self.path()))
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        match self {
+            Self::Capture { capture, .. } => &capture.traces[0],
+            Self::Fixture(path) => path,
+            Self::Viewer(output) => output.path(),
+            Self::Run { run, .. } => run.name(),
+            Self::Catalog(files) => &files[0],
+        }
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        match self {
+            Self::Capture { capture, .. } => capture.traces.iter().map(|it| size(it)).sum(),
+            Self::Fixture(path) => size(path),
+            Self::Viewer(output) => output.bytes(),
+            Self::Run { run, .. } => run.bytes(),
+            Self::Catalog(files) => files.iter().map(|file| size(file)).sum(),
+        }
+    }
+}
+
+/// Of a file, or of the files in a folder. A folder's own size varies between file systems.
+pub(super) fn size(path: &Path) -> u64 {
+    let of_file =
+        |file: &Path| fs::metadata(file).ok().filter(|it| it.is_file()).map(|it| it.len());
+    let entries = || fs::read_dir(path).into_iter().flatten().flatten();
+    of_file(path).unwrap_or_else(|| entries().filter_map(|entry| of_file(&entry.path())).sum())
+}

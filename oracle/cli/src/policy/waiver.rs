@@ -1,0 +1,115 @@
+//! Findings that a team has decided to let pass.
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use chrono::{DateTime, NaiveDate, Utc};
+use glob::{MatchOptions, Pattern};
+use rocprof_oracle_findings::Finding;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+use crate::rules::{EXPIRED_WAIVER, UNUSED_WAIVER};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Waiver {
+    pub(super) rule: String,
+    #[serde(deserialize_with = "pattern")]
+    scope: Pattern,
+    /// Text that the finding's message must hold.
+    #[serde(default)]
+    message: String,
+    #[serde(deserialize_with = "not_blank")]
+    pub(super) reason: String,
+    /// The last day on which it applies.
+    #[serde(default, deserialize_with = "date")]
+    expires: Option<NaiveDate>,
+}
+
+pub(super) fn today() -> NaiveDate {
+    DateTime::<Utc>::from(SystemTime::now()).date_naive()
+}
+
+impl Waiver {
+    pub(super) fn covers(&self, finding: &Finding, today: NaiveDate) -> bool {
+        finding.rule == self.rule
+            && self.expiry_before(today).is_none()
+            && finding.message.contains(&self.message)
+            && is_in_scope(&self.scope, finding.path.as_deref().unwrap_or_default())
+    }
+
+    /// What to say when it covered nothing.
+    pub(super) fn unused(&self, today: NaiveDate) -> Finding {
+        let name = format!("the waiver of {} in `{}` ({})", self.rule, self.scope, self.reason);
+        match self.expiry_before(today) {
+            Some(day) => EXPIRED_WAIVER.finding(format!("{name} expired after {day}")),
+            None => UNUSED_WAIVER.finding(format!("{name} matched no finding")),
+        }
+    }
+
+    fn expiry_before(&self, today: NaiveDate) -> Option<NaiveDate> {
+        self.expires.filter(|&day| day < today)
+    }
+}
+
+/// Whether `scope` matches some run of whole names in `path`, so that a waiver holds wherever the
+/// data is mounted, and a folder stands for all that is in it.
+fn is_in_scope(scope: &Pattern, path: &str) -> bool {
+    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+    let starts = std::iter::once(0).chain(path.match_indices('/').map(|(slash, _)| slash + 1));
+    starts
+        .flat_map(|start| Path::new(&path[start..]).ancestors())
+        .any(|names| scope.matches_path_with(names, options))
+}
+
+fn not_blank<'de, D: Deserializer<'de>>(value: D) -> Result<String, D::Error> {
+    let text = String::deserialize(value)?;
+    if text.trim().is_empty() {
+        return Err(D::Error::custom("a waiver needs a scope and a reason that are not empty"));
+    }
+    Ok(text)
+}
+
+fn pattern<'de, D: Deserializer<'de>>(value: D) -> Result<Pattern, D::Error> {
+    let text = not_blank(value)?;
+    let names = text.trim_start_matches("./").trim_end_matches('/');
+    Pattern::new(if matches!(names, "" | ".") { "*" } else { names }).map_err(D::Error::custom)
+}
+
+fn date<'de, D: Deserializer<'de>>(value: D) -> Result<Option<NaiveDate>, D::Error> {
+    let text = match toml::Value::deserialize(value)? {
+        toml::Value::String(text) => text,
+        toml::Value::Datetime(date) => date.to_string(),
+        other => other.to_string(),
+    };
+    let refusal = |_| D::Error::custom(format!("`{text}` is not a date such as 2030-01-31"));
+    text.parse().map(Some).map_err(refusal)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scope_matches_whole_names_anywhere_in_the_path() {
+        let matches = |scope, path| is_in_scope(&Pattern::new(scope).unwrap(), path);
+        let path = "/data/mi300/gemm/41_results.db";
+        for scope in ["*", "mi300", "mi300/gemm", "*.db", "mi*/*/*.db", "data/**/*.db", path] {
+            assert!(matches(scope, path), "{scope}");
+        }
+        for scope in ["mi30", "gemm/mi300", "mi300/*.db", "*.json", "/mi300"] {
+            assert!(!matches(scope, path), "{scope}");
+        }
+        assert!(matches("*", "") && !matches("gemm", ""));
+    }
+
+    #[test]
+    fn a_waiver_holds_through_its_last_day() {
+        let text = "rule = 'input/left-out'\nscope = '*'\nreason = 'r'\nexpires = 2030-01-31";
+        let waiver: Waiver = toml::from_str(text).unwrap();
+        let finding = crate::rules::LEFT_OUT.finding("");
+        assert!(waiver.covers(&finding, "2030-01-31".parse().unwrap()));
+        assert!(!waiver.covers(&finding, "2030-02-01".parse().unwrap()));
+    }
+}

@@ -1,0 +1,101 @@
+//! The report for a terminal. What matters most comes last, where the eye is.
+
+use anstyle::{AnsiColor, Style};
+use rocprof_oracle_findings::{Finding, Severity};
+
+use super::overview::{self, Limits, Section};
+use super::{Report, Verdict};
+use crate::output::escape;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const RED: Style = AnsiColor::Red.on_default();
+const GREEN: Style = AnsiColor::Green.on_default();
+
+pub(super) fn render(report: &Report, is_verbose: bool) -> String {
+    let limits = if is_verbose { Limits::NONE } else { Limits::SHORT };
+    let mut blocks: Vec<_> = overview::sections(report, limits).iter().map(section).collect();
+    if is_verbose {
+        blocks.extend(report.waived.iter().map(|waived| {
+            format!("{}  waived: {}\n", finding(&waived.finding), escape(&waived.reason))
+        }));
+    }
+    for (shown, left_out) in overview::by_rule(&report.findings, limits).rev() {
+        let mut block = findings(shown);
+        if left_out > 0 {
+            let rule = escape(&shown[0].rule);
+            block +=
+                &format!("{DIM}... and {left_out} more of {rule} (--verbose shows all){DIM:#}\n");
+        }
+        blocks.push(block);
+    }
+    let style = if report.verdict == Verdict::Pass { GREEN } else { RED }.bold();
+    let (verdict, tally) = (overview::verdict_word(report), overview::tally(report));
+    blocks.push(format!("{style}{verdict}{style:#}: {}\n", escape(&tally)));
+    blocks.join("\n")
+}
+
+/// Findings with their examples and details, escaped and in colour.
+pub(crate) fn findings(findings: &[Finding]) -> String {
+    findings.iter().map(finding).collect()
+}
+
+fn finding(finding: &Finding) -> String {
+    let style = match finding.severity {
+        Severity::Error => RED,
+        Severity::Warning => AnsiColor::Yellow.on_default(),
+        Severity::Note => AnsiColor::Cyan.on_default(),
+    }
+    .bold();
+    let mut text = format!("{style}{}[{}]{style:#} ", finding.severity, escape(&finding.rule));
+    if let Some(path) = &finding.path {
+        text += &format!("{BOLD}{}{BOLD:#}: ", escape(path));
+    }
+    text += &format!("{}\n", escape(overview::message(finding)));
+    for example in overview::examples(finding) {
+        text += &format!("  - {}\n", escape(&example));
+    }
+    for line in finding.detail.iter().flat_map(|detail| detail.lines()) {
+        let style = match line.as_bytes().first() {
+            Some(b'-') => RED,
+            Some(b'+') => GREEN,
+            _ => Style::new(),
+        };
+        text += &format!("    {style}{}{style:#}\n", escape(line));
+    }
+    if let Some(command) = &finding.reproduce {
+        text += &format!("  {DIM}reproduce:{DIM:#} {}\n", escape(command));
+    }
+    text
+}
+
+fn section(section: &Section) -> String {
+    let mut text = format!("{BOLD}{}{BOLD:#}\n", escape(&section.title));
+    if !section.rows.is_empty() {
+        let mut lines = table(section).into_iter();
+        text.extend(lines.next().map(|header| format!("  {DIM}{header}{DIM:#}\n")));
+        text.extend(lines.map(|row| format!("  {row}\n")));
+    }
+    text.extend(section.lines.iter().map(|line| format!("  {}\n", escape(line))));
+    text
+}
+
+fn table(section: &Section) -> Vec<String> {
+    let rows = || std::iter::once(&section.header).chain(&section.rows);
+    let mut lines = vec![String::new(); section.rows.len() + 1];
+    for column in 0..section.header.len() {
+        let cells: Vec<_> =
+            rows().map(|row| escape(row.get(column).map_or("", String::as_str))).collect();
+        let width = cells.iter().map(|cell| cell.chars().count()).max().unwrap_or_default();
+        let is_numeric = section.is_numeric(column);
+        for (line, cell) in lines.iter_mut().zip(&cells) {
+            let padding = " ".repeat(width - cell.chars().count());
+            line.extend(if is_numeric {
+                [&padding, &**cell, "  "]
+            } else {
+                [cell, &*padding, "  "]
+            });
+        }
+    }
+    lines.iter().map(|line| line.trim_end().to_owned()).collect()
+}
