@@ -79,7 +79,12 @@ impl Category {
     /// The category with this name, in any letter case.
     pub fn from_name(name: &str) -> Self {
         let known = Self::KNOWN.iter().find(|known| known.as_str().eq_ignore_ascii_case(name));
-        known.cloned().unwrap_or_else(|| Self::Other(name.to_lowercase().into()))
+        known.cloned().unwrap_or_else(|| match name.to_lowercase().as_str() {
+            // The converter has its own names for these two.
+            "openmp" => Self::Other("ompt".into()),
+            kfd if kfd.starts_with("kfd_") => Self::Other("kfd_events".into()),
+            other => Self::Other(other.into()),
+        })
     }
 
     /// The category of records of this kind, such as `HIP_RUNTIME_API_EXT`.
@@ -92,6 +97,11 @@ impl Category {
             Some(("marker", _)) => Self::MarkerApi,
             _ => Self::from_name(kind),
         }
+    }
+
+    /// The category that statistics and file names call `domain`.
+    pub(crate) fn from_domain(domain: &str) -> Self {
+        Self::from_name(&domain.to_lowercase().replace("pc_sampling", "pc_sample"))
     }
 
     /// Whether its records are calls on a host thread.

@@ -78,7 +78,7 @@ pub struct Contents {
     pub statistics: Vec<Statistic>,
     /// What is wrong with it, one entry for each kind.
     pub faults: Vec<Fault>,
-    /// Whether every record was read. If not, a fault says why, unless the sink stopped it.
+    /// Whether it was read to its end. If not, a fault says why, unless the sink stopped it.
     pub complete: bool,
 }
 

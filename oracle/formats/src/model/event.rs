@@ -140,6 +140,15 @@ impl Event {
             pc_sample: None,
         }
     }
+
+    /// Gives a dispatch its symbol, with the name and register counts that follow from it.
+    pub(crate) fn set_symbol(&mut self, symbol: &Arc<KernelSymbol>) {
+        self.name = Some(symbol.formatted.clone());
+        self.vgpr_count = symbol.vgpr_count;
+        self.accum_vgpr_count = symbol.accum_vgpr_count;
+        self.sgpr_count = symbol.sgpr_count;
+        self.symbol = Some(symbol.clone());
+    }
 }
 
 /// How a record names an agent.

@@ -1,7 +1,7 @@
 //! What can be wrong with one file, taken alone.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 /// A place in a file. Offsets in a gzipped file count unpacked bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,7 +62,7 @@ pub enum FaultKind {
     RowWidth,
     /// CSV text has quotes that its writer did not escape. The row was recovered.
     UnescapedQuote,
-    /// A converted CSV has a lone `"` for the agent of a free. The row was recovered.
+    /// A converted CSV has a lone `"` as the agent of a free, which is read as no agent.
     LoneQuote,
     /// A spreadsheet rounded an integer, or wrote a number that has two readings.
     LostDigits,
@@ -118,6 +118,13 @@ impl fmt::Display for Occurrence {
     }
 }
 
+/// Reading ends here: the sink has had enough, or a fault that says why has been recorded.
+#[derive(Debug)]
+pub(crate) struct Stop;
+
+/// The result of a step of reading.
+pub(crate) type Step<T = ()> = Result<T, Stop>;
+
 /// Collects faults by kind, in bounded memory.
 pub(crate) struct Faults {
     file: PathBuf,
@@ -147,6 +154,39 @@ impl Faults {
         if fault.examples.len() < Self::MAX_EXAMPLES {
             let file = self.file.clone();
             fault.examples.push(Occurrence { file, position, cause: cause.to_string() });
+        }
+    }
+
+    /// Records a fault after which the file cannot be read further.
+    #[cold]
+    pub(crate) fn stop(&mut self, kind: FaultKind, at: Position, cause: impl fmt::Display) -> Stop {
+        self.add(kind, at, cause);
+        Stop
+    }
+
+    /// Records that reading failed, which in a gzipped file can mean that it is cut or corrupt.
+    pub(crate) fn io(&mut self, position: Position, error: &io::Error) -> Stop {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                self.stop(FaultKind::Truncated, position, "the compressed data is cut short")
+            }
+            io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput => {
+                self.stop(FaultKind::Corrupt, position, error)
+            }
+            io::ErrorKind::FileTooLarge => self.stop(FaultKind::Unsupported, position, error),
+            _ => self.stop(FaultKind::Unreadable, position, error),
+        }
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        for fault in other.faults {
+            let Some(known) = self.faults.iter_mut().find(|known| known.kind == fault.kind) else {
+                self.faults.push(fault);
+                continue;
+            };
+            known.count += fault.count;
+            known.examples.extend(fault.examples);
+            known.examples.truncate(Self::MAX_EXAMPLES);
         }
     }
 

@@ -10,8 +10,8 @@ mod process;
 pub use category::Category;
 pub use contents::{Contents, Format, Statistic, StatisticSource, TrackSample, Writer};
 pub use event::{AgentRef, Argument, CounterValue, Event, Extent, PcSample};
-pub(crate) use fault::Faults;
 pub use fault::{Fault, FaultKind, Occurrence, Position};
+pub(crate) use fault::{Faults, Step, Stop};
 pub(crate) use name::Interner;
 pub use name::Name;
 pub use process::{

@@ -1,12 +1,26 @@
 //! The five readers. Each streams events into a [`Sink`] and goes on after a fault where it can.
 
+mod csv;
+mod json;
+mod labels;
+mod otf2;
+mod output;
+mod perfetto;
 mod recognise;
+mod rocpd;
+mod text;
+mod window;
 
 use std::path::Path;
 
+use output::Output;
 pub use recognise::recognise;
+pub(crate) use rocpd::Database;
 
-use crate::model::{Contents, Event, FaultKind, Faults, Format, Position, Process, TrackSample};
+use crate::model::{Contents, Event, Format, Process, TrackSample};
+
+/// What this project's writers sign their files with.
+pub(crate) const ORACLE_MARK: &str = "rocprof-oracle";
 
 /// Receives the records of a file, in the file's order.
 pub trait Sink {
@@ -24,7 +38,7 @@ pub trait Sink {
         false
     }
 
-    /// Asked after each event; `true` ends the reading.
+    /// Asked after each event and track sample; `true` ends the reading.
     fn is_done(&self) -> bool {
         false
     }
@@ -38,13 +52,28 @@ impl<F: FnMut(&Event)> Sink for F {
 
 /// Reads the file at `path`, gzipped or not, and changes nothing in or beside it. Whatever goes
 /// wrong is in [`Contents::faults`].
-pub fn read(path: &Path, format: Format, _sink: &mut dyn Sink) -> Contents {
-    let mut faults = Faults::new(path);
-    faults.add(FaultKind::Unsupported, Position::Whole, format_args!("no reader for {format}"));
-    Contents { faults: faults.finish(), ..Contents::default() }
+pub fn read(path: &Path, format: Format, sink: &mut dyn Sink) -> Contents {
+    let mut output = Output::new(path, sink);
+    let outcome = match format {
+        Format::Json => json::read(path, &mut output),
+        Format::Perfetto => perfetto::read(path, &mut output),
+        Format::Otf2 => otf2::read(path, &mut output),
+        Format::Rocpd => rocpd::read(path, &mut output),
+        Format::Csv => csv::read(path, &mut output),
+    };
+    output.finish(outcome)
 }
 
-/// Tells quickly who wrote a file and which processes it is about, from its start alone.
+/// Tells quickly who wrote a file and which processes it is about, from what precedes its first
+/// record. Only a database is sure to name all its processes by then.
 pub fn peek(path: &Path, format: Format) -> Contents {
-    read(path, format, &mut |_: &Event| {})
+    struct First;
+    impl Sink for First {
+        fn event(&mut self, _: &Event) {}
+
+        fn is_done(&self) -> bool {
+            true
+        }
+    }
+    read(path, format, &mut First)
 }

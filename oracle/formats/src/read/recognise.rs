@@ -1,17 +1,77 @@
 //! Telling rocprofv3's outputs from other files.
 
+use std::io::Read;
 use std::path::Path;
 
+use super::{csv, json, otf2, perfetto, rocpd};
 use crate::model::Format;
 
-/// The format of the file at `path`, if it is one of rocprofv3's outputs.
+const HEAD_BYTES: u64 = 16 << 10;
+
+/// The format of the file at `path`, gzipped or not, if it is one of rocprofv3's outputs.
+///
+/// The content decides. Where it is nothing known, a file that is named like an output is still
+/// claimed, so that reading it reports what is wrong. An OTF2 archive is claimed by its anchor.
 pub fn recognise(path: &Path) -> Option<Format> {
-    match path.extension()?.to_str()? {
-        "json" => Some(Format::Json),
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return None;
+    }
+    by_content(path).or_else(|| by_name(path))
+}
+
+fn by_content(path: &Path) -> Option<Format> {
+    let mut head = Vec::new();
+    // What precedes an error in a cut gzip file can still tell.
+    let _ = rocprof_oracle_files::open(path).ok()?.take(HEAD_BYTES).read_to_end(&mut head);
+    if otf2::is_anchor(&head) {
+        Some(Format::Otf2)
+    } else if head.starts_with(rocpd::SQLITE_MAGIC) {
+        rocpd::is_rocpd(path).then_some(Format::Rocpd)
+    } else if perfetto::is_trace(&head) {
+        perfetto::is_rocprofv3(path).then_some(Format::Perfetto)
+    } else if !may_be_text(&head) {
+        None
+    } else if json::is_rocprofv3(path) {
+        Some(Format::Json)
+    } else {
+        csv::is_rocprofv3(path).then_some(Format::Csv)
+    }
+}
+
+fn may_be_text(head: &[u8]) -> bool {
+    let is_utf16 = head.starts_with(&[0xff, 0xfe]) || head.starts_with(&[0xfe, 0xff]);
+    is_utf16 || !head.iter().take(64).any(|&byte| byte == 0)
+}
+
+fn by_name(path: &Path) -> Option<Format> {
+    let name = plain_name(path);
+    let (stem, extension) = name.rsplit_once('.')?;
+    match extension {
+        "csv" => csv::is_output_name(stem).then_some(Format::Csv),
+        _ if !ends_with_word(stem, "results") => None,
+        "json" => is_broken_or_ours(path, json::is_other_document).then_some(Format::Json),
+        "db" => is_broken_or_ours(path, rocpd::is_other_database).then_some(Format::Rocpd),
         "pftrace" => Some(Format::Perfetto),
         "otf2" => Some(Format::Otf2),
-        "db" => Some(Format::Rocpd),
-        "csv" => Some(Format::Csv),
         _ => None,
     }
+}
+
+/// Many tools write a `test_results.json`. A sound file of theirs is left alone unless its name
+/// also has rocprofv3's default prefix: a process id, or `out`.
+fn is_broken_or_ours(path: &Path, is_other: fn(&Path) -> bool) -> bool {
+    let name = plain_name(path);
+    let prefix = name.split('_').next().unwrap_or_default();
+    prefix == "out" || prefix.parse::<u32>().is_ok() || !is_other(path)
+}
+
+/// The file's name in lower case, less `.gz`.
+pub(super) fn plain_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.strip_suffix(".gz").unwrap_or(&name).to_owned()
+}
+
+/// Whether `stem` is `word`, alone or after a prefix and an underscore.
+pub(super) fn ends_with_word(stem: &str, word: &str) -> bool {
+    stem.strip_suffix(word).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('_'))
 }
