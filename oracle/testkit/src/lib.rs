@@ -4,10 +4,14 @@
 //! run without it, so that it can never pass on nothing. One that needs AMD's libraries also has
 //! `live_native` in its name. `.ci/run` runs them all.
 
+mod llvm;
+
 use std::env;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+pub use llvm::{link_code_object, llvm_tool};
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -6,6 +6,8 @@ use std::time::Duration;
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{CodeObjectArg, Engine, IsaFinder, LibraryOptions};
 
+use crate::size::parse_size;
+
 /// What `--decoder` calls the Rust decoder.
 pub(crate) const RUST: &str = "rust";
 
@@ -15,8 +17,8 @@ pub(crate) struct LimitArgs {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     decoder_timeout: Option<Duration>,
 
-    /// Address space that a library gets; 0 is no limit [default: 4096, and 64 times the trace]
-    #[arg(long, value_name = "MIB")]
+    /// Address space that a library gets; 0 is no limit [default: 4G, and 64 times the trace]
+    #[arg(long, value_name = "SIZE", value_parser = size_or_zero)]
     decoder_memory: Option<u64>,
 }
 
@@ -24,7 +26,7 @@ impl LimitArgs {
     pub(crate) fn options(&self) -> LibraryOptions {
         let mut options = LibraryOptions::default();
         options.timeout = self.decoder_timeout;
-        options.memory = self.decoder_memory.map(|mebibytes| mebibytes.saturating_mul(1 << 20));
+        options.memory = self.decoder_memory;
         options
     }
 
@@ -40,6 +42,10 @@ impl LimitArgs {
         }
         Ok(Engine::library(name, &self.options())?)
     }
+}
+
+fn size_or_zero(text: &str) -> Result<u64, &'static str> {
+    if text == "0" { Ok(0) } else { parse_size(text) }
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
