@@ -10,6 +10,8 @@ pub(crate) mod evidence;
 mod excerpt;
 pub(crate) mod pairing;
 pub(crate) mod record;
+#[cfg(test)]
+mod tests;
 
 use rocprof_oracle_records::{Batch, Isa, Records, Sink};
 use serde::{Deserialize, Serialize};
