@@ -59,7 +59,8 @@ fn rule_of(kind: FaultKind) -> &'static Rule {
         FaultKind::HiddenRows => &rules::HIDDEN_ROWS,
         FaultKind::Unbalanced => &rules::UNBALANCED,
         FaultKind::DataLoss => &rules::DATA_LOSS,
-        FaultKind::Definitions | FaultKind::NoAcceleratorNode => &rules::DEFINITIONS,
+        FaultKind::Definitions => &rules::DEFINITIONS,
+        FaultKind::NoAcceleratorNode => &rules::UPSTREAM_ACCELERATOR_NODE,
         FaultKind::DeclaredEventCount => &rules::UPSTREAM_EVENT_COUNT,
         _ => &rules::CORRUPT,
     }

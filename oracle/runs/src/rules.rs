@@ -201,6 +201,10 @@ rocprof_oracle_findings::rules! {
         meaning: "Converted OTF2 declares a wrong number of events for GPU locations.",
         cause: "rocpd convert counts only the first record of each.",
     }
+    UPSTREAM_ACCELERATOR_NODE = Note "upstream/no-accelerator-node" {
+        meaning: "OTF2's system tree has no accelerator device above the agents, which some viewers need.",
+        cause: "rocprofv3's C++ writers put every agent directly under the host.",
+    }
     EXPECTED_FORMAT = Error "expect/format" {
         meaning: "A run lacks an expected format, or has one that it should not.",
         cause: "The profiler ignored --output-format, or died before writing a file.",

@@ -68,8 +68,10 @@ impl<'a> Judge<'a> {
             return;
         }
         for (at, row) in rows.iter().enumerate() {
-            // Two calls without ids can both take no time at one instant.
-            let is_distinctive = row.has(Field::Correlation) || !row.is_zero_length();
+            // Without ids, two records are alike if they take no time, or run side by side on a GPU.
+            let is_distinctive = row.has(Field::Correlation)
+                || !(row.is_zero_length()
+                    || matches!(self.category, Category::KernelDispatch | Category::MemoryCopy));
             let mut earlier =
                 rows[..at].iter().rev().take_while(|other| other.source == row.source);
             let is_own = !row.has(Field::IsScratch) || *self.category == Category::ScratchMemory;

@@ -116,7 +116,7 @@ impl Account {
         }
         findings.extend(lost.finding(&rules::LOST_PROCESS, |count| {
             let processes = evidence.processes.describe_all(&lost_processes);
-            format!("{label} lost {processes}: it lacks {}, which {others} has", records(count))
+            format!("{label} lost {processes}: it lacks {} found in {others}", records(count))
         }));
         let odd_one = if self.witnesses.count_ones() > 1 { " is the odd one out: it" } else { "" };
         let held = records(source.row_count(category));

@@ -1,6 +1,6 @@
 //! The tracks of bytes that copies, allocations and scratch memory give.
 
-use rocprof_oracle_formats::AgentRef;
+use rocprof_oracle_formats::{AgentRef, Writer};
 use rustc_hash::FxHashMap;
 
 use super::samples::{Proposals, Track, View, middle};
@@ -42,6 +42,9 @@ pub(super) fn bytes_in_flight(view: View, records: impl Iterator<Item = Shown>) 
         let [process, agent, _] = view.track(process, agent, 0);
         steps.push([process, agent, start, RISE, amount]);
         steps.push([process, agent, end, FALL, amount]);
+        if view.perfetto.writer == Writer::Oracle {
+            steps.push([process, agent, end.saturating_add(1), OPTIONAL, 0]);
+        }
         for time in [start.wrapping_sub(MARGIN_NS), middle(start, end), end.wrapping_add(MARGIN_NS)]
         {
             steps.push([process, agent, time, OPTIONAL, 0]);
