@@ -19,3 +19,11 @@ bench *ARGUMENTS:
 # Build the command and the drop-in library for glibc 2.28, into target/dist
 release:
     ci/release.sh
+
+# Install the drop-in library in FOLDER, under AMD's file name
+install-library FOLDER:
+    ci/install-library.sh "$1"
+
+# Run a coverage-guided fuzzer on each of our parsers, or on those named
+fuzz-parsers SECONDS="600" *TARGETS:
+    ci/fuzz-parsers.sh "$@"

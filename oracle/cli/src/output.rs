@@ -12,10 +12,8 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// The values of `--format`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum OutputFormat {
-    /// For people
     #[default]
     Text,
-    /// For programs
     Json,
 }
 

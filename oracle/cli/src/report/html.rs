@@ -9,7 +9,9 @@ use super::{Report, timeline};
 use crate::output::escape;
 
 /// More would make a page that a browser struggles with, and say nothing new.
-const MAX_PICTURES: usize = 24;
+const MAX_PICTURES: usize = 12;
+/// How many findings of a rule are in view before the rest are folded away.
+const UNFOLDED: usize = 3;
 
 /// Text from an input, which stays text wherever it is put in a page.
 pub(super) struct Text<'a>(pub(super) &'a str);
@@ -93,7 +95,13 @@ fn rule(page: &mut String, findings: &[Finding], is_failing: bool) -> fmt::Resul
     if let Some(rule) = rule {
         writeln!(page, "<p class=\"cause\">Likely cause: {}</p>", Text(rule.cause))?;
     }
-    findings.iter().try_for_each(|it| finding(page, it))?;
+    let (first, rest) = findings.split_at(findings.len().min(UNFOLDED));
+    first.iter().try_for_each(|it| finding(page, it))?;
+    if !rest.is_empty() {
+        writeln!(page, "<details>\n<summary>{} more</summary>", rest.len())?;
+        rest.iter().try_for_each(|it| finding(page, it))?;
+        writeln!(page, "</details>")?;
+    }
     writeln!(page, "</details>")
 }
 

@@ -130,7 +130,14 @@ fn order(finding: &Finding) -> impl Ord {
     (Reverse(severity), rule, path, message, examples)
 }
 
-/// Whether a finding about `path` concerns this run or one of its files.
+/// Whether `finding` is about this run or one of its files.
 fn is_about(run: &RunReport, finding: &Finding) -> bool {
-    finding.path.as_ref().is_some_and(|path| *path == run.path || run.files.contains(path))
+    // The run lists an OTF2 archive by its anchor alone.
+    let is_of_archive = |file: &String, path: &str| {
+        let rest = file.strip_suffix(".otf2").and_then(|stem| path.strip_prefix(stem));
+        rest.is_some_and(|rest| rest == ".def" || rest.starts_with('/'))
+    };
+    finding.path.as_deref().is_some_and(|path| {
+        path == run.path || run.files.iter().any(|file| file == path || is_of_archive(file, path))
+    })
 }

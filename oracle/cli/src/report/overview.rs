@@ -58,7 +58,7 @@ pub(super) struct Limits {
 }
 
 impl Limits {
-    pub(super) const SHORT: Self = Self { runs: 8, rows: 40, errors: 10, others: 2 };
+    pub(super) const SHORT: Self = Self { runs: 8, rows: 40, errors: 5, others: 2 };
     pub(super) const NONE: Self =
         Self { runs: usize::MAX, rows: usize::MAX, errors: usize::MAX, others: usize::MAX };
 }
@@ -88,7 +88,11 @@ pub(super) fn sections(report: &Report, limits: Limits) -> Vec<Section> {
 
 fn run_section(run: &RunReport) -> Section {
     let table = run.table();
-    let lines = vec![comparison(run)];
+    let mut lines = vec![comparison(run)];
+    if !run.differences.is_empty() {
+        let names = Vec::from_iter(run.differences.keys().map(String::as_str));
+        lines.push(format!("intended differences: {}", names.join(", ")));
+    }
     Section { title: format!("Run {}", run.path), header: table.header, rows: table.rows, lines }
 }
 
@@ -195,22 +199,23 @@ pub(super) fn by_rule(
     })
 }
 
-/// The message, for showing after the path: without the file's name, if it starts with that.
+/// The message, for showing after the path.
 pub(super) fn message(finding: &Finding) -> &str {
-    let name = finding.path.as_deref().and_then(|path| path.rsplit('/').next());
-    let rest = name.and_then(|name| finding.message.strip_prefix(name)?.strip_prefix(": "));
-    rest.unwrap_or(&finding.message)
+    without_path(finding, &finding.message)
 }
 
 /// The examples of a finding, and how many it has besides.
 pub(super) fn examples(finding: &Finding) -> impl Iterator<Item = String> {
-    let more = finding.count.saturating_sub(finding.examples.len() as u64);
-    let is_cut = more > 0 && !finding.examples.is_empty();
-    finding
-        .examples
-        .iter()
-        .cloned()
-        .chain(is_cut.then(|| format!("... {} in all", number(finding.count))))
+    let is_cut = (1..finding.count).contains(&(finding.examples.len() as u64));
+    let total = is_cut.then(|| format!("... {} in all", number(finding.count)));
+    finding.examples.iter().map(|example| without_path(finding, example).to_owned()).chain(total)
+}
+
+/// Texts often start with their file's path or name, so that they can be read alone.
+fn without_path<'a>(finding: &Finding, text: &'a str) -> &'a str {
+    let path = finding.path.as_deref().unwrap_or_default();
+    let names = [path, path.rsplit('/').next().unwrap_or_default()];
+    names.iter().find_map(|name| text.strip_prefix(name)?.strip_prefix(": ")).unwrap_or(text)
 }
 
 pub(super) fn verdict_word(report: &Report) -> &'static str {

@@ -21,7 +21,8 @@ pub(super) fn render(report: &Report, is_verbose: bool) -> String {
         }));
     }
     for (shown, left_out) in overview::by_rule(&report.findings, limits).rev() {
-        let mut block = findings(shown);
+        let is_brief = !is_verbose && !report.fails_on(&shown[0]);
+        let mut block = if is_brief { shown.iter().map(headline).collect() } else { findings(shown) };
         if left_out > 0 {
             let rule = escape(&shown[0].rule);
             block +=
@@ -37,10 +38,17 @@ pub(super) fn render(report: &Report, is_verbose: bool) -> String {
 
 /// Findings with their examples and details, escaped and in colour.
 pub(crate) fn findings(findings: &[Finding]) -> String {
-    findings.iter().map(finding).collect()
+    let mut text = String::new();
+    for alike in findings.chunk_by(|a, b| a.reproduce == b.reproduce) {
+        text.extend(alike.iter().map(finding));
+        if let Some(command) = &alike[0].reproduce {
+            text += &format!("  {DIM}reproduce:{DIM:#} {}\n", escape(command));
+        }
+    }
+    text
 }
 
-fn finding(finding: &Finding) -> String {
+fn headline(finding: &Finding) -> String {
     let style = match finding.severity {
         Severity::Error => RED,
         Severity::Warning => AnsiColor::Yellow.on_default(),
@@ -51,7 +59,11 @@ fn finding(finding: &Finding) -> String {
     if let Some(path) = &finding.path {
         text += &format!("{BOLD}{}{BOLD:#}: ", escape(path));
     }
-    text += &format!("{}\n", escape(overview::message(finding)));
+    text + &escape(overview::message(finding)) + "\n"
+}
+
+fn finding(finding: &Finding) -> String {
+    let mut text = headline(finding);
     for example in overview::examples(finding) {
         text += &format!("  - {}\n", escape(&example));
     }
@@ -62,9 +74,6 @@ fn finding(finding: &Finding) -> String {
             _ => Style::new(),
         };
         text += &format!("    {style}{}{style:#}\n", escape(line));
-    }
-    if let Some(command) = &finding.reproduce {
-        text += &format!("  {DIM}reproduce:{DIM:#} {}\n", escape(command));
     }
     text
 }

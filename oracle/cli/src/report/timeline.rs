@@ -20,14 +20,14 @@ const REACH: i64 = 160;
 const ROWS: usize = 4;
 
 pub(super) fn legend(page: &mut String) -> fmt::Result {
-    write!(page, "<p class=\"legend\">Wave state:")?;
+    write!(page, "<p class=\"legend\">Thick bar, the wave's state:")?;
     for state in ["idle", "exec", "wait", "stall"] {
         write!(page, "<span class=\"{state}\">{state}</span>")?;
     }
     writeln!(
         page,
-        ". Instructions, below it:<span class=\"same\">the same in both</span>\
-         <span class=\"differs\">different</span>. Point at a bar for its values.</p>"
+        "<br>Thin bars, its instructions (point at one for its values):\
+         <span class=\"same\">the same in both</span><span class=\"differs\">different</span></p>"
     )
 }
 
@@ -98,7 +98,10 @@ impl Axis {
             end = after.iter().take(NEIGHBOURS).map(|it| it.end()).fold(end, i64::max);
         }
         let reach = |to: i64| pair.time.abs_diff(to).clamp(16, REACH as u64) as i64;
-        Self(pair.time.saturating_sub(reach(start))..pair.time.saturating_add(reach(end)))
+        // One side may begin much later, if it is the times that differ.
+        let begun = pair.sides.iter().map(|side| side.begin_time).fold(pair.time, i64::max);
+        let last = begun.min(pair.time.saturating_add(16 * REACH));
+        Self(pair.time.saturating_sub(reach(start))..last.saturating_add(reach(end)))
     }
 
     fn x(&self, time: i64) -> f64 {
