@@ -1,9 +1,28 @@
 //! Generators, differential fuzzing and shrinking of thread traces.
+//!
+//! A [`Generator`] makes traces, and a [`Campaign`] sets two decoders against each other on them.
+//! Whatever fails there, or in a user's capture ([`Reducer`]), is shrunk to a fixture folder that
+//! [`replay`] checks again. All three take their decoders from a
+//! [`Checker`](rocprof_oracle_traces::Checker): two libraries are compared with each other, one
+//! with the Rust decoder, and with none the Rust decoder is held to the generator's truth.
 
 #![forbid(unsafe_code)]
 
-mod failure;
-mod fragments;
+mod campaign;
+mod error;
+mod fixture;
 mod generate;
+mod invariants;
+mod judge;
+mod known_defects;
+mod reduce;
+pub mod rules;
+mod shrink;
+mod splice;
+mod used_code;
 
+pub use campaign::{ArchitectureReport, Campaign, FailureReport, Reach, Report};
+pub use error::Error;
+pub use fixture::{is_fixture, replay};
 pub use generate::{Case, Generator, Level};
+pub use reduce::{Reducer, Reduction};

@@ -48,7 +48,7 @@ fn size_or_zero(text: &str) -> Result<u64, &'static str> {
     if text == "0" { Ok(0) } else { parse_size(text) }
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
 }

@@ -17,6 +17,7 @@ mod golden;
 mod info;
 mod merge;
 mod packets;
+mod pair_args;
 mod query;
 mod record;
 mod reduce;

@@ -4,6 +4,7 @@
 //! which checks apply to either. They never excuse a difference between two decoders.
 
 use rocprof_oracle_sqtt::Profile;
+use serde::{Deserialize, Serialize};
 
 /// A part of a decoder's results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +16,8 @@ pub(crate) enum Aspect {
     Timing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(super) enum BlindSpot {
     /// `wave_start_ext` is passed over.
     ExtendedStart,

@@ -4,7 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use crate::fragments;
+use crate::splice;
 
 const HEADER_BYTES: usize = 8;
 
@@ -50,9 +50,14 @@ impl Damage {
                 bytes[bit / 8] ^= 1 << (bit % 8);
             }
             Self::DropPackets(at, count) => {
-                if let packets @ 2.. = fragments::split(bytes).count() {
-                    let start = 1 + at.index(packets - 1);
-                    *bytes = fragments::without(bytes, start..start + count);
+                let first = 2 * span(at, 0).start;
+                let packets = splice::packets(bytes).map(|packet| splice::extent(&packet));
+                let dropped = packets
+                    .skip_while(|it| it.start < first)
+                    .take(count)
+                    .reduce(|a, b| a.start..b.end);
+                if let Some(dropped) = dropped {
+                    *bytes = splice::without(bytes, dropped);
                 }
             }
             Self::DropBytes(at, count) => _ = bytes.drain(span(at, count)),

@@ -121,6 +121,12 @@ impl Generator {
         Self { strategy, salt: (architecture as u64) << 8 | level as u64 }
     }
 
+    /// A generator of damaged copies of `whole`.
+    pub(crate) fn damaging(whole: Arc<Case>) -> Self {
+        let salt = whole.bytes.len() as u64;
+        Self { strategy: damaged(Just(whole).prop_map(Arc::unwrap_or_clone)), salt }
+    }
+
     /// Case `number` of `seed`: the same on every machine, for one version of this crate.
     pub fn case(&self, seed: u64, number: u64) -> Case {
         self.tree(seed, number).current()

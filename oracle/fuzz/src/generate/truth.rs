@@ -2,12 +2,13 @@
 
 use rocprof_oracle_records::{Category, Instruction, Occupancy, Pc, Records, ShaderData, Wave};
 use rocprof_oracle_sqtt::Profile;
+use serde::{Deserialize, Serialize};
 
 use super::blind_spot::{Aspect, BlindSpot};
-use crate::failure::Breach;
+use crate::invariants::Breach;
 
 /// What a decoder must find in a generated execution.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Truth {
     pub(super) waves: Vec<TrueWave>,
     pub(super) occupancy: Vec<Occupancy>,
@@ -15,7 +16,7 @@ pub(crate) struct Truth {
     pub(super) blind_spots: Vec<BlindSpot>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct TrueWave {
     /// `cu`, `simd` and `wave_id`.
     pub(super) place: (u8, u8, u8),
@@ -25,7 +26,7 @@ pub(super) struct TrueWave {
 }
 
 /// An instruction that a wave ran.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Step {
     pub(super) pc: Pc,
     /// It has no packet of its own, so a decoder need not give it a record.
@@ -53,7 +54,10 @@ impl Truth {
         same_records("shaderdata", &self.shaderdata, records.shaderdata.iter().copied())?;
         if records.waves.len() != self.waves.len() {
             let (ran, found) = (self.waves.len(), records.waves.len());
-            return Err(Breach::new("waves", format!("{ran} waves ran, but {found} are reported")));
+            return Err(Breach {
+                what: "waves",
+                message: format!("{ran} waves ran, but {found} are reported"),
+            });
         }
         self.waves.iter().try_for_each(|truth| self.check_wave(truth, records, profile))
     }
@@ -65,22 +69,18 @@ impl Truth {
         profile: Profile,
     ) -> Result<(), Breach> {
         let TrueWave { place, begin_time, end_time, .. } = *truth;
-        let breach = |what, problem: String| {
-            let (cu, simd, slot) = place;
-            let wave = format!("the wave of cu {cu}, simd {simd}, slot {slot} from {begin_time}");
-            Breach::new(what, format!("{wave} {problem}"))
-        };
+        let breach = |what, problem: String| Breach::of_wave(what, place, begin_time, &problem);
         let is_it = |wave: &&Wave| {
             (wave.cu, wave.simd, wave.wave_id) == place && wave.begin_time == begin_time
         };
         let Some(wave) = records.waves.iter().find(is_it) else {
-            return Err(breach("wave begin", "is not reported".into()));
+            return Err(breach("begin_time", "is not reported".into()));
         };
         // From 0.1.7 a gfx9 wave ends with the four cycles of its last packet.
         let end_time =
             end_time + if records.gfxip == [9] && profile >= Profile::V0_1_7 { 4 } else { 0 };
         if wave.end_time != end_time {
-            return Err(breach("wave end", format!("ended at {end_time}, not {}", wave.end_time)));
+            return Err(breach("end_time", format!("ended at {end_time}, not {}", wave.end_time)));
         }
         if !self.binds(Aspect::Pcs, profile) {
             return Ok(());
@@ -124,5 +124,5 @@ fn same_records<T: Copy + Ord + std::fmt::Debug>(
         (None, Some(found)) => format!("{found:?} never happened"),
         (Some(expected), Some(found)) => format!("expected {expected:?}, found {found:?}"),
     };
-    Err(Breach::new(what, problem))
+    Err(Breach { what, message: problem })
 }
