@@ -108,6 +108,8 @@ switches! {
     UnknownPacketIsNibble: V0_2..=V0_2,
     /// gfx1250 is known.
     Gfx1250: V0_2..=V0_2,
+    /// A gfx9 packet or a header that is cut off is read on into whatever follows, here zeros.
+    ReadsPastTheEnd: V0_1_2..=V0_1_6,
 
     // Records.
     /// There are no shaderdata, realtime or frequency records.
@@ -128,8 +130,10 @@ switches! {
     StitchIncompleteForRawAddresses: V0_1_2..=V0_1_4,
     /// Waves are held to the end of the trace, and those without instructions are dropped.
     WavesComeLast: V0_1_2..=V0_1_3,
-    /// A marker that follows a wave's start still gives its instructions their code object.
-    LateMarkersReachWaves: V0_1_7..=V0_2,
+    /// A marker that follows a wave's start is applied only to waves that are held to the end.
+    LateMarkersMissEndedWaves: V0_1_2..=V0_1_6,
+    /// A code object that overlaps a loaded one is passed over, and its size has 44 bits.
+    FirstCodeObjectStays: V0_1_2..=V0_1_6,
 
     // Waves from gfx10 on.
     /// `global_` and `scratch_` instructions are FLAT, not VMEM.

@@ -4,7 +4,9 @@ use super::dispatch::Dispatch;
 use super::window::Window;
 use super::{Field, Kind, Layout};
 use crate::Architecture::{self, Gfx9};
+use crate::Profile;
 use crate::error::{Cause, DecodeError};
+use crate::profile::Switch;
 
 /// What a `timestamp` packet of gfx10 or later says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,8 +36,8 @@ impl Timestamp {
 const MAX_RESET_DISTANCE_BYTES: usize = 64 << 20;
 
 /// gfx9's clock resets, each of which takes its time from the next `timestamp` packet.
-#[derive(Default)]
 pub(crate) struct Resets {
+    reads_past_the_end: bool,
     /// The timestamp that stands for cycle 0, once there has been one.
     origin: i64,
     /// The position of the packet that the last reset used up.
@@ -43,6 +45,10 @@ pub(crate) struct Resets {
 }
 
 impl Resets {
+    pub(crate) fn new(profile: Profile) -> Self {
+        Self { reads_past_the_end: profile.has(Switch::ReadsPastTheEnd), origin: 0, claimed: None }
+    }
+
     /// Whether the packet that starts with `word` is a reset or a timestamp.
     #[inline(always)]
     pub(crate) fn concerns(kind: Kind, word: u64) -> bool {
@@ -50,13 +56,15 @@ impl Resets {
         (kind == Kind::Timestamp) | (kind == Kind::Misc) & is_reset
     }
 
-    /// The clock after such a packet at `position`, which stays covered.
+    /// The clock after such a packet at `position`, which stays covered. `vet` sees the packets
+    /// that are passed over on the way to the timestamp.
     pub(crate) fn apply(
         &mut self,
         table: &Dispatch,
         window: &mut Window<'_>,
         position: u64,
         clock: i64,
+        vet: fn(Kind, u64) -> Result<(), Cause>,
     ) -> Result<i64, DecodeError> {
         if self.claimed == Some(position) {
             return Ok(clock);
@@ -72,7 +80,8 @@ impl Resets {
             window.cover(position, ahead + 16)?;
             let word = window.bits(ahead) as u64;
             let step = &table.steps[usize::from(word as u8)];
-            if ahead + u64::from(step.nibbles) > window.end() {
+            if ahead + if self.reads_past_the_end { 1 } else { step.nibbles.into() } > window.end()
+            {
                 return Ok(clock);
             }
             if Self::concerns(step.kind, word) {
@@ -80,6 +89,7 @@ impl Resets {
                 let is_timestamp = step.kind == Kind::Timestamp;
                 return Ok(if is_timestamp { self.set(clock, word) } else { clock });
             }
+            vet(step.kind, word).map_err(|cause| cause.at(ahead / 2))?;
             ahead += u64::from(step.nibbles);
         }
         let what = "bytes between a clock reset and its timestamp";

@@ -68,6 +68,10 @@ pub(super) const GFX12: &[Layout] = &[
                                          Value[53:22] Privileged[55:54]),
     layout!(ShaderDataShort, 0x46/7, 32, Delta[9:7] ShaderArray[10:10] Cu[16:13] Simd[12:11] Slot[21:17]
                                          Value[29:22] Privileged[31:30]),
+    layout!(ShaderData,      0x26/7, 56, Delta[9:7] ShaderArray[10:10] Cu[16:13] Simd[12:11] Slot[21:17]
+                                         Value[53:22] Privileged[55:54]),
+    layout!(ShaderDataShort, 0x36/6, 32, Delta[9:7] ShaderArray[10:10] Cu[16:13] Simd[12:11] Slot[21:17]
+                                         Value[29:22] Privileged[31:30]),
     layout!(ExecPopcount1,   0x66/7, 24, Delta[9:7]),
     layout!(ExecPopcount3,   0x16/6, 48, Delta[8:6]),
     // Known by its place after `wave_start_ext`, where it hides every other odd tag.

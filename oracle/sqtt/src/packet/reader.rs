@@ -64,7 +64,7 @@ impl<'a> Reader<'a> {
             table: Dispatch::get(architecture, profile),
             position: 0,
             clock: 0,
-            resets: Resets::default(),
+            resets: Resets::new(profile),
             extension: None,
             failed: false,
         })
@@ -103,9 +103,13 @@ impl<'a> Reader<'a> {
         let first_byte = usize::from(word as u8);
         let (layout, step) = (self.table.layouts[first_byte], &self.table.steps[first_byte]);
         self.clock = match (self.architecture, layout.kind) {
-            (Architecture::Gfx9, kind) if Resets::concerns(kind, word) => {
-                self.resets.apply(self.table, &mut self.window, self.position, self.clock)?
-            }
+            (Architecture::Gfx9, kind) if Resets::concerns(kind, word) => self.resets.apply(
+                self.table,
+                &mut self.window,
+                self.position,
+                self.clock,
+                |_, _| Ok(()),
+            )?,
             (_, Kind::Timestamp) => self.clock.wrapping_add(Timestamp::new(layout, word).delta),
             _ => self.clock.wrapping_add(step.delta(word)),
         };

@@ -8,9 +8,10 @@ mod class;
 mod program;
 mod walk;
 
-use rocprof_oracle_records::Isa;
+use rocprof_oracle_records::{Category, Isa};
 
-use crate::waves::UnstitchedWave;
+use crate::profile::Switch;
+use crate::waves::{PENDING, UnstitchedWave};
 use crate::{Cause, Profile};
 use program::Program;
 use walk::Walk;
@@ -37,8 +38,20 @@ impl<'a> Stitcher<'a> {
     pub fn stitch(&mut self, wave: &mut UnstitchedWave) -> Result<bool, Cause> {
         self.program.gfxip = wave.gfxip;
         let mut walk = Walk::new(&mut self.program, self.profile, wave);
-        let is_whole = walk.run()?;
+        let reached = walk.run()?;
         let gaps = walk.into_gaps();
+        let rest = &mut wave.wave.instructions[reached..];
+        let is_whole = rest.is_empty();
+        if wave.gfxip == 9 {
+            let category = if self.profile.has(Switch::Gfx9MessagesDropped) {
+                Category::NONE
+            } else {
+                Category(15)
+            };
+            rest.iter_mut()
+                .filter(|record| record.category() == PENDING)
+                .for_each(|record| record.set_category(category));
+        }
         if wave.gfxip == 12 && !gaps.is_empty() {
             barrier_wait::fill_gaps(&mut wave.wave, &gaps);
         }

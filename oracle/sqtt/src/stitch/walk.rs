@@ -77,14 +77,16 @@ impl<'w, 'a> Walk<'w, 'a> {
         self.gaps
     }
 
-    /// Returns whether the walk got to the end of the wave.
-    pub(super) fn run(&mut self) -> Result<bool, Cause> {
+    /// Returns the index of the first record that the walk did not get to.
+    pub(super) fn run(&mut self) -> Result<usize, Cause> {
         let length = self.wave.instructions.len();
         while self.index < length && self.misses < MAX_MISSES {
             let anchored = self.reach_anchors();
             let Some(&record) = self.wave.instructions.get(self.index) else { break };
             if record.category() == Category::CONTEXT {
                 self.index += 1;
+            } else if anchored == Some(NO_CODE) {
+                return Ok(0);
             } else if let Some(line) = anchored {
                 self.restart_at(line);
             } else if !self.step(record)? {
@@ -101,7 +103,7 @@ impl<'w, 'a> Walk<'w, 'a> {
                 self.misses *= u32::from(count == 0);
             }
         }
-        Ok(self.index == length)
+        Ok(self.index.min(length))
     }
 
     /// Takes the anchors up to the next record, and returns its instruction if one gives that.

@@ -59,7 +59,7 @@ fn print_packets(reader: Reader<'_>, out: &mut dyn Write) -> io::Result<()> {
             let why = match packet.kind() {
                 _ if is_cut => "cut off: ",
                 Kind::Unknown => "",
-                _ => "an older architecture's ",
+                _ => "under another tag: ",
             };
             writeln!(out, "  # {why}{packet}")?;
             continue;

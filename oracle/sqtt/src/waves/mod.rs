@@ -57,6 +57,13 @@ fn decode_window(
 ) -> Result<(), DecodeError> {
     let architecture = match detect(&mut window) {
         Err(DecodeError { cause: Cause::NoPackets(0), .. }) => return Ok(()),
+        Err(DecodeError { cause: Cause::NoPackets(_), .. })
+            if profile.has(Switch::ReadsPastTheEnd)
+                && let Some(announced) = Architecture::detect(window.bytes_from(0))
+                && announced != Architecture::Gfx9 =>
+        {
+            announced
+        }
         other => other?,
     };
     if architecture == Architecture::Gfx1250 && !profile.has(Switch::Gfx1250) {

@@ -101,7 +101,14 @@ impl<'a> Output<'a> {
 
     fn flush_occupancy(&mut self, code_objects: &CodeObjects) {
         self.occupancy.splice(..0, self.unseen_starts.drain(..).rev());
-        code_objects.place_late(self.occupancy.iter_mut().map(|record| &mut record.pc));
+        if code_objects.has_preloaded() {
+            for record in &mut self.occupancy {
+                let placed = code_objects.place_late(record.pc);
+                if placed.code_object != 0 {
+                    record.pc = placed;
+                }
+            }
+        }
         flush!(self.occupancy as Occupancy);
     }
 
@@ -157,10 +164,10 @@ impl<'a> Output<'a> {
         wave: &mut UnstitchedWave,
         code_objects: &CodeObjects,
     ) -> Result<(), Cause> {
-        if self.profile.has(Switch::LateMarkersReachWaves) {
-            code_objects.place_late(wave.anchors.iter_mut().map(|anchor| &mut anchor.pc));
-        }
         if !self.profile.has(Switch::WavesComeLast) {
+            if !wave.has_ended || !self.profile.has(Switch::LateMarkersMissEndedWaves) {
+                wave.apply_late_markers(code_objects, self.profile);
+            }
             return self.receiver.wave(wave);
         }
         if !wave.wave.instructions.is_empty() {
@@ -170,10 +177,13 @@ impl<'a> Output<'a> {
         Ok(())
     }
 
-    fn flush_waves(&mut self) -> Result<(), Cause> {
+    fn flush_waves(&mut self, code_objects: &CodeObjects) -> Result<(), Cause> {
         self.held_weight = 0;
         self.held_waves.sort_by_key(|held| (held.wave.simd, held.wave.wave_id));
-        self.held_waves.drain(..).try_for_each(|mut wave| self.receiver.wave(&mut wave))
+        self.held_waves.drain(..).try_for_each(|mut wave| {
+            wave.apply_late_markers(code_objects, self.profile);
+            self.receiver.wave(&mut wave)
+        })
     }
 
     /// Keeps memory bounded. To be called every few thousand packets.
@@ -187,7 +197,7 @@ impl<'a> Output<'a> {
                 self.flush_occupancy(code_objects);
             }
             if self.held_weight >= MAX_HELD_RECORDS {
-                self.flush_waves()?;
+                self.flush_waves(code_objects)?;
             }
             if self.perf_events.len() >= 2 * BATCH {
                 flush!(self.perf_events as PerfEvents);
@@ -218,7 +228,7 @@ impl<'a> Output<'a> {
         for wave in open_waves {
             self.wave(wave, &registers.code_objects)?;
         }
-        self.flush_waves()?;
+        self.flush_waves(&registers.code_objects)?;
         if self.packets_lost {
             self.receiver.records(Batch::Info(Info::DATA_LOST));
         }

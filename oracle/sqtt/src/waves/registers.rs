@@ -3,7 +3,7 @@
 use rocprof_oracle_records::{Dispatch, EventKind, Pc};
 
 use super::code_objects::CodeObjects;
-use crate::Architecture;
+use crate::{Architecture, Profile};
 
 /// The register through which the runtime sends markers.
 pub(super) const MARKER_REGISTER: u64 = 0xc342;
@@ -73,6 +73,10 @@ pub(super) struct Registers {
 }
 
 impl Registers {
+    pub(super) fn new(profile: Profile) -> Self {
+        Self { code_objects: CodeObjects::new(profile), ..Self::default() }
+    }
+
     pub(super) fn write_compute(&mut self, pipe: Pipe, address: u64, value: u32) {
         let own = &mut self.pipes[pipe.index()];
         match address {

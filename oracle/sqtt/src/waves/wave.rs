@@ -2,6 +2,10 @@
 
 use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, Wave, WaveState};
 
+use super::code_objects::CodeObjects;
+use crate::Profile;
+use crate::profile::Switch;
+
 /// The PC of one instruction, from which those of the next ones follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Anchor {
@@ -27,10 +31,13 @@ pub struct UnstitchedWave {
     pub is_cut_off: bool,
     /// Whether its `s_barrier_wait` instructions may have left no record.
     pub hides_barrier_wait: bool,
+    /// About where in `anchors` the raw addresses are. Some releases take these for indices of
+    /// records, and look up those records' PCs, which are still zero.
+    raw_anchors: Vec<usize>,
 }
 
 /// What a gfx9 instruction is between its issue and the packet that gives its kind.
-pub(crate) const PENDING: Category = Category::NONE;
+pub(crate) const PENDING: Category = Category(16);
 
 /// Where a wave runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,6 +69,8 @@ impl UnstitchedWave {
         wave.timeline.clear();
         self.anchors.clear();
         self.anchors.extend(entry.is_known().then_some(Anchor { index: 0, pc: entry }));
+        self.raw_anchors.clear();
+        self.raw_anchors.extend((entry.is_known() && entry.code_object == 0).then_some(0));
         (self.has_ended, self.is_cut_off) = (false, true);
     }
 
@@ -80,6 +89,21 @@ impl UnstitchedWave {
             Some(waiting) => waiting.pc = pc,
             None => self.anchors.push(Anchor { index: self.wave.instructions.len(), pc }),
         }
+        if pc.code_object == 0 {
+            self.raw_anchors.push(self.anchors.len() - usize::from(self.gfxip != 9));
+        }
+    }
+
+    /// Places the anchors that were seen before their code object's marker.
+    pub(super) fn apply_late_markers(&mut self, code_objects: &CodeObjects, profile: Profile) {
+        if profile.has(Switch::LateMarkersMissEndedWaves) {
+            for &index in &self.raw_anchors {
+                if let Some(record) = self.wave.instructions.get_mut(index) {
+                    record.pc = code_objects.place_late(record.pc);
+                }
+            }
+        }
+        self.anchors.iter_mut().for_each(|anchor| anchor.pc = code_objects.place_late(anchor.pc));
     }
 
     /// Adds `cycles` of `state` to the timeline, to its last entry if that has the same state.
@@ -107,6 +131,9 @@ impl UnstitchedWave {
 
     /// How many list entries it holds, as a measure of its memory.
     pub(super) fn weight(&self) -> usize {
-        self.wave.instructions.len() + self.wave.timeline.len() / 4 + self.anchors.len()
+        self.wave.instructions.len()
+            + self.wave.timeline.len() / 4
+            + self.anchors.len()
+            + self.raw_anchors.len()
     }
 }

@@ -52,20 +52,26 @@ trait Packets {
 
 /// Hands over each whole packet but those that only set the clock, and returns the trace's length.
 #[inline(always)]
-fn split(mut window: Window<'_>, packets: &mut impl Packets) -> Result<u64, DecodeError> {
-    let table = Dispatch::get(Gfx9, Profile::default());
-    let (mut position, mut clock, mut resets) = (FIRST_PACKET, 0i64, Resets::default());
+fn split(
+    mut window: Window<'_>,
+    profile: Profile,
+    packets: &mut impl Packets,
+) -> Result<u64, DecodeError> {
+    let table = Dispatch::get(Gfx9, profile);
+    let reads_past_the_end = profile.has(Switch::ReadsPastTheEnd);
+    let (mut position, mut clock, mut resets) = (FIRST_PACKET, 0i64, Resets::new(profile));
     loop {
         window.cover(position, position + 16)?;
         let bytes = window.bytes_from(position);
-        let available = ((window.end() - position) / 2) as usize;
+        let available = window.end().saturating_sub(position) as usize / 2;
         let (mut offset, mut concerns_clock) = (0, false);
         while let Some(&word) = bytes[offset..].first_chunk() {
             let word = u64::from_le_bytes(word);
             let step = table.steps[usize::from(word as u8)];
             let next = offset + usize::from(step.nibbles / 2);
-            if next > available || Resets::concerns(step.kind, word) {
-                concerns_clock = next <= available;
+            let is_read = next <= available || offset == 0 && available > 0 && reads_past_the_end;
+            if !is_read || Resets::concerns(step.kind, word) {
+                concerns_clock = is_read;
                 break;
             }
             clock = clock.wrapping_add(step.delta(word));
@@ -75,7 +81,7 @@ fn split(mut window: Window<'_>, packets: &mut impl Packets) -> Result<u64, Deco
         }
         position += 2 * offset as u64;
         if concerns_clock {
-            clock = resets.apply(table, &mut window, position, clock)?;
+            clock = resets.apply(table, &mut window, position, clock, vet)?;
             position += u64::from(table.steps[usize::from(window.bits(position) as u8)].nibbles);
         } else if offset == 0 {
             return Ok(window.end() / 2);
@@ -99,7 +105,7 @@ pub(super) fn count_packets(window: Window<'_>) -> Result<u64, DecodeError> {
         }
     }
     let mut count = Count(0, 0);
-    split(window, &mut count).map(|_| count.0)
+    split(window, Profile::default(), &mut count).map(|_| count.0)
 }
 
 pub(super) fn decode(
@@ -116,12 +122,12 @@ pub(super) fn decode(
         traced_cu: field!(header, Header.Cu) as u8,
         slots: std::array::from_fn(|_| Slot::default()),
         running: [None; _],
-        registers: Registers::default(),
+        registers: Registers::new(profile),
         counters: Counters::default(),
         clock_words: None,
         phase: 15,
     });
-    let length = split(window, &mut *engine)?;
+    let length = split(window, profile, &mut *engine)?;
     let Engine { mut output, mut slots, registers, counters, .. } = *engine;
     counters.finish(&mut output.perf_events);
     let open_waves = slots.iter_mut().filter(|slot| slot.is_live).map(|slot| &mut slot.wave);
@@ -150,6 +156,18 @@ fn slot_index(simd: u64, slot: u64) -> Result<usize, Cause> {
         return Err(Cause::NoSuchSlot(slot));
     }
     Ok((simd << 4 | slot) as usize & 63)
+}
+
+/// Refuses a packet that names a slot which does not exist.
+fn vet(kind: Kind, word: u64) -> Result<(), Cause> {
+    let slot = match kind {
+        Kind::WaveStart | Kind::WaveAlloc | Kind::WaveEnd | Kind::ShaderData => {
+            field!(word, WaveEnd.Slot)
+        }
+        Kind::Inst | Kind::NewPc => field!(word, Inst.Slot),
+        _ => 0,
+    };
+    slot_index(0, slot).map(drop)
 }
 
 fn running_index(place: Place) -> usize {
@@ -206,12 +224,14 @@ impl Engine<'_> {
         match kind {
             Kind::WaveStart => return self.wave_start(word, time),
             Kind::WaveEnd => return self.wave_end(word, time),
+            Kind::WaveAlloc => return vet(kind, word),
             Kind::NewPc => {
                 let index = slot_index(field!(word, NewPc.Simd), field!(word, NewPc.Slot))?;
                 let address = field!(word, NewPc.Address) << 2;
                 self.slots[index].jumped_to(self.registers.code_objects.place(address));
             }
             Kind::ShaderData => {
+                vet(kind, word)?;
                 let Place { cu, simd, slot: wave_id } = place(word);
                 let value = field!(word, ShaderData.Value);
                 self.output.shader_data(ShaderData { time, cu, simd, wave_id, flags: 0, value });

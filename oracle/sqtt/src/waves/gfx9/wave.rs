@@ -122,6 +122,7 @@ impl Slot {
             }
             _ => time,
         };
+        self.last_message = 0;
         let cycles = 4 + time - start;
         self.wave.record(start, Category::IMMED, cycles, cycles);
         if self.mark < start {
@@ -208,7 +209,7 @@ impl Slot {
         let Some(previous) = wave.instructions.last().filter(|last| last.time < issued) else {
             return;
         };
-        let stalled = self.stalls.back().filter(|since| (previous.end()..issued).contains(since));
+        let stalled = self.stalls.back().filter(|since| (previous.end()..=issued).contains(since));
         let (start, state, stall) = match stalled {
             Some(&since) => (since, WaveState::STALL, issued - since),
             None => (previous.end(), WaveState::WAIT, 0),

@@ -80,7 +80,7 @@ impl<'a> Engine<'a> {
             slots: Slots::default(),
             running: Running(Vec::new()),
             saved: FxHashMap::default(),
-            registers: Registers::default(),
+            registers: Registers::new(profile),
             recent: Vec::new(),
             cluster: (0, false),
             loss_is_news: false,
@@ -217,7 +217,7 @@ impl<'a> Engine<'a> {
                     if builder.is_vacant() || builder.wave.has_ended {
                         self.begin_wave(place, launch, time, Pc::UNKNOWN);
                     }
-                    self.slots.get(place.slot.into()).restore(time);
+                    self.slots.get(place.slot.into()).restore(time, self.profile);
                 }
                 let entry = self.saved.remove(&key).unwrap_or(Pc::UNKNOWN);
                 *self.running.at(place) = Some(entry);

@@ -77,6 +77,8 @@ pub(super) struct Splitter<'a> {
     /// Whether odd tags are extensions of a wave start.
     is_extending: bool,
     is_in_tail: bool,
+    /// In the tail, the time of the packets that are held back.
+    group_time: Option<i64>,
     is_done: bool,
     tokens: Box<[Token; CAPACITY]>,
     count: usize,
@@ -106,6 +108,7 @@ impl<'a> Splitter<'a> {
             packets: 0,
             is_extending: false,
             is_in_tail: false,
+            group_time: None,
             is_done: false,
             tokens: Box::new([blank; _]),
             count: 0,
@@ -192,8 +195,7 @@ impl<'a> Splitter<'a> {
         if !self.is_in_tail && read_up_to + 16 >= end {
             self.is_in_tail = true;
             // With nothing but zeros in hand, the decoder takes the trace to be over.
-            let has_token_in_hand = self.is_ready_late && self.packets_wait();
-            self.is_done = last_read == 0 && (has_token_in_hand || self.position == 0);
+            self.is_done = last_read == 0 && (self.is_ready_late || self.position == 0);
             return true;
         }
         if self.is_in_tail && read_up_to >= end && last_read == 0 {
@@ -216,19 +218,32 @@ impl<'a> Splitter<'a> {
         if step.kind != Kind::Nop {
             self.is_extending = step.kind == Kind::WaveStartExt && !self.is_ready_late;
         }
-        let token = Token { time: self.clock, word, kind: step.kind, extra: (bits >> 64) as u8 };
+        // Near the end the last 8 of 72 bits are not fetched, and every field is misread.
+        let is_misread = step.nibbles > 16 && self.previous + TAIL_NIBBLES >= end;
+        let bits = if is_misread { bits << 8 } else { bits };
+        let token = Token {
+            time: self.clock,
+            word: bits as u64,
+            kind: step.kind,
+            extra: (bits >> 64) as u8,
+        };
         match step.kind {
             Kind::Timestamp => self.timestamp(word),
             Kind::WaveReady if self.is_ready_late => self.backdate(token),
             kind if self.kept >> kind as u8 & 1 == 1 => self.push(token),
             _ => {}
         }
-        false
+        self.is_in_tail && self.is_ready_late && self.ends_group(step.kind)
     }
 
-    /// Whether AMD's decoder, which holds a cycle's packets back, would have any to hand over.
-    fn packets_wait(&self) -> bool {
-        self.position > 0
+    /// In the tail, packets are held back only until two of them differ in time.
+    fn ends_group(&mut self, kind: Kind) -> bool {
+        if CLOCK_ONLY >> kind as u8 & 1 == 1 {
+            return false;
+        }
+        let time = self.clock.wrapping_sub((kind == Kind::WaveReady).into());
+        let differs = *self.group_time.get_or_insert(time) != time;
+        self.group_time.take_if(|_| differs).is_some()
     }
 
     fn push(&mut self, token: Token) {

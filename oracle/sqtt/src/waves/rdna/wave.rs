@@ -150,7 +150,7 @@ impl Builder {
             Effect::LeaveTrap => {
                 self.wave.expect_jump_to(self.wave.wave.instructions.len());
                 self.flags &= !flag::TRAPPED;
-                return self.stretch_context(time);
+                return self.stretch_context(time, profile);
             }
             Effect::EnterTrap => return self.enter_trap(time, profile),
             _ if !is_own => return,
@@ -215,8 +215,10 @@ impl Builder {
         }
     }
 
-    fn stretch_context(&mut self, time: i64) {
-        if let Some(context) = self.wave.open_context() {
+    fn stretch_context(&mut self, time: i64, profile: Profile) {
+        if profile.has(Switch::TrapsLeaveRecords)
+            && let Some(context) = self.wave.open_context()
+        {
             let stretched = time.wrapping_add(1).wrapping_sub(context.time);
             context.duration = stretched.max(context.duration.into()) as i32;
         }
@@ -228,9 +230,9 @@ impl Builder {
     }
 
     /// The wave stays trapped until its handler returns.
-    pub(super) fn restore(&mut self, time: i64) {
+    pub(super) fn restore(&mut self, time: i64, profile: Profile) {
         self.suspend();
-        self.stretch_context(time);
+        self.stretch_context(time, profile);
         self.wave.wave.contexts = self.wave.wave.contexts.wrapping_add(1);
     }
 
