@@ -1,0 +1,73 @@
+//! The targets of coverage-guided fuzzing: one for each parser that this project wrote.
+//!
+//! `ci/fuzz-parsers.sh` runs them under libFuzzer. Here they are plain functions, so that every
+//! build checks that they compile and that their starting inputs reach the parsers.
+
+mod catalogs;
+mod formats;
+mod markers;
+mod traces;
+
+use std::fs;
+
+use rocprof_oracle_testkit::{files_under, repository};
+
+/// One parser, with what must hold of its results.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// Parses an input, and says whether it was well formed. A panic is a find.
+    pub run: fn(&[u8]) -> bool,
+    /// Well-formed inputs to start from.
+    pub inputs: fn() -> Vec<Vec<u8>>,
+}
+
+/// Every target.
+pub const TARGETS: &[Target] = &[
+    traces::PACKETS,
+    traces::DECODER,
+    traces::PACKET_TEXT,
+    formats::OTF2,
+    formats::PERFETTO,
+    formats::CSV,
+    markers::FUNCMAP,
+    catalogs::CATALOG,
+    catalogs::EXPRESSION,
+];
+
+/// Between the parts of an input that stands for several files.
+const SEPARATOR: &[u8] = b"\n-8<-\n";
+
+fn joined(parts: &[impl AsRef<[u8]>]) -> Vec<u8> {
+    parts.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(SEPARATOR)
+}
+
+/// The first part of `input`, and the rest.
+fn split(input: &[u8]) -> (&[u8], &[u8]) {
+    match input.windows(SEPARATOR.len()).position(|window| window == SEPARATOR) {
+        Some(at) => (&input[..at], &input[at + SEPARATOR.len()..]),
+        None => (input, &[]),
+    }
+}
+
+/// The content of each file under `fixtures/<folder>` whose name ends in `suffix`.
+fn fixtures(folder: &str, suffix: &str) -> Vec<Vec<u8>> {
+    let paths = files_under(&repository().join("fixtures").join(folder), suffix);
+    paths.iter().map(|path| fs::read(path).expect("a readable fixture")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::TARGETS;
+
+    #[test]
+    fn every_target_accepts_its_starting_inputs_and_refuses_junk() {
+        for target in TARGETS {
+            let inputs = (target.inputs)();
+            let accepted = inputs.iter().filter(|input| (target.run)(input)).count();
+            assert!(accepted > 0 && accepted == inputs.len(), "{}: {accepted}", target.name);
+            assert!(!(target.run)(&[0xff; 64]), "{} accepts junk", target.name);
+        }
+    }
+}
