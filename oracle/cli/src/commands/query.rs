@@ -1,8 +1,43 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use rocprof_oracle_formats::rocpd_api::connect;
+
 use super::Outcome;
+use super::run_inputs::with_run_files;
+use crate::output;
+use crate::rows::{self, RowFormat};
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(override_usage = "rocprof-oracle query [OPTIONS] <INPUT>... <SQL>")]
+pub(crate) struct Args {
+    /// Databases, other outputs of rocprofv3, or folders or archives of them; then one SQL statement
+    #[arg(required = true, value_name = "INPUT")]
+    words: Vec<PathBuf>,
+    /// The statement, if it is not the last argument
+    #[arg(long, visible_alias = "query", allow_hyphen_values = true)]
+    sql: Option<String>,
+    /// How to print the rows
+    #[arg(long, value_enum, default_value_t)]
+    format: RowFormat,
+}
 
-pub(crate) fn run(_args: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not implemented yet")
+pub(crate) fn run(Args { words: mut inputs, sql, format }: Args) -> anyhow::Result<Outcome> {
+    let sql = sql.map_or_else(|| take_statement(&mut inputs), Ok)?;
+    with_run_files(&inputs, |found| {
+        let connection = connect(&found.run_files)?;
+        let mut query = connection.prepare(&sql)?;
+        let mut stdout = output::stream();
+        rows::print(&mut stdout, format, &query.columns(), query.rows(&[])?)?;
+        Ok(stdout.flush()?)
+    })
+}
+
+/// Removes the statement from the arguments: the last one, or else the first if it is no file.
+fn take_statement(words: &mut Vec<PathBuf>) -> anyhow::Result<String> {
+    let ends = [words.len() - 1, 0].into_iter().filter(|_| words.len() > 1);
+    let index = ends.into_iter().find(|index| !words[*index].exists());
+    let index = index.context("give the inputs, and then an SQL statement in quotes")?;
+    Ok(words.remove(index).to_string_lossy().into_owned())
 }

@@ -24,6 +24,7 @@ use std::path::{Path, PathBuf};
 pub use csv::spreadsheet_text;
 pub use options::{AgentIndex, Options};
 use run::Run;
+pub(crate) use run::symbol_of;
 pub(crate) use staging::Staging;
 
 use crate::{Category, Event, Format, Process};

@@ -34,7 +34,7 @@ impl RocpdWriter {
             let mut database = Database::create(&files.path(STEM), &guid, info::node_id(run), pid)?;
             let suffix = database.suffix.clone();
             for (tag, value) in
-                [("schema_version", "3"), ("uuid", &suffix), ("guid", &guid), ("writer", WRITER)]
+                [("schema_version", schema::VERSION), ("uuid", &suffix), ("guid", &guid), ("writer", WRITER)]
             {
                 database.insert("metadata", &[("tag", &tag), ("value", &value)])?;
             }

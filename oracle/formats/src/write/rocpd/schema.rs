@@ -1,5 +1,7 @@
 //! The tables and views of a rocpd database, expanded from the SQL files beside this one.
 
+pub(crate) const VERSION: &str = "3";
+
 /// Column groups that `tables.sql` names with a `$`.
 const TABLE_PARTS: [(&str, &str); 7] = [
     (

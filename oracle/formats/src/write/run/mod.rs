@@ -96,7 +96,7 @@ impl Run {
             let unused = self.symbols.last_key_value().map_or(1, |(id, _)| id.wrapping_add(1));
             *self.symbol_ids.entry(name.clone()).or_insert(unused)
         });
-        let symbol = self.symbols.entry(id).or_insert_with(|| Arc::new(symbol_of(event, id)));
+        let symbol = self.symbols.entry(id).or_insert_with(|| Arc::new(KernelSymbol { id, ..symbol_of(event) }));
         event.rename = event.rename.take().filter(|rename| !rename.is_empty());
         // One symbol under two names is what CSV shows of `--kernel-rename`.
         if symbol.formatted != name {
@@ -147,10 +147,10 @@ fn complete_marker(event: &mut Event) {
     event.name = event.text.clone().or_else(|| event.operation.clone());
 }
 
-fn symbol_of(event: &Event, id: u64) -> KernelSymbol {
+/// The symbol of a kernel, or else as much of one as its record tells.
+pub(crate) fn symbol_of(event: &Event) -> KernelSymbol {
     let name = event.name.clone().unwrap_or_default();
-    let known = event.symbol.as_deref().cloned();
-    let symbol = known.unwrap_or_else(|| KernelSymbol {
+    event.symbol.as_deref().cloned().unwrap_or_else(|| KernelSymbol {
         mangled: format!("{name}.kd").into(),
         formatted: name,
         group_segment_size: event.lds_size.unwrap_or(0),
@@ -159,8 +159,7 @@ fn symbol_of(event: &Event, id: u64) -> KernelSymbol {
         accum_vgpr_count: event.accum_vgpr_count,
         sgpr_count: event.sgpr_count,
         ..KernelSymbol::default()
-    });
-    KernelSymbol { id, ..symbol }
+    })
 }
 
 /// What the formats with one name for a record call it.
