@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use rocprof_oracle_files::Scratch;
 
 use super::convert::{Source, convert_sources};
+use super::input::Input;
 use super::union::Union;
 use super::{Converted, Error, Query, Table, Value};
 use crate::Format;
-use crate::read::Database;
 use crate::write::rocpd::schema;
 use crate::write::{Options, WriteError};
 
@@ -29,9 +29,9 @@ pub fn connect(files: &[impl AsRef<Path>]) -> Result<Connection, Error> {
     let backend = match databases.as_slice() {
         [] => return Err(Error::NoRecords),
         [only] => {
-            let database = open(only)?;
-            add_missing_views(&database).map_err(|error| Error::input(only, error))?;
-            Backend::One(database)
+            let input = Input::open(only)?;
+            add_missing_views(&input.connection).map_err(|error| Error::input(only, error))?;
+            Backend::One(input)
         }
         _ => Backend::Many(Union::create(&folder(&mut scratch)?.join("union"), &databases)?),
     };
@@ -44,10 +44,6 @@ fn folder(scratch: &mut Option<Scratch>) -> Result<&Path, WriteError> {
         None => scratch.insert(Scratch::new().map_err(WriteError::at(&std::env::temp_dir()))?),
     }
     .path())
-}
-
-pub(super) fn open(path: &Path) -> Result<Database, Error> {
-    Database::open(path).map_err(Error::Damaged)
 }
 
 fn add_missing_views(database: &rusqlite::Connection) -> rusqlite::Result<()> {
@@ -68,7 +64,7 @@ pub struct Connection {
 }
 
 enum Backend {
-    One(Database),
+    One(Input),
     Many(Union),
 }
 
@@ -77,7 +73,7 @@ impl Connection {
     /// write anywhere, or attach a file, is refused.
     pub fn prepare(&self, sql: &str) -> Result<Query<'_>, Error> {
         let connection = match &self.backend {
-            Backend::One(database) => database,
+            Backend::One(input) => &input.connection,
             Backend::Many(union) => {
                 union.fill(&Query::prepare(&union.connection, sql)?.1)?;
                 &union.connection

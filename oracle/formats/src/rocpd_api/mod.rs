@@ -20,6 +20,7 @@
 mod connection;
 mod convert;
 mod error;
+mod input;
 mod path;
 mod query;
 mod union;

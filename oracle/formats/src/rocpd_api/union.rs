@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, params_from_iter};
 
 use super::Error;
-use super::connection::open;
+use super::input::Input;
 use super::query::allow_everything;
 use crate::write::rocpd::schema;
 
@@ -39,8 +39,8 @@ impl Union {
     pub(super) fn create(path: &Path, databases: &[PathBuf]) -> Result<Self, Error> {
         let mut schema = Schema::default();
         for database in databases {
-            let input = open(database)?;
-            let repeated = schema.add(&input, database).map_err(|it| Error::input(database, it))?;
+            let input = Input::open(database)?;
+            let repeated = schema.add(&input.connection, database).map_err(|it| Error::input(database, it))?;
             if let Some(first) = repeated {
                 let cause = format!("it holds a process that {} holds too", first.display());
                 return Err(Error::input(database, cause));
@@ -59,9 +59,9 @@ impl Union {
         let databases: BTreeSet<_> = wanted.iter().flat_map(|(_, inputs)| *inputs).collect();
         let transaction = self.connection.unchecked_transaction().map_err(Error::sql)?;
         for database in databases {
-            let input = open(database)?;
+            let input = Input::open(database)?;
             for (table, _) in wanted.iter().filter(|(_, inputs)| inputs.contains(database)) {
-                copy(table, &input, &transaction).map_err(|error| Error::input(database, error))?;
+                copy(table, &input.connection, &transaction).map_err(|error| Error::input(database, error))?;
             }
         }
         for (table, _) in &wanted {

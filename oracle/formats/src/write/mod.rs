@@ -10,6 +10,7 @@ mod json;
 mod options;
 mod otf2;
 mod perfetto;
+mod quirks;
 pub(crate) mod rocpd;
 mod run;
 mod sorter;
@@ -24,7 +25,7 @@ use std::path::{Path, PathBuf};
 pub use csv::spreadsheet_text;
 pub use options::{AgentIndex, Options};
 use run::Run;
-pub(crate) use run::symbol_of;
+pub use quirks::Quirks;
 pub(crate) use staging::Staging;
 
 use crate::{Category, Event, Format, Process};

@@ -1,7 +1,6 @@
 //! Conversion from any format to any other.
 
 mod destination;
-mod quirks;
 mod source;
 mod split;
 

@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::quirks::Quirks;
 use super::source::Source;
 use super::{Converted, Destination, LeftOut};
 use crate::rocpd_api::Error;
-use crate::write::{RunWriter, holds};
+use crate::write::{Quirks, RunWriter, holds};
 use crate::{Agent, Category, Contents, Event, FaultKind, Format, Process, Sink, peek, read};
 
 /// Each writer has its own buffers and files, so a source with more processes is read again.
@@ -98,7 +97,7 @@ impl<'a, 'b> Split<'a, 'b> {
         let listed = source.agent_file().map(|file| read(&file, Format::Csv, &mut |_: &Event| {}));
         let process = listed.and_then(|contents| contents.processes.into_iter().next());
         let agents = process.map_or(Vec::new(), |process| process.agents);
-        let (file, quirks) = (PathBuf::new(), Quirks::None);
+        let (file, quirks) = (PathBuf::new(), Quirks::default());
         Self { source, destination, agents, parts: Vec::new(), file, quirks, failure: None }
     }
 

@@ -148,7 +148,7 @@ fn complete_marker(event: &mut Event) {
 }
 
 /// The symbol of a kernel, or else as much of one as its record tells.
-pub(crate) fn symbol_of(event: &Event) -> KernelSymbol {
+pub(super) fn symbol_of(event: &Event) -> KernelSymbol {
     let name = event.name.clone().unwrap_or_default();
     event.symbol.as_deref().cloned().unwrap_or_else(|| KernelSymbol {
         mangled: format!("{name}.kd").into(),

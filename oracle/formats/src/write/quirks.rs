@@ -2,10 +2,16 @@
 
 use std::sync::Arc;
 
+use super::run::symbol_of;
 use crate::{AgentRef, Category, Contents, Event, Format, KernelSymbol, Writer};
 
-#[derive(Clone, Copy)]
-pub(super) enum Quirks {
+/// What must be undone in the events of one file before they are written in another layout.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Quirks(Quirk);
+
+#[derive(Clone, Copy, Debug, Default)]
+enum Quirk {
+    #[default]
     None,
     /// Names end in `.kd`. From ROCm 7.0 on, queues are one too low.
     DirectPerfetto,
@@ -18,41 +24,44 @@ pub(super) enum Quirks {
 }
 
 impl Quirks {
-    pub(super) fn of(format: Format, contents: &Contents) -> Self {
+    /// Those of the file that [`peek`](crate::peek) found these `contents` in.
+    pub fn of(format: Format, contents: &Contents) -> Self {
         let mut columns = contents.columns.values().flatten();
-        match (format, contents.writer) {
-            (Format::Perfetto, Some(Writer::Direct)) => Self::DirectPerfetto,
-            (Format::Perfetto, Some(Writer::ConvertedCpp)) => Self::ConvertedPerfetto,
-            (Format::Otf2, Some(Writer::Direct | Writer::ConvertedCpp)) => Self::RankedQueues,
+        Self(match (format, contents.writer) {
+            (Format::Perfetto, Some(Writer::Direct)) => Quirk::DirectPerfetto,
+            (Format::Perfetto, Some(Writer::ConvertedCpp)) => Quirk::ConvertedPerfetto,
+            (Format::Otf2, Some(Writer::Direct | Writer::ConvertedCpp)) => Quirk::RankedQueues,
             (Format::Csv, Some(Writer::Direct | Writer::Oracle))
                 if columns.any(|name| name.eq_ignore_ascii_case("LDS_Block_Size")) =>
             {
-                Self::StaticLds
+                Quirk::StaticLds
             }
-            _ => Self::None,
-        }
+            _ => Quirk::None,
+        })
     }
 
-    pub(super) fn undo(self, event: &mut Event) {
+    /// Restores the fields that can be restored, and clears those that mean something else. Kernel
+    /// times that Perfetto's writers have moved stay moved.
+    pub fn undo(self, event: &mut Event) {
         if !matches!(event.category, Category::KernelDispatch | Category::CounterCollection) {
             return;
         }
-        match self {
-            Self::None => {}
-            Self::DirectPerfetto => {
+        match self.0 {
+            Quirk::None => {}
+            Quirk::DirectPerfetto => {
                 let shown = event.name.clone().unwrap_or_default();
                 let name = shown.strip_suffix(" [clone .kd]").or(shown.strip_suffix(".kd"));
                 event.name = Some(name.unwrap_or(&shown).into());
-                let symbol = KernelSymbol { demangled: Some(shown), ..crate::write::symbol_of(event) };
+                let symbol = KernelSymbol { demangled: Some(shown), ..symbol_of(event) };
                 event.symbol = Some(Arc::new(symbol));
                 if !matches!(event.agent, Some(AgentRef::Logical(_))) {
                     event.queue = event.queue.and_then(|queue| queue.checked_add(1));
                 }
             }
-            Self::ConvertedPerfetto => event.counters.clear(),
-            Self::RankedQueues => event.queue = None,
-            Self::StaticLds => {
-                event.symbol = Some(Arc::new(crate::write::symbol_of(event)));
+            Quirk::ConvertedPerfetto => event.counters.clear(),
+            Quirk::RankedQueues => event.queue = None,
+            Quirk::StaticLds => {
+                event.symbol = Some(Arc::new(symbol_of(event)));
                 event.lds_size = None;
             }
         }

@@ -1,0 +1,32 @@
+//! One database that is being queried.
+
+use std::path::Path;
+
+use rusqlite::Connection;
+
+use super::Error;
+use crate::read::Database;
+use crate::{Occurrence, Position};
+
+pub(super) struct Input {
+    pub(super) connection: Connection,
+    /// Owns the private copy, if one was needed.
+    _database: Database,
+}
+
+impl Input {
+    /// Opens a database whose writer finished, and whose schema can be read.
+    pub(super) fn open(path: &Path) -> Result<Self, Error> {
+        let damaged = |cause: &dyn ToString| {
+            let (file, cause) = (path.to_owned(), cause.to_string());
+            Error::Damaged(Occurrence { file, position: Position::Whole, cause })
+        };
+        let database = Database::open(path).map_err(|error| damaged(&error))?;
+        if database.unfinished.is_some() {
+            return Err(damaged(&"the journal beside it shows that its writer did not finish"));
+        }
+        let connection = database.connect().map_err(|error| damaged(&error))?;
+        connection.execute_batch("SELECT 1 FROM rocpd_info_process").map_err(|error| damaged(&error))?;
+        Ok(Self { connection, _database: database })
+    }
+}
