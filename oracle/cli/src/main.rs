@@ -6,6 +6,7 @@ mod discovery;
 mod output;
 mod policy;
 mod report;
+mod rows;
 mod rules;
 mod signals;
 mod size;

@@ -44,7 +44,11 @@ fn header(columns: &[String]) -> Vec<Value> {
     columns.iter().map(|name| name.as_str().into()).collect()
 }
 
-fn table(output: &mut impl Write, columns: &[String], mut rows: impl Iterator<Item = Row>) -> anyhow::Result<()> {
+fn table(
+    output: &mut impl Write,
+    columns: &[String],
+    mut rows: impl Iterator<Item = Row>,
+) -> anyhow::Result<()> {
     let first = rows.by_ref().take(MEASURED_ROWS).collect::<Result<Vec<_>, _>>()?;
     let header = header(columns);
     let shown = |value: &Value| escape(&value.to_string()).into_owned();
@@ -67,7 +71,11 @@ fn table(output: &mut impl Write, columns: &[String], mut rows: impl Iterator<It
     Ok(())
 }
 
-fn csv(output: &mut impl Write, columns: &[String], rows: impl Iterator<Item = Row>) -> anyhow::Result<()> {
+fn csv(
+    output: &mut impl Write,
+    columns: &[String],
+    rows: impl Iterator<Item = Row>,
+) -> anyhow::Result<()> {
     let for_output = escaper();
     for row in [Ok(header(columns))].into_iter().chain(rows) {
         let fields = row?.into_iter().map(|value| match value {
@@ -81,7 +89,11 @@ fn csv(output: &mut impl Write, columns: &[String], rows: impl Iterator<Item = R
     Ok(())
 }
 
-fn json(output: &mut impl Write, columns: &[String], rows: impl Iterator<Item = Row>) -> anyhow::Result<()> {
+fn json(
+    output: &mut impl Write,
+    columns: &[String],
+    rows: impl Iterator<Item = Row>,
+) -> anyhow::Result<()> {
     let (keys, for_output) = (distinct(columns), escaper());
     write!(output, "[")?;
     for (index, row) in rows.enumerate() {

@@ -16,6 +16,7 @@ mod launches;
 mod moved;
 mod outline;
 mod parallel;
+pub mod reduce;
 mod report;
 pub mod rules;
 mod sort;

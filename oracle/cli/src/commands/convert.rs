@@ -85,7 +85,8 @@ impl Args {
     /// Whether `file` was found only because the output folder lies inside an input folder.
     fn is_earlier_output(&self, file: &Path) -> bool {
         let Ok(output) = self.output.canonicalize() else { return false };
-        let is_in_output = |path: &Path| path.canonicalize().is_ok_and(|it| it.starts_with(&output));
+        let is_in_output =
+            |path: &Path| path.canonicalize().is_ok_and(|it| it.starts_with(&output));
         is_in_output(file) && !self.inputs.iter().any(|input| is_in_output(input))
     }
 }

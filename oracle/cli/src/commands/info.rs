@@ -42,7 +42,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
         args.format != RowFormat::Csv || args.show.len() == 1,
         "CSV holds one list: choose it with --show"
     );
-    with_run_files(&args.inputs, |found| print(args.lists(&connect(&found.run_files)?)?, args.format))
+    with_run_files(&args.inputs, |found| {
+        print(args.lists(&connect(&found.run_files)?)?, args.format)
+    })
 }
 
 impl Args {
@@ -52,7 +54,9 @@ impl Args {
         for subject in if is_chosen { &self.show } else { Subject::value_variants() } {
             match self.list(*subject, connection) {
                 (name, Ok(table)) => lists.push((name, table)),
-                (_, Err(Error::Sql(cause))) if !is_chosen && cause.starts_with("no such column") => {
+                (_, Err(Error::Sql(cause)))
+                    if !is_chosen && cause.starts_with("no such column") =>
+                {
                     misfit.get_or_insert(Error::Sql(cause));
                 }
                 (_, Err(error)) => return Err(error),
@@ -66,7 +70,9 @@ impl Args {
         match subject {
             Subject::Agents => ("agents", data.read_agents(condition)),
             Subject::Nodes => ("nodes", data.read_nodes(condition)),
-            Subject::Processes if self.environment => ("processes", data.read_environments(condition)),
+            Subject::Processes if self.environment => {
+                ("processes", data.read_environments(condition))
+            }
             Subject::Processes => ("processes", data.read_processes(condition)),
             Subject::Threads => ("threads", data.read_threads(condition)),
         }
@@ -78,11 +84,18 @@ fn print(lists: Vec<(&str, Table)>, format: RowFormat) -> anyhow::Result<()> {
     for (index, (name, mut table)) in lists.into_iter().enumerate() {
         match format {
             RowFormat::Table => {
-                writeln!(stdout, "{}{name}: {}", if index == 0 { "" } else { "\n" }, table.rows.len())?;
+                writeln!(
+                    stdout,
+                    "{}{name}: {}",
+                    if index == 0 { "" } else { "\n" },
+                    table.rows.len()
+                )?;
                 // Kilobytes of JSON for each agent.
                 table = table.without("extdata");
             }
-            RowFormat::Json => write!(stdout, "{}\"{name}\": ", if index == 0 { '{' } else { ',' })?,
+            RowFormat::Json => {
+                write!(stdout, "{}\"{name}\": ", if index == 0 { '{' } else { ',' })?
+            }
             RowFormat::Csv => {}
         }
         rows::print(&mut stdout, format, &table.columns, table.rows.into_iter().map(Ok))?;

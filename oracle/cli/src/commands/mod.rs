@@ -21,6 +21,7 @@ mod pair_args;
 mod query;
 mod record;
 mod reduce;
+mod run_inputs;
 
 /// How a command that could do its job ended. One that could not returns an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

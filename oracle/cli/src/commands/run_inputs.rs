@@ -17,7 +17,11 @@ pub(super) fn with_run_files(
 ) -> anyhow::Result<Outcome> {
     let found = discover(paths)?;
     if let Some(finding) = found.findings.iter().find(|it| it.severity == Severity::Error) {
-        output::tell(format_args!("error: {}: {}", finding.path.as_deref().unwrap_or_default(), finding.message));
+        output::tell(format_args!(
+            "error: {}: {}",
+            finding.path.as_deref().unwrap_or_default(),
+            finding.message
+        ));
         return Ok(Outcome::Findings);
     }
     match job(&found).map_err(anyhow::Error::downcast::<Error>) {

@@ -23,7 +23,8 @@ pub fn connect(files: &[impl AsRef<Path>]) -> Result<Connection, Error> {
     let mut databases: Vec<PathBuf> = stored.into_iter().flat_map(|source| source.files).collect();
     let mut scratch = None;
     if !others.is_empty() {
-        let converted = convert_sources(&others, folder(&mut scratch)?, &Options::new(&[Format::Rocpd]));
+        let converted =
+            convert_sources(&others, folder(&mut scratch)?, &Options::new(&[Format::Rocpd]));
         databases.extend(converted?.into_iter().flat_map(|run| run.files));
     }
     let backend = match databases.as_slice() {
@@ -131,7 +132,11 @@ impl Connection {
     }
 
     /// [`write`](Self::write), as Perfetto alone.
-    pub fn write_perfetto(&self, folder: &Path, options: &Options) -> Result<Vec<Converted>, Error> {
+    pub fn write_perfetto(
+        &self,
+        folder: &Path,
+        options: &Options,
+    ) -> Result<Vec<Converted>, Error> {
         self.write(folder, &only(Format::Perfetto, options))
     }
 

@@ -26,7 +26,9 @@ impl Input {
             return Err(damaged(&"the journal beside it shows that its writer did not finish"));
         }
         let connection = database.connect().map_err(|error| damaged(&error))?;
-        connection.execute_batch("SELECT 1 FROM rocpd_info_process").map_err(|error| damaged(&error))?;
+        connection
+            .execute_batch("SELECT 1 FROM rocpd_info_process")
+            .map_err(|error| damaged(&error))?;
         Ok(Self { connection, _database: database })
     }
 }

@@ -37,7 +37,9 @@ impl<'a> Query<'a> {
         let read = Arc::clone(&tables);
         let authorize = move |context: AuthContext| {
             if let AuthAction::Read { table_name, .. } = context.action {
-                read.lock().unwrap_or_else(PoisonError::into_inner).insert(table_name.to_lowercase());
+                read.lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .insert(table_name.to_lowercase());
             }
             if only_reads(context.action) { Authorization::Allow } else { Authorization::Deny }
         };

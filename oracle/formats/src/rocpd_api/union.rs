@@ -40,7 +40,8 @@ impl Union {
         let mut schema = Schema::default();
         for database in databases {
             let input = Input::open(database)?;
-            let repeated = schema.add(&input.connection, database).map_err(|it| Error::input(database, it))?;
+            let repeated =
+                schema.add(&input.connection, database).map_err(|it| Error::input(database, it))?;
             if let Some(first) = repeated {
                 let cause = format!("it holds a process that {} holds too", first.display());
                 return Err(Error::input(database, cause));
@@ -61,7 +62,8 @@ impl Union {
         for database in databases {
             let input = Input::open(database)?;
             for (table, _) in wanted.iter().filter(|(_, inputs)| inputs.contains(database)) {
-                copy(table, &input.connection, &transaction).map_err(|error| Error::input(database, error))?;
+                copy(table, &input.connection, &transaction)
+                    .map_err(|error| Error::input(database, error))?;
             }
         }
         for (table, _) in &wanted {
@@ -151,14 +153,16 @@ fn copy(table: &str, input: &Connection, union: &Connection) -> rusqlite::Result
     let mut select = input.prepare(&format!("SELECT {list} FROM {table}"))?;
     let mut rows = select.query([])?;
     while let Some(row) = rows.next()? {
-        insert.execute(params_from_iter((0..names.len()).map(|index| row.get_ref_unwrap(index))))?;
+        insert
+            .execute(params_from_iter((0..names.len()).map(|index| row.get_ref_unwrap(index))))?;
     }
     Ok(())
 }
 
 /// Makes the joins of the views fast.
 fn index(table: &str, union: &Connection) -> rusqlite::Result<()> {
-    if columns(union, table)?.iter().filter(|(name, _)| name == "id" || name == "guid").count() == 2 {
+    if columns(union, table)?.iter().filter(|(name, _)| name == "id" || name == "guid").count() == 2
+    {
         let index = quoted(&format!("{table} by key"));
         union.execute(&format!("CREATE INDEX {index} ON {} (id, guid)", quoted(table)), [])?;
     }

@@ -24,14 +24,11 @@ use std::path::{Path, PathBuf};
 
 pub use csv::spreadsheet_text;
 pub use options::{AgentIndex, Options};
-use run::Run;
 pub use quirks::Quirks;
+use run::Run;
 pub(crate) use staging::Staging;
 
 use crate::{Category, Event, Format, Process};
-
-/// The name by which the files say who wrote them.
-const WRITER: &str = "rocprof-oracle";
 
 /// Why a run could not be written. Nothing of it is left behind.
 #[derive(Debug, thiserror::Error)]

@@ -42,7 +42,7 @@ pub(crate) struct InputFile {
     pub(crate) writer: Option<Writer>,
     pub(crate) bytes: u64,
     /// What precedes rocprofv3's part of the name; `None` if the file was renamed.
-    pub(super) prefix: Option<String>,
+    pub(crate) prefix: Option<String>,
     /// The place that it fills in a run, which has at most one file for each.
     pub(crate) part: String,
     pub(super) pids: BTreeSet<u64>,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use rocprof_oracle_formats::write::{Options, csv_stem, write_run};
+use rocprof_oracle_formats::write::{Options, write_run};
 use rocprof_oracle_formats::{Event, FaultKind, Format, Process};
 
 use super::excerpt::{Excerpt, File, Record};
@@ -24,27 +24,37 @@ pub(super) struct Selection {
 
 impl Selection {
     pub(super) fn all(excerpt: &Excerpt) -> Self {
-        Self { files: (0..excerpt.files.len()).collect(), groups: (0..excerpt.groups).collect() }
+        // A table of statistics is about all records, so it is wrong for any fewer.
+        let is_statistics =
+            |it: &File| it.format == Format::Csv && !it.contents.statistics.is_empty();
+        let files = (0..excerpt.files.len()).filter(|index| !is_statistics(&excerpt.files[*index]));
+        Self { files: files.collect(), groups: (0..excerpt.groups).collect() }
     }
 }
 
 /// Returns the files that `check` would find.
-pub(super) fn write(excerpt: &Excerpt, selection: &Selection, folder: &Path) -> io::Result<Vec<PathBuf>> {
+pub(super) fn write(
+    excerpt: &Excerpt,
+    selection: &Selection,
+    folder: &Path,
+) -> io::Result<Vec<PathBuf>> {
     let mut written = Vec::new();
     for &index in &selection.files {
         let file = &excerpt.files[index];
-        let is_selected = |it: &&Record| it.file == index && selection.groups.binary_search(&it.group).is_ok();
+        let is_selected =
+            |it: &&Record| it.file == index && selection.groups.binary_search(&it.group).is_ok();
         let records: Vec<_> = excerpt.records.iter().filter(is_selected).collect();
         let folder = if file.is_origin { folder.join("source") } else { folder.to_owned() };
         fs::create_dir_all(&folder)?;
         if file.format == Format::Csv {
-            written.extend(write_rows(file, &records, &folder)?);
+            written.push(write_rows(file, index, &records, &folder)?);
             continue;
         }
         let processes = processes(file, &records);
         let has_many = processes.len() > 1 || (file.is_origin && has_many_origins(excerpt));
         for process in processes {
-            let prefix = process.pid.filter(|_| has_many).map_or(PREFIX.to_owned(), |pid| pid.to_string());
+            let prefix =
+                process.pid.filter(|_| has_many).map_or(PREFIX.to_owned(), |pid| pid.to_string());
             let events = records.iter().map(|it| &it.event).filter(|it| belongs(it, &process));
             let paths = write_events(file.format, &process, events, &folder, prefix)?;
             paths.iter().try_for_each(|path| reenact(file, path))?;
@@ -64,7 +74,8 @@ fn processes(file: &File, records: &[&Record]) -> Vec<Process> {
     let mut processes: Vec<Process> = Vec::new();
     for event in records.iter().map(|record| &record.event) {
         if !processes.iter().any(|process| belongs(event, process)) {
-            let mut process = known.iter().find(|it| belongs(event, it)).map(essentials).unwrap_or_default();
+            let mut process =
+                known.iter().find(|it| belongs(event, it)).map(essentials).unwrap_or_default();
             process.pid = process.pid.or(event.pid);
             processes.push(process);
         }
@@ -95,21 +106,23 @@ fn write_events<'a>(
     }
 }
 
-/// Statistics are left out, since they are about all records.
-fn write_rows(file: &File, records: &[&Record], folder: &Path) -> io::Result<Option<PathBuf>> {
-    let contents = &file.contents;
-    let is_damaged = contents.statistics.is_empty() && !contents.faults.is_empty();
-    let stem = match contents.categories.as_slice() {
-        [] if !contents.processes.is_empty() => "agent_info".to_owned(),
-        [] if is_damaged => "damaged_api_trace".to_owned(),
-        [] => return Ok(None),
-        [category] => csv_stem(category),
-        _ => "regions_trace".to_owned(),
+fn write_rows(
+    file: &File,
+    index: usize,
+    records: &[&Record],
+    folder: &Path,
+) -> io::Result<PathBuf> {
+    let name = match &file.stem {
+        Some(stem) => format!("{PREFIX}_{stem}.csv"),
+        None => format!("table-{index}.csv"),
     };
     let rows = records.iter().map(|record| record.row.as_slice());
-    let path = folder.join(format!("{PREFIX}_{stem}.csv"));
-    fs::write(&path, [file.header.as_slice()].into_iter().chain(rows).collect::<Vec<_>>().concat())?;
-    Ok(Some(path))
+    let path = folder.join(name);
+    fs::write(
+        &path,
+        [file.header.as_slice()].into_iter().chain(rows).collect::<Vec<_>>().concat(),
+    )?;
+    Ok(path)
 }
 
 /// Whether [`reenact`] may be what makes a copy fail `rule`.
@@ -125,7 +138,9 @@ fn reenact(file: &File, path: &Path) -> io::Result<()> {
             FaultKind::Empty => fs::write(path, [])?,
             // Any of the formats ends in more than three bytes that it cannot do without.
             FaultKind::Truncated => fs::write(path, &bytes[..bytes.len().saturating_sub(3)])?,
-            FaultKind::UnfinishedWrite => fs::write(path.with_extension("db-journal"), JOURNAL_MAGIC)?,
+            FaultKind::UnfinishedWrite => {
+                fs::write(path.with_extension("db-journal"), JOURNAL_MAGIC)?
+            }
             FaultKind::InvalidUtf8 => fs::write(path, without_replacements(bytes))?,
             _ => {}
         }

@@ -31,6 +31,8 @@ pub(super) struct Excerpt {
 pub(super) struct File {
     path: PathBuf,
     pub(super) format: Format,
+    /// rocprofv3's part of its name, unless it was renamed.
+    pub(super) stem: Option<String>,
     /// Whether the run's own files were converted from it.
     pub(super) is_origin: bool,
     pub(super) contents: Contents,
@@ -65,17 +67,20 @@ fn keys(event: &Event) -> impl Iterator<Item = Key> + use<> {
 
 impl Excerpt {
     pub(super) fn gather(run: &Run, findings: &[Finding]) -> io::Result<Self> {
-        let inputs = run.own.iter().map(|it| (it, false)).chain(run.origin.iter().map(|it| (it, true)));
+        let inputs =
+            run.own.iter().map(|it| (it, false)).chain(run.origin.iter().map(|it| (it, true)));
         let files = inputs.map(|(input, is_origin)| File {
             path: input.path.clone(),
             format: input.format,
+            stem: input.prefix.as_ref().map(|_| input.part.clone()),
             is_origin,
             contents: Contents::default(),
             header: Vec::new(),
             first_offset: None,
         });
         let mut excerpt = Self { files: files.collect(), records: Vec::new(), groups: 0 };
-        let (numbers, mut wanted) = (findings.iter().flat_map(numbers_in).collect(), BTreeSet::new());
+        let (numbers, mut wanted) =
+            (findings.iter().flat_map(numbers_in).collect(), BTreeSet::new());
         for _ in 0..MAX_PASSES {
             excerpt.read(&numbers, &wanted);
             let known = wanted.len();
@@ -138,7 +143,8 @@ impl Excerpt {
             let mut bytes = Bytes::open(&file.path)?;
             file.header = scrubber.bytes(&bytes.take(0..file.first_offset.unwrap_or(u64::MAX)));
             for record in records {
-                record.row = scrubber.bytes(&bytes.take(record.offsets.clone().unwrap_or_default()));
+                record.row =
+                    scrubber.bytes(&bytes.take(record.offsets.clone().unwrap_or_default()));
             }
         }
         Ok(())
@@ -181,12 +187,20 @@ impl<'a> Sieve<'a> {
         let follows_ids = self.records.len() < MAX_RELATED_RECORDS;
         let is_kept = *seen <= CONTEXT_RECORDS
             || offsets.clone().is_some_and(|bytes| self.numbers.range(bytes).next().is_some())
-            || keys(&event).filter(|key| follows_ids || !matches!(key, Key::Correlation(_))).any(|key| {
-                let (Key::Start(number) | Key::End(number) | Key::Correlation(number)) = key;
-                self.numbers.contains(&number) || self.wanted.contains(&key)
-            });
+            || keys(&event).filter(|key| follows_ids || !matches!(key, Key::Correlation(_))).any(
+                |key| {
+                    let (Key::Start(number) | Key::End(number) | Key::Correlation(number)) = key;
+                    self.numbers.contains(&number) || self.wanted.contains(&key)
+                },
+            );
         if is_kept && self.records.len() < MAX_RECORDS_OF_A_FILE {
-            self.records.push(Record { file: self.file, group: 0, event, row: Vec::new(), offsets });
+            self.records.push(Record {
+                file: self.file,
+                group: 0,
+                event,
+                row: Vec::new(),
+                offsets,
+            });
         }
     }
 }

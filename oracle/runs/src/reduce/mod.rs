@@ -197,7 +197,11 @@ fn errors_of_copy(excerpt: &Excerpt, selection: &Selection) -> io::Result<Vec<Fi
 
 impl fmt::Display for Reduction {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(formatter, "A rocprofv3 run, reduced to {}.", counted(self.records as u64, "record"))?;
+        writeln!(
+            formatter,
+            "A rocprofv3 run, reduced to {}.",
+            counted(self.records as u64, "record")
+        )?;
         for (rules, meaning) in [
             (&self.kept, "`rocprof-oracle check` on this folder fails as on the run"),
             (&self.reenacted, "Done again to the copy, since the damage is outside the records"),
@@ -205,7 +209,7 @@ impl fmt::Display for Reduction {
             (&self.added, "Caused by the copying, and not a fault of the run"),
         ] {
             if !rules.is_empty() {
-                writeln!(formatter, "{meaning}: {}.", listed(&Vec::from_iter(rules.iter().cloned())))?;
+                writeln!(formatter, "{meaning}: {}.", listed(rules))?;
             }
         }
         if self.other_failing_runs > 0 {

@@ -17,14 +17,17 @@ pub(super) struct Scrubber {
 
 impl Scrubber {
     pub(super) fn new<'a>(processes: impl Iterator<Item = &'a Process>) -> Self {
-        let hosts = processes.filter_map(|process| process.node.as_ref()?.hostname.split('.').next());
+        let hosts =
+            processes.filter_map(|process| process.node.as_ref()?.hostname.split('.').next());
         Self { hosts: hosts.filter(|host| !host.is_empty()).map(Vec::from).collect() }
     }
 
     /// Replaces each word that holds a path or a host with its digest, so that texts which were
     /// equal still are, and those which differed still do.
     pub(super) fn bytes(&self, text: &[u8]) -> Vec<u8> {
-        let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"/._~+-".contains(byte);
+        let is_in_word = |byte: &u8| {
+            byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"/._~+-".contains(byte)
+        };
         let mut scrubbed = Vec::new();
         for word in text.chunk_by(|one, other| is_in_word(one) == is_in_word(other)) {
             if self.is_private(word) {
@@ -60,7 +63,8 @@ impl Scrubber {
         }
         names.into_iter().flatten().for_each(|name| self.name(name));
         if let Some(symbol) = &mut event.symbol {
-            let KernelSymbol { mangled, formatted, demangled, truncated, .. } = Arc::make_mut(symbol);
+            let KernelSymbol { mangled, formatted, demangled, truncated, .. } =
+                Arc::make_mut(symbol);
             let names = [Some(mangled), Some(formatted), demangled.as_mut(), truncated.as_mut()];
             names.into_iter().flatten().for_each(|name| self.name(name));
         }

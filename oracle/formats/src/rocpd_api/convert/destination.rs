@@ -20,15 +20,30 @@ pub(super) struct Destination<'a> {
 }
 
 impl<'a> Destination<'a> {
-    pub(super) fn new(folder: &Path, sources: &'a [Source], options: &'a Options) -> Result<Self, Error> {
+    pub(super) fn new(
+        folder: &Path,
+        sources: &'a [Source],
+        options: &'a Options,
+    ) -> Result<Self, Error> {
         let holds_all = |root: &&Path| sources.iter().all(|it| it.folder.starts_with(root));
         let root = sources.first().and_then(|first| first.folder.ancestors().find(holds_all));
         let root = root.map(PathBuf::from).unwrap_or_default();
-        Ok(Self { options, sources, staging: Staging::new(folder)?, root, prefixes: BTreeSet::new() })
+        Ok(Self {
+            options,
+            sources,
+            staging: Staging::new(folder)?,
+            root,
+            prefixes: BTreeSet::new(),
+        })
     }
 
     /// Starts the files of `process`, which `is_alone` in its source as far as is known.
-    pub(super) fn writer(&mut self, source: &Source, process: &Process, is_alone: bool) -> Result<RunWriter, Error> {
+    pub(super) fn writer(
+        &mut self,
+        source: &Source,
+        process: &Process,
+        is_alone: bool,
+    ) -> Result<RunWriter, Error> {
         let place = source.folder.strip_prefix(&self.root).unwrap_or(Path::new(""));
         let own = source.prefix.as_deref().filter(|_| is_alone && !source.is_converted);
         let wanted = place.join(self.options.prefix_for(process, own)).display().to_string();
@@ -37,7 +52,8 @@ impl<'a> Destination<'a> {
             if self.prefixes.insert(prefix.clone()) {
                 break;
             } else if self.options.prefix.is_some() {
-                let cause = "several processes would get this prefix; put %pid% or %hostname% in it";
+                let cause =
+                    "several processes would get this prefix; put %pid% or %hostname% in it";
                 return Err(refusal(&self.staging.target().join(prefix), cause));
             }
             prefix = format!("{wanted}-{number}");
@@ -46,14 +62,23 @@ impl<'a> Destination<'a> {
     }
 
     pub(super) fn commit(self, names: Vec<PathBuf>) -> Result<(), Error> {
-        let inputs: BTreeSet<_> = self.sources.iter().flat_map(|source| &source.files).flat_map(|file| file.canonicalize()).collect();
-        let runs: BTreeSet<_> = self.sources.iter().map(|it| (it.folder.clone(), it.prefix.clone())).collect();
-        let targets: BTreeSet<_> = Staging::parts(&names).iter().map(|it| self.staging.target().join(it)).collect();
+        let inputs: BTreeSet<_> = self
+            .sources
+            .iter()
+            .flat_map(|source| &source.files)
+            .flat_map(|file| file.canonicalize())
+            .collect();
+        let runs: BTreeSet<_> =
+            self.sources.iter().map(|it| (it.folder.clone(), it.prefix.clone())).collect();
+        let targets: BTreeSet<_> =
+            Staging::parts(&names).iter().map(|it| self.staging.target().join(it)).collect();
         for target in &targets {
             if let Ok(existing) = target.canonicalize()
-                && (inputs.contains(&existing) || runs.contains(&(folder_of(target), prefix_of(target))))
+                && (inputs.contains(&existing)
+                    || runs.contains(&(folder_of(target), prefix_of(target))))
             {
-                let cause = "it belongs to a run that is being read; choose another folder or prefix";
+                let cause =
+                    "it belongs to a run that is being read; choose another folder or prefix";
                 return Err(refusal(target, cause));
             }
         }
@@ -74,7 +99,9 @@ fn stale_csv(targets: &BTreeSet<PathBuf>) -> Option<PathBuf> {
     let folders: BTreeSet<_> = runs.iter().flat_map(|(folder, _)| folder).collect();
     let entries = folders.into_iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
     entries.map(|entry| entry.path()).find(|file| {
-        runs.contains(&run_of(file)) && !targets.contains(file) && recognise(file) == Some(Format::Csv)
+        runs.contains(&run_of(file))
+            && !targets.contains(file)
+            && recognise(file) == Some(Format::Csv)
     })
 }
 

@@ -38,12 +38,18 @@ pub(in crate::rocpd_api) struct Source {
 
 impl Source {
     /// One source for each run among `files`: the `preferred` format, or else the richest.
-    pub(in crate::rocpd_api) fn choose(files: &[impl AsRef<Path>], preferred: Option<Format>) -> Vec<Self> {
+    pub(in crate::rocpd_api) fn choose(
+        files: &[impl AsRef<Path>],
+        preferred: Option<Format>,
+    ) -> Vec<Self> {
         let mut runs: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for file in files.iter().map(AsRef::as_ref) {
             if let Some(format) = recognise(file) {
                 let run = runs.entry((folder_of(file), prefix_of(file))).or_default();
-                if !run.iter().any(|(_, known): &(_, PathBuf)| known.file_name() == file.file_name()) {
+                if !run
+                    .iter()
+                    .any(|(_, known): &(_, PathBuf)| known.file_name() == file.file_name())
+                {
                     run.push((format, file.to_owned()));
                 }
             }
@@ -61,21 +67,33 @@ impl Source {
         sources
     }
 
-    fn of(format: Format, files: &[(Format, PathBuf)], folder: &Path, prefix: &Option<String>) -> Vec<Self> {
-        let source = |files, is_converted| {
-            Self { format, files, folder: folder.to_owned(), prefix: prefix.clone(), is_converted }
+    fn of(
+        format: Format,
+        files: &[(Format, PathBuf)],
+        folder: &Path,
+        prefix: &Option<String>,
+    ) -> Vec<Self> {
+        let source = |files, is_converted| Self {
+            format,
+            files,
+            folder: folder.to_owned(),
+            prefix: prefix.clone(),
+            is_converted,
         };
         let files = files.iter().filter(|file| file.0 == format).map(|file| file.1.clone());
         if matches!(format, Format::Json | Format::Rocpd) {
             return files.map(|file| source(vec![file], false)).collect();
         } else if format != Format::Csv {
-            return files.map(|file| source(vec![file.clone()], is_converted(&peek(&file, format)))).collect();
+            return files
+                .map(|file| source(vec![file.clone()], is_converted(&peek(&file, format))))
+                .collect();
         }
         let tables = files.map(|file| (peek(&file, format), file));
         // A damaged file is kept, so that reading it reports the damage.
         let mut tables: Vec<_> =
             tables.filter(|(it, _)| !it.categories.is_empty() || !it.faults.is_empty()).collect();
-        tables.sort_by_key(|(it, file)| (!it.categories.iter().any(Category::is_api), file.clone()));
+        tables
+            .sort_by_key(|(it, file)| (!it.categories.iter().any(Category::is_api), file.clone()));
         let is_converted = tables.iter().any(|(contents, _)| is_converted(contents));
         let files: Vec<_> = tables.into_iter().map(|(_, file)| file).collect();
         if files.is_empty() { Vec::new() } else { vec![source(files, is_converted)] }
@@ -84,7 +102,8 @@ impl Source {
     /// The run's `agent_info.csv`, for the formats that have no table of agents.
     pub(super) fn agent_file(&self) -> Option<PathBuf> {
         let prefix = self.prefix.as_ref().map_or(String::new(), |prefix| format!("{prefix}_"));
-        let paths = ["csv", "csv.gz"].map(|end| self.folder.join(format!("{prefix}agent_info.{end}")));
+        let paths =
+            ["csv", "csv.gz"].map(|end| self.folder.join(format!("{prefix}agent_info.{end}")));
         paths.into_iter().find(|path| path.is_file())
     }
 }

@@ -22,7 +22,10 @@ const HARMLESS: [FaultKind; 6] = [
     FaultKind::NoAcceleratorNode,
 ];
 
-pub(super) fn convert(source: &Source, destination: &mut Destination) -> Result<Vec<Converted>, Error> {
+pub(super) fn convert(
+    source: &Source,
+    destination: &mut Destination,
+) -> Result<Vec<Converted>, Error> {
     let mut split = Split::new(source, destination);
     let mut converted = Vec::new();
     loop {
@@ -32,7 +35,9 @@ pub(super) fn convert(source: &Source, destination: &mut Destination) -> Result<
         let mut is_finished = true;
         for part in &mut split.parts {
             match std::mem::replace(&mut part.state, State::Done) {
-                State::Writing(writer) => converted.push(part.finish(*writer, source, split.destination)?),
+                State::Writing(writer) => {
+                    converted.push(part.finish(*writer, source, split.destination)?)
+                }
                 State::Waiting => (part.state, is_finished) = (State::Unseen, false),
                 State::Unseen | State::Done => {}
             }
@@ -64,11 +69,20 @@ impl Part {
         by_guid.or(pid.zip(self.process.pid).map(|(theirs, ours)| theirs == ours))
     }
 
-    fn finish(&self, writer: RunWriter, source: &Source, to: &Destination) -> Result<Converted, Error> {
+    fn finish(
+        &self,
+        writer: RunWriter,
+        source: &Source,
+        to: &Destination,
+    ) -> Result<Converted, Error> {
         let formats = Format::ALL.iter().filter(|format| to.options.formats.contains(format));
         let left_out = formats.flat_map(|&format| {
             let lost = self.counts.iter().filter(move |(category, _)| !holds(format, category));
-            lost.map(move |(category, &records)| LeftOut { format, category: category.clone(), records })
+            lost.map(move |(category, &records)| LeftOut {
+                format,
+                category: category.clone(),
+                records,
+            })
         });
         Ok(Converted {
             sources: source.files.clone(),
@@ -127,7 +141,8 @@ impl<'a, 'b> Split<'a, 'b> {
         };
         let by_thread = || find(&|part| event.thread.is_some_and(|it| part.threads.contains(&it)));
         (self.parts.len() == 1).then_some(last).or_else(by_thread).ok_or_else(|| {
-            let cause = format!("{}: the record does not say which process it is of", event.position);
+            let cause =
+                format!("{}: the record does not say which process it is of", event.position);
             Error::input(&self.file, cause)
         })
     }
@@ -157,7 +172,8 @@ impl<'a, 'b> Split<'a, 'b> {
 
 impl Sink for Split<'_, '_> {
     fn process(&mut self, process: &Process) {
-        let is_it = |part: &Part| (&part.process.guid, part.process.pid) == (&process.guid, process.pid);
+        let is_it =
+            |part: &Part| (&part.process.guid, part.process.pid) == (&process.guid, process.pid);
         if self.parts.iter().any(is_it) {
             return;
         }

@@ -115,7 +115,7 @@ impl FormatWriter for CsvWriter {
             Entry::Vacant(new) => {
                 let columns = columns::of(&event.category);
                 let header = columns.iter().map(|(name, _)| *name);
-                new.insert((Table::create(&self.files, &csv_stem(&event.category), header)?, columns))
+                new.insert((Table::create(&self.files, &stem(&event.category), header)?, columns))
             }
         };
         let mut write = |counter| {
@@ -144,8 +144,7 @@ impl FormatWriter for CsvWriter {
     }
 }
 
-/// What the name of the CSV file of `category` ends in, before `.csv`: `kernel_trace`, for one.
-pub fn csv_stem(category: &Category) -> String {
+fn stem(category: &Category) -> String {
     match category {
         Category::CounterCollection => "counter_collection".into(),
         Category::PcSampleHostTrap => "pc_sampling_host_trap".into(),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::write::WRITER;
+use crate::read::ORACLE_MARK;
 use crate::write::run::Run;
 use crate::write::statistics::{Durations, Statistics};
 use crate::{Agent, AgentKind, CodeObject, Counter, KernelSymbol};
@@ -28,7 +28,7 @@ pub(super) fn members(run: &Run) -> [(&'static str, Value); 7] {
 fn metadata(run: &Run) -> Value {
     let process = &run.process;
     without_unknown(json!({
-        "writer": WRITER,
+        "writer": ORACLE_MARK,
         "node": process.node,
         "pid": process.pid,
         "init_time": process.init_time,

@@ -10,7 +10,8 @@ use std::{fs, io};
 
 use super::run::{Run, node_id, shown_name};
 use super::timeline::{Slice, Timeline, Tracks};
-use super::{FileSet, FormatWriter, WRITER, refusal, times, vocabulary};
+use super::{FileSet, FormatWriter, refusal, times, vocabulary};
+use crate::read::ORACLE_MARK;
 use crate::{AgentRef, Category, Event};
 use definitions::{Definitions, Place};
 use events::EventFile;
@@ -175,7 +176,7 @@ fn anchor(locations: u64, definitions: u64, trace_id: u64) -> Vec<u8> {
     const POSIX_AND_UNCOMPRESSED: [u8; 2] = [1, 1];
     let no_properties = [0; 4];
     let no_snapshots_or_thumbnails = [0; 8];
-    let machine_creator_and_description = format!("\0{WRITER}\0\0");
+    let machine_creator_and_description = format!("\0{ORACLE_MARK}\0\0");
     [
         &chunks::CHUNK_START[..],
         b"OTF2\0",

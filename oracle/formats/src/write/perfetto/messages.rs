@@ -21,10 +21,18 @@ pub(super) struct Packet {
     pub(super) interned_data: Option<InternedData>,
     #[prost(uint32, optional, tag = "13")]
     pub(super) sequence_flags: Option<u32>,
+    #[prost(message, optional, tag = "33")]
+    pub(super) trace_config: Option<TraceConfig>,
     #[prost(uint32, optional, tag = "58")]
     pub(super) clock_id: Option<u32>,
     #[prost(message, optional, tag = "60")]
     pub(super) track_descriptor: Option<TrackDescriptor>,
+}
+
+#[derive(Message)]
+pub(super) struct TraceConfig {
+    #[prost(string, required, tag = "22")]
+    pub(super) session_name: String,
 }
 
 pub(super) const SLICE_BEGIN: i32 = 1;

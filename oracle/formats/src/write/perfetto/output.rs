@@ -10,9 +10,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::annotations;
 use super::messages::{
     InternedData, InternedString, Packet, ProcessDescriptor, SLICE_BEGIN, SLICE_END, Trace,
-    TrackDescriptor, TrackEvent,
+    TraceConfig, TrackDescriptor, TrackEvent,
 };
-use crate::write::WRITER;
+use crate::read::ORACLE_MARK;
 use crate::write::interner::Interner;
 use crate::write::run::Run;
 use crate::write::timeline::Slice;
@@ -48,13 +48,12 @@ impl Output {
     pub(super) fn create(path: &Path, run: &Run) -> io::Result<Self> {
         let file = BufWriter::with_capacity(1 << 16, File::create_new(path)?);
         let mut output = Self { file, names: Interner::default(), process: run.digest() };
-        let mark =
-            TrackDescriptor { uuid: Some(1), name: Some(WRITER.into()), ..Default::default() };
+        let mark = TraceConfig { session_name: ORACLE_MARK.into() };
         let names = InternedData { annotation_names: annotations::names(), ..Default::default() };
         output.packet(Packet {
             sequence_flags: Some(INCREMENTAL_STATE_CLEARED),
             interned_data: Some(names),
-            track_descriptor: Some(mark),
+            trace_config: Some(mark),
             ..Packet::default()
         })?;
         let command = &run.process.command;

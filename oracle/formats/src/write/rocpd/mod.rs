@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::run::{Run, node_id};
-use super::{FileSet, FormatWriter, WRITER, times, vocabulary};
+use super::{FileSet, FormatWriter, times, vocabulary};
+use crate::read::ORACLE_MARK;
 use crate::{AgentRef, Category, Event, Name};
 use database::Database;
 
@@ -33,9 +34,12 @@ impl RocpdWriter {
             let (guid, pid) = (guid(run), run.process.pid.unwrap_or(0));
             let mut database = Database::create(&files.path(STEM), &guid, info::node_id(run), pid)?;
             let suffix = database.suffix.clone();
-            for (tag, value) in
-                [("schema_version", schema::VERSION), ("uuid", &suffix), ("guid", &guid), ("writer", WRITER)]
-            {
+            for (tag, value) in [
+                ("schema_version", schema::VERSION),
+                ("uuid", &suffix),
+                ("guid", &guid),
+                ("writer", ORACLE_MARK),
+            ] {
                 database.insert("metadata", &[("tag", &tag), ("value", &value)])?;
             }
             Result::<_>::Ok(database)

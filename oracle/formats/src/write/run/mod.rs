@@ -96,7 +96,10 @@ impl Run {
             let unused = self.symbols.last_key_value().map_or(1, |(id, _)| id.wrapping_add(1));
             *self.symbol_ids.entry(name.clone()).or_insert(unused)
         });
-        let symbol = self.symbols.entry(id).or_insert_with(|| Arc::new(KernelSymbol { id, ..symbol_of(event) }));
+        let symbol = self
+            .symbols
+            .entry(id)
+            .or_insert_with(|| Arc::new(KernelSymbol { id, ..symbol_of(event) }));
         event.rename = event.rename.take().filter(|rename| !rename.is_empty());
         // One symbol under two names is what CSV shows of `--kernel-rename`.
         if symbol.formatted != name {
