@@ -6,6 +6,7 @@ use rocprof_oracle_files::Scratch;
 
 use super::convert::{Source, convert_sources};
 use super::input::Input;
+use super::query::Guard;
 use super::union::Union;
 use super::{Converted, Error, Query, Table, Value};
 use crate::Format;
@@ -27,7 +28,7 @@ pub fn connect(files: &[impl AsRef<Path>]) -> Result<Connection, Error> {
             convert_sources(&others, folder(&mut scratch)?, &Options::new(&[Format::Rocpd]));
         databases.extend(converted?.into_iter().flat_map(|run| run.files));
     }
-    let backend = match databases.as_slice() {
+    let mut backend = match databases.as_slice() {
         [] => return Err(Error::NoRecords),
         [only] => {
             let input = Input::open(only)?;
@@ -36,7 +37,11 @@ pub fn connect(files: &[impl AsRef<Path>]) -> Result<Connection, Error> {
         }
         _ => Backend::Many(Union::create(&folder(&mut scratch)?.join("union"), &databases)?),
     };
-    Ok(Connection { backend, sources, _scratch: scratch })
+    let guard = Guard::install(match &mut backend {
+        Backend::One(input) => &mut input.connection,
+        Backend::Many(union) => &mut union.connection,
+    })?;
+    Ok(Connection { backend, guard, sources, _scratch: scratch })
 }
 
 fn folder(scratch: &mut Option<Scratch>) -> Result<&Path, WriteError> {
@@ -60,6 +65,7 @@ fn add_missing_views(database: &rusqlite::Connection) -> rusqlite::Result<()> {
 /// One or more rocpd databases, with the tables and views of a single one.
 pub struct Connection {
     backend: Backend,
+    guard: Guard,
     sources: Vec<Source>,
     _scratch: Option<Scratch>,
 }
@@ -76,11 +82,12 @@ impl Connection {
         let connection = match &self.backend {
             Backend::One(input) => &input.connection,
             Backend::Many(union) => {
-                union.fill(&Query::prepare(&union.connection, sql)?.1)?;
+                Query::prepare(&union.connection, sql)?;
+                self.guard.lifted(|tables| union.fill(tables))?;
                 &union.connection
             }
         };
-        Ok(Query::prepare(connection, sql)?.0)
+        Query::prepare(connection, sql)
     }
 
     /// Runs one statement, with these values for its `?`s, and returns all its rows.

@@ -1,7 +1,7 @@
 //! Statements that can only read.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, Statement, params_from_iter};
@@ -22,36 +22,63 @@ const READING_PRAGMAS: [&str; 10] = [
     "function_list",
 ];
 
+/// Makes a connection refuse all but reading, and sees what is read.
+pub(super) struct Guard(Arc<Mutex<Watch>>);
+
+#[derive(Default)]
+struct Watch {
+    is_lifted: bool,
+    tables: BTreeSet<String>,
+}
+
+impl Guard {
+    pub(super) fn install(connection: &mut Connection) -> Result<Self, Error> {
+        let guard = Self(Arc::default());
+        let shared = Self(Arc::clone(&guard.0));
+        let authorize = move |context: AuthContext| {
+            let mut watch = shared.watch();
+            if let AuthAction::Read { table_name, .. } = context.action {
+                watch.tables.insert(table_name.to_lowercase());
+            }
+            if watch.is_lifted || only_reads(context.action) {
+                Authorization::Allow
+            } else {
+                Authorization::Deny
+            }
+        };
+        connection.authorizer(Some(authorize)).map_err(Error::sql)?;
+        Ok(guard)
+    }
+
+    fn watch(&self) -> MutexGuard<'_, Watch> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Lets this library's own statements through while `work` runs, and gives it the tables that
+    /// statements have read since the last time.
+    pub(super) fn lifted<T>(&self, work: impl FnOnce(&BTreeSet<String>) -> T) -> T {
+        let before =
+            std::mem::replace(&mut *self.watch(), Watch { is_lifted: true, ..Watch::default() });
+        let result = work(&before.tables);
+        *self.watch() = Watch::default();
+        result
+    }
+}
+
 /// A statement that is ready to run, from [`Connection::prepare`](super::Connection::prepare).
 #[derive(Debug)]
 pub struct Query<'a>(Statement<'a>);
 
 impl<'a> Query<'a> {
-    /// Compiles `sql`, and also returns the tables that it reads. From then on `connection` refuses
-    /// all but reading.
-    pub(super) fn prepare(
-        connection: &'a Connection,
-        sql: &str,
-    ) -> Result<(Self, BTreeSet<String>), Error> {
-        let tables = Arc::new(Mutex::new(BTreeSet::new()));
-        let read = Arc::clone(&tables);
-        let authorize = move |context: AuthContext| {
-            if let AuthAction::Read { table_name, .. } = context.action {
-                read.lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .insert(table_name.to_lowercase());
-            }
-            if only_reads(context.action) { Authorization::Allow } else { Authorization::Deny }
-        };
-        connection.authorizer(Some(authorize)).map_err(Error::sql)?;
+    pub(super) fn prepare(connection: &'a Connection, sql: &str) -> Result<Self, Error> {
         let statement = connection.prepare(sql).map_err(Error::sql)?;
         if statement.expanded_sql().is_none() {
-            return Err(Error::Sql("the statement is empty".into()));
-        } else if !statement.readonly() {
-            return Err(Error::NotReadOnly);
+            Err(Error::Sql("the statement is empty".into()))
+        } else if statement.readonly() {
+            Ok(Self(statement))
+        } else {
+            Err(Error::NotReadOnly)
         }
-        let tables = tables.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        Ok((Self(statement), tables))
     }
 
     /// The names of its columns.
@@ -82,9 +109,4 @@ fn only_reads(action: AuthAction) -> bool {
         }
         _ => false,
     }
-}
-
-/// Lets this library's own statements through again, until the next [`Query::prepare`].
-pub(super) fn allow_everything(connection: &Connection) -> rusqlite::Result<()> {
-    connection.authorizer(None::<fn(AuthContext) -> Authorization>)
 }

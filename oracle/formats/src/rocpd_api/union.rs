@@ -11,7 +11,6 @@ use rusqlite::{Connection, params_from_iter};
 
 use super::Error;
 use super::input::Input;
-use super::query::allow_everything;
 use crate::write::rocpd::schema;
 
 /// The length of the suffix that makes a table's name unique to its process.
@@ -54,7 +53,6 @@ impl Union {
 
     /// Copies those of `tables` that have not been copied yet.
     pub(super) fn fill(&self, tables: &BTreeSet<String>) -> Result<(), Error> {
-        allow_everything(&self.connection).map_err(Error::sql)?;
         let mut uncopied = self.uncopied.borrow_mut();
         let wanted: Vec<_> = uncopied.iter().filter(|(name, _)| tables.contains(*name)).collect();
         let databases: BTreeSet<_> = wanted.iter().flat_map(|(_, inputs)| *inputs).collect();

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rocprof_oracle_formats::{Event, KernelSymbol, Name, Process};
-use xxhash_rust::xxh3::xxh3_64;
 
 /// A shorter host name is looked for only as a whole word, since it may be part of any other.
 const DISTINCTIVE_BYTES: usize = 5;
@@ -31,7 +30,8 @@ impl Scrubber {
         let mut scrubbed = Vec::new();
         for word in text.chunk_by(|one, other| is_in_word(one) == is_in_word(other)) {
             if self.is_private(word) {
-                scrubbed.extend(format!("removed-{:08x}", xxh3_64(word) as u32).bytes());
+                let digest = Name::from(&*String::from_utf8_lossy(word)).digest();
+                scrubbed.extend(format!("removed-{:08x}", digest as u32).bytes());
             } else {
                 scrubbed.extend(word);
             }
