@@ -199,7 +199,7 @@ impl Records<'_> {
         }
         match event.category {
             Category::MemoryAllocation | Category::ScratchMemory => {
-                drop(event.agent.get_or_insert(AgentRef::Null))
+                event.agent = event.agent.or(Some(AgentRef::Null))
             }
             Category::CounterCollection => event.kind = None,
             _ => {}
