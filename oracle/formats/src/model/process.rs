@@ -98,7 +98,7 @@ pub struct Agent {
     pub type_index: u64,
     /// The architecture of a GPU, such as `gfx950`, or the model of a CPU.
     pub name: String,
-    /// All that the file says of it. CSV's columns are here in lower case.
+    /// What the file says of it. CSV's columns are here in lower case.
     pub properties: Properties,
 }
 

@@ -33,7 +33,7 @@ pub trait Sink {
     /// One sample of a Perfetto counter track.
     fn track_sample(&mut self, _sample: &TrackSample) {}
 
-    /// Whether to fill [`Event::arguments`], which takes time.
+    /// Whether to fill [`Event::arguments`] and keep the caches of agents, which is costly.
     fn wants_arguments(&self) -> bool {
         false
     }

@@ -104,7 +104,7 @@ impl<'a> Output<'a> {
             Some((_, first)) => {
                 let index = (0..shape.len()).find(|&index| first[index] != shape[index]);
                 let field = STEADY_FIELDS[index.unwrap_or_default()];
-                let cause = format_args!("only some {category} records have a {field}");
+                let cause = format_args!("the {field} is missing from some {category} records");
                 self.faults.add(FaultKind::BadValue, at, cause);
             }
         }
@@ -112,7 +112,7 @@ impl<'a> Output<'a> {
 }
 
 /// Fields that a file has for all the records of a category, or for none.
-const STEADY_FIELDS: [&str; 12] = [
+const STEADY_FIELDS: [&str; 14] = [
     "thread",
     "correlation id",
     "dispatch id",
@@ -122,6 +122,8 @@ const STEADY_FIELDS: [&str; 12] = [
     "LDS size",
     "scratch size",
     "size in bytes",
+    "register count",
+    "source agent",
     "agent",
     "queue",
     "stream",
@@ -130,7 +132,9 @@ const STEADY_FIELDS: [&str; 12] = [
 type Shape = [bool; STEADY_FIELDS.len()];
 
 fn shape_of(event: &Event) -> Shape {
-    let is_kernel = matches!(event.category, Category::KernelDispatch);
+    let is_kernel =
+        matches!(event.category, Category::KernelDispatch | Category::CounterCollection);
+    let is_gpu_work = is_kernel || matches!(event.category, Category::MemoryCopy);
     [
         event.thread.is_some(),
         event.correlation.is_some(),
@@ -141,8 +145,10 @@ fn shape_of(event: &Event) -> Shape {
         event.lds_size.is_some(),
         event.scratch_size.is_some(),
         event.bytes.is_some(),
-        is_kernel && event.agent.is_some(),
+        event.vgpr_count.and(event.sgpr_count).is_some(),
+        event.source_agent.is_some(),
+        is_gpu_work && event.agent.is_some(),
         is_kernel && event.queue.is_some(),
-        is_kernel && event.stream.is_some(),
+        is_gpu_work && event.stream.is_some(),
     ]
 }

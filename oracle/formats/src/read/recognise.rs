@@ -27,8 +27,8 @@ fn by_content(path: &Path) -> Option<Format> {
         Some(Format::Otf2)
     } else if head.starts_with(rocpd::SQLITE_MAGIC) {
         rocpd::is_rocpd(path).then_some(Format::Rocpd)
-    } else if perfetto::is_trace(&head) {
-        perfetto::is_rocprofv3(path).then_some(Format::Perfetto)
+    } else if perfetto::is_trace(&head) && perfetto::is_rocprofv3(path) {
+        Some(Format::Perfetto)
     } else if !may_be_text(&head) {
         None
     } else if json::is_rocprofv3(path) {
@@ -57,12 +57,16 @@ fn by_name(path: &Path) -> Option<Format> {
     }
 }
 
-/// Many tools write a `test_results.json`. A sound file of theirs is left alone unless its name
-/// also has rocprofv3's default prefix: a process id, or `out`.
+/// Many tools write a `test_results.json`. A sound file of theirs is left alone, unless it has
+/// rocprofv3's default prefix (a process id, or `out`) or the prefix of other outputs beside it.
 fn is_broken_or_ours(path: &Path, is_other: fn(&Path) -> bool) -> bool {
-    let name = plain_name(path);
-    let prefix = name.split('_').next().unwrap_or_default();
-    prefix == "out" || prefix.parse::<u32>().is_ok() || !is_other(path)
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let prefix = name.rsplit_once("results.").map_or("", |(prefix, _)| prefix);
+    let has_sibling = |stem| path.with_file_name(format!("{prefix}{stem}")).exists();
+    prefix == "out_"
+        || prefix.trim_end_matches('_').parse::<u32>().is_ok()
+        || ["agent_info.csv", "results.pftrace", "results.otf2"].into_iter().any(has_sibling)
+        || !is_other(path)
 }
 
 /// The file's name in lower case, less `.gz`.

@@ -11,7 +11,7 @@ use std::path::Path;
 use record::Record;
 use scanner::Scanner;
 use schema::SummaryEntry;
-pub(super) use schema::agent_handle;
+pub(super) use schema::{agent_handle, agent_properties};
 use serde::Deserialize;
 use serde::de::DeserializeSeed;
 use serde_json::Value;

@@ -62,6 +62,15 @@ pub(super) fn agent(properties: Properties, before: &[Agent]) -> Agent {
     }
 }
 
+/// The list of caches takes a megabyte for each GPU, which adds up over the ranks of a job.
+pub(in crate::read) fn agent_properties(
+    mut properties: Properties,
+    keeps_caches: bool,
+) -> Properties {
+    properties.retain(|key, _| keeps_caches || key != "caches");
+    properties
+}
+
 /// The handle in an agent's JSON, which rocpd stores too.
 pub(in crate::read) fn agent_handle(properties: &Properties) -> Option<u64> {
     properties.get("id")?.get("handle")?.as_u64()

@@ -35,9 +35,11 @@ pub(super) struct Tables {
 impl Tables {
     /// Reads the value of one of [`TABLE_KEYS`].
     pub(super) fn read(&mut self, key: &str, scanner: &mut Scanner, out: &mut Output<'_>) -> Step {
+        let keeps_caches = out.wants_arguments();
         let (process, faults) = (&mut self.process, &mut out.faults);
         match key {
             "agents" => scanner.each(faults, |properties| {
+                let properties = schema::agent_properties(properties, keeps_caches);
                 process.agents.push(schema::agent(properties, &process.agents));
             }),
             "counters" => {

@@ -8,9 +8,7 @@ use serde::Deserialize;
 
 use super::cells::Cells;
 use super::schema::Shard;
-use crate::model::{
-    Agent, CodeObject, Counter, Faults, KernelSymbol, Name, Node, Process, Properties,
-};
+use crate::model::{Agent, CodeObject, Counter, Faults, KernelSymbol, Name, Node, Process};
 use crate::read::{json, labels};
 
 /// What records refer to, by row id.
@@ -31,6 +29,7 @@ pub(super) struct Info {
 pub(super) struct InfoReader<'a> {
     pub(super) connection: &'a Connection,
     pub(super) shard: &'a Shard,
+    pub(super) keeps_caches: bool,
     pub(super) faults: &'a mut Faults,
 }
 
@@ -127,12 +126,13 @@ impl InfoReader<'_> {
     }
 
     fn agents(&mut self, info: &mut Info) -> rusqlite::Result<Vec<Agent>> {
-        let mut agents = Vec::new();
+        let (mut agents, keeps_caches) = (Vec::new(), self.keeps_caches);
         self.each(
             "rocpd_info_agent",
             "id extdata type absolute_index logical_index type_index name",
             |row| {
-                let properties: Properties = row.json().unwrap_or_default();
+                let properties =
+                    json::agent_properties(row.json().unwrap_or_default(), keeps_caches);
                 let agent = Agent {
                     kind: labels::agent_kind(&row.string()),
                     handle: json::agent_handle(&properties),

@@ -7,7 +7,9 @@ mod database;
 mod info;
 mod records;
 mod schema;
+mod views;
 
+use std::panic::resume_unwind;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -29,7 +31,7 @@ use crate::model::{FaultKind, Faults, Position, Statistic, Step, Stop, Writer};
 const HEADER_BYTES: usize = 100;
 /// The newest major version of the schema whose tables are understood.
 const NEWEST_SCHEMA: u32 = 3;
-/// A stored view can be any SQL, so all queries together get a number of steps that grows with
+/// A stored view can be any SQL, so a connection gets a number of steps that grows with
 /// the file. Real databases need about 2 for each byte.
 const STEPS_PER_BYTE: u64 = 50;
 const LEAST_STEPS: u64 = 20_000_000;
@@ -127,23 +129,30 @@ fn read_database(path: &Path, database: &Database, output: &mut Output<'_>) -> O
     if output.is_done() {
         return Err(Failure::Stop);
     }
-    // The audit takes longer than reading the records does, and needs nothing from it.
+    // Each part of the audit takes about as long as reading the records, and needs nothing from it.
+    let parts: [AuditPart; 3] =
+        [|it| it.check_tables(), |it| it.check_views(), |it| it.read_summaries()];
     thread::scope(|scope| {
-        let audit = scope.spawn(|| audit(path, database, &schema, &is_cancelled));
+        let (schema, is_cancelled) = (&schema, &is_cancelled);
+        let audits = parts
+            .map(|part| scope.spawn(move || audit(part, path, database, schema, is_cancelled)));
         let outcome = schema.shards.iter().zip(&infos).try_for_each(|(shard, info)| {
             let resolver = Resolver::new(&connection, shard, info)?;
             Records { connection: &connection, shard, resolver }.read(output)
         });
         is_cancelled.store(output.is_done(), Ordering::Relaxed);
-        let (faults, statistics) =
-            audit.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        if !output.is_done() {
-            output.faults.merge(faults);
-            output.contents.statistics = statistics;
+        for audit in audits {
+            let (faults, statistics) = audit.join().unwrap_or_else(|panic| resume_unwind(panic));
+            if !output.is_done() {
+                output.faults.merge(faults);
+                output.contents.statistics.extend(statistics);
+            }
         }
         outcome
     })
 }
+
+type AuditPart = fn(&mut Audit<'_>) -> rusqlite::Result<()>;
 
 fn connect(database: &Database, is_cancelled: &Arc<AtomicBool>) -> rusqlite::Result<Connection> {
     let mut connection = database.connect()?;
@@ -159,6 +168,7 @@ fn connect(database: &Database, is_cancelled: &Arc<AtomicBool>) -> rusqlite::Res
 }
 
 fn audit(
+    part: AuditPart,
     path: &Path,
     database: &Database,
     schema: &Schema,
@@ -173,7 +183,7 @@ fn audit(
         }
     };
     let mut audit = Audit { connection: &connection, schema, faults, statistics: Vec::new() };
-    if let Err(error) = audit.run() {
+    if let Err(error) = part(&mut audit) {
         report(&error, &mut audit.faults);
     }
     (audit.faults, audit.statistics)
@@ -188,7 +198,8 @@ fn describe(
     for (table, columns) in &shard.tables {
         columns.iter().for_each(|column| output.column(&format!("rocpd_{table}"), column));
     }
-    let mut reader = InfoReader { connection, shard, faults: &mut output.faults };
+    let keeps_caches = output.wants_arguments();
+    let mut reader = InfoReader { connection, shard, keeps_caches, faults: &mut output.faults };
     let mut tags = reader.metadata()?;
     let (info, processes) = reader.read()?;
     let is_ours = tags.get("writer").is_some_and(|writer| writer == ORACLE_MARK);
@@ -204,10 +215,6 @@ fn describe(
     Ok(info)
 }
 
-fn is_interrupt(error: &rusqlite::Error) -> bool {
-    error.sqlite_error_code() == Some(ErrorCode::OperationInterrupted)
-}
-
 /// SQLite's message, without the query that it is about.
 fn message(error: &rusqlite::Error) -> String {
     match error {
@@ -217,7 +224,7 @@ fn message(error: &rusqlite::Error) -> String {
 }
 
 fn report(error: &rusqlite::Error, faults: &mut Faults) -> Stop {
-    if is_interrupt(error) {
+    if error.sqlite_error_code() == Some(ErrorCode::OperationInterrupted) {
         let cause = format_args!(
             "its tables and views take more than the limit of {STEPS_PER_BYTE} steps a byte to read"
         );

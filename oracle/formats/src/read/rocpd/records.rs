@@ -1,11 +1,14 @@
 //! Reads the tables of records directly, since the stored views hide rows with dangling keys.
 
+use std::path::Path;
+
+use rusqlite::fallible_streaming_iterator::FallibleStreamingIterator;
 use rusqlite::{Connection, Rows};
 
+use super::Outcome;
 use super::cells::Cells;
 use super::columns::{Column, Resolver};
-use super::schema::{Shard, quote};
-use super::{Failure, Outcome};
+use super::schema::{KNOWN_TABLES, Shard, quote};
 use crate::model::{
     AgentRef, Argument, Category, CounterValue, Event, FaultKind, Faults, Position,
 };
@@ -63,8 +66,8 @@ impl Records<'_> {
         let shard = self.shard;
         for table in &TABLES {
             let short = table.name.trim_start_matches("rocpd_");
-            let required = ["id", "event_id"].iter().chain(table.required);
-            if let Some(column) = required.into_iter().find(|column| !shard.has(short, column)) {
+            let mut required = ["id", "event_id"].iter().chain(table.required);
+            if let Some(column) = required.find(|column| !shard.has(short, column)) {
                 let cause =
                     format_args!("{} is missing, or lacks the column {column}", shard.name(short));
                 return Err(output
@@ -81,11 +84,7 @@ impl Records<'_> {
             let table = ("rocpd_kernel_dispatch", "kernel_dispatch");
             self.read_table(table, Some(Category::CounterCollection), Attached::Counters, output)?;
         }
-        for short in shard
-            .tables
-            .keys()
-            .filter(|table| !super::schema::KNOWN_TABLES.contains(&table.as_str()))
-        {
+        for short in shard.tables.keys().filter(|table| !KNOWN_TABLES.contains(&table.as_str())) {
             output.unknown(format!("table rocpd_{short}"));
             if ["id", "event_id", "start", "end"].iter().all(|column| shard.has(short, column)) {
                 self.read_table(("a new table", short), None, Attached::Nothing, output)?;
@@ -158,7 +157,7 @@ impl Records<'_> {
         let initial = category.clone().unwrap_or_else(|| Category::from_name("uncategorised"));
         let mut counters = Vec::new();
         // A dispatch that is read again for its counters has had its faults reported.
-        let mut repeated = Faults::new(std::path::Path::new(""));
+        let mut repeated = Faults::new(Path::new(""));
         while let Some(row) = rows.next()? {
             let faults =
                 if attached == Attached::Counters { &mut repeated } else { &mut output.faults };
@@ -175,7 +174,7 @@ impl Records<'_> {
             self.complete(&mut event, category.is_none());
             self.attach(&mut attached_rows, attached, key, &mut event, &mut output.faults)?;
             if attached != Attached::Counters || !event.counters.is_empty() {
-                output.event(&event).map_err(Failure::from)?;
+                output.event(&event)?;
             }
             counters = event.counters;
             counters.clear();
@@ -216,7 +215,6 @@ impl Records<'_> {
         event: &mut Event,
         faults: &mut Faults,
     ) -> rusqlite::Result<()> {
-        use rusqlite::fallible_streaming_iterator::FallibleStreamingIterator;
         let table = if attached == Attached::Counters { "rocpd_pmc_event" } else { "rocpd_arg" };
         let key = key.map(u64::cast_signed);
         while let Some(row) = rows.get() {

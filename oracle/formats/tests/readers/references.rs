@@ -1,0 +1,100 @@
+//! The OTF2 reader against `otf2-print`, event for event.
+
+use std::path::Path;
+use std::process::Command;
+
+use rocprof_oracle_formats::{Event, Format, Position, read};
+use rocprof_oracle_testkit::{corpus, files_under, python, run};
+use tempfile::TempDir;
+
+use crate::corpus::unpack_large;
+
+/// The location, the time in nanoseconds, what happened, and the category of an Enter.
+type Printed = (u64, u64, String, Option<String>);
+
+/// Its events, or `None` if `otf2-print` cannot open the archive.
+fn printed(anchor: &Path) -> Option<Vec<Printed>> {
+    let output = Command::new("otf2-print").arg(anchor).output().expect("otf2-print");
+    let text = output.status.success().then(|| String::from_utf8(output.stdout).unwrap())?;
+    let definitions = run(Command::new("otf2-print").arg("-G").arg(anchor));
+    let rate: u128 = between(&definitions, "Ticks per Seconds: ", ",").unwrap().parse().unwrap();
+    // A name can hold line ends, so an entry runs until the next line that is an event.
+    let mut entries: Vec<(u64, u128, String)> = Vec::new();
+    for line in text.lines() {
+        let mut numbers = line.split_whitespace().skip(1);
+        match (numbers.next().map(str::parse), numbers.next().map(str::parse), entries.last_mut()) {
+            (Some(Ok(location)), Some(Ok(ticks)), _) => {
+                entries.push((location, ticks, line.to_owned()))
+            }
+            (.., Some((.., entry))) => entry.extend(["\n", line]),
+            _ => {}
+        }
+    }
+    let event = |(location, ticks, entry): (u64, u128, String)| {
+        let what = match entry.split_whitespace().next().unwrap() {
+            kind @ ("ENTER" | "LEAVE") => {
+                format!("{kind} {}", between(&entry, "Region: \"", "\" <").unwrap())
+            }
+            _ => "other".to_owned(),
+        };
+        let category =
+            between(&entry, "; STRING; \"", "\"").filter(|_| entry.contains("(\"category\""));
+        (location, (ticks * 1_000_000_000 / rate) as u64, what, category.map(str::to_owned))
+    };
+    Some(entries.into_iter().map(event).collect())
+}
+
+fn between<'a>(text: &'a str, before: &str, after: &str) -> Option<&'a str> {
+    Some(text.split_once(before)?.1.split_once(after)?.0)
+}
+
+fn ours(anchor: &Path) -> Vec<Printed> {
+    let mut events = Vec::new();
+    let contents = read(anchor, Format::Otf2, &mut |event: &Event| {
+        let Position::Location(location, _) = event.position else { panic!("{event:?}") };
+        let Some(name) = &event.name else {
+            return events.push((location, event.start.unwrap(), "other".to_owned(), None));
+        };
+        let category = Some(event.category.to_string()).filter(|name| name != "uncategorised");
+        events.push((location, event.start.unwrap(), format!("ENTER {name}"), category));
+        events.push((location, event.end.unwrap(), format!("LEAVE {name}"), None));
+    });
+    assert!(contents.complete, "{:?}", contents.faults);
+    events
+}
+
+/// The number of events that were compared.
+fn compare(anchor: &Path) -> usize {
+    let mut ours = ours(anchor);
+    let Some(mut printed) = printed(anchor) else {
+        assert_eq!(ours, [], "otf2-print rejects only archives with no location");
+        return 0;
+    };
+    ours.sort();
+    printed.sort();
+    assert_eq!(ours.iter().zip(&printed).find(|(one, other)| one != other), None, "{anchor:?}");
+    assert_eq!(ours.len(), printed.len(), "{anchor:?}");
+    ours.len()
+}
+
+#[test]
+#[ignore = "needs the reference corpus and otf2-print"]
+fn every_archive_of_the_corpus_agrees_with_otf2_print() {
+    let large = unpack_large();
+    let anchors = [files_under(&corpus(""), ".otf2"), files_under(large.path(), ".otf2")].concat();
+    let events: usize = anchors.iter().map(|anchor| compare(anchor)).sum();
+    assert!(
+        anchors.len() >= 19 && events > 1_000_000,
+        "{} archives, {events} events",
+        anchors.len()
+    );
+}
+
+#[test]
+#[ignore = "needs Python's otf2 and otf2-print"]
+fn what_rocprofv3_never_writes_agrees_with_otf2_print() {
+    let folder = TempDir::new().unwrap();
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/readers/write_otf2.py");
+    run(python().arg(script).arg(folder.path().join("archive")));
+    assert_eq!(compare(&folder.path().join("archive/traces.otf2")), 10);
+}
