@@ -3,6 +3,7 @@
 mod check;
 mod commands;
 mod discovery;
+mod golden;
 mod output;
 mod policy;
 mod report;

@@ -59,6 +59,8 @@ rules! {
 pub(crate) fn catalogue() -> Vec<&'static Rule> {
     let mut all = [
         RULES,
+        crate::commands::diff::RULES,
+        crate::golden::RULES,
         rocprof_oracle_catalog::rules::RULES,
         rocprof_oracle_derived::rules::RULES,
         rocprof_oracle_runs::rules::RULES,

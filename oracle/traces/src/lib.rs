@@ -10,8 +10,10 @@ mod capture;
 mod check;
 mod compare;
 mod engine;
+mod explain;
 mod isa;
 pub mod rules;
+mod snapshot;
 mod trace;
 
 pub use capture::{Capture, TraceName, group_captures, is_trace, looks_like_trace, viewer_folder};
@@ -24,7 +26,9 @@ pub use engine::{
     Ending, Engine, EngineKind, Identity, LibraryOptions, RecordingError, recording_name,
     serve_library, write_recording,
 };
+pub use explain::{Change, Example, Explainer};
 pub use isa::{CodeObjectArg, IsaError, IsaFinder, IsaSource, Program, TraceIsa};
 pub use rocprof_oracle_native::child::{Failure, FailureKind};
 pub use rocprof_oracle_native::{LoadError, find_library};
+pub use snapshot::Snapshot;
 pub use trace::Trace;

@@ -10,7 +10,7 @@ mod convert;
 mod decode;
 mod decoder_args;
 mod decoder_worker;
-mod diff;
+pub(crate) mod diff;
 mod explain;
 mod fuzz;
 mod golden;
@@ -22,6 +22,7 @@ mod query;
 mod record;
 mod reduce;
 mod run_inputs;
+mod verdict;
 
 /// How a command that could do its job ended. One that could not returns an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,4 +3,5 @@
 mod support;
 
 mod avail;
+mod derived;
 mod usage;

@@ -7,7 +7,7 @@ use rocprof_oracle_findings::Finding;
 
 use crate::capture::file_name;
 use crate::compare::NO_RECORDS;
-use crate::{Comparison, Disagreement, Engine, EngineKind, Failure, FailureKind, Trace, rules};
+use crate::{Comparison, Disagreement, Ending, Engine, EngineKind, Failure, FailureKind, Trace, rules};
 
 impl Comparison {
     /// A finding for each failure and each disagreement of `left` and `right` on `trace`, which
@@ -58,6 +58,13 @@ impl Comparison {
         let mut command = vec!["check".to_owned(), path.display().to_string()];
         command.extend(engines.into_iter().flat_map(flags));
         finding.in_file(path).with_count(*count).with_command(command)
+    }
+}
+
+impl Ending {
+    /// The finding on `path` if this is how `engine` died.
+    pub fn finding(&self, path: &Path, engine: &Engine) -> Option<Finding> {
+        Some(failed(path, engine, self.failure()?))
     }
 }
 

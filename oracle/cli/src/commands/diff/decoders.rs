@@ -1,0 +1,98 @@
+//! `diff --old --new`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use rocprof_oracle_findings::Finding;
+use rocprof_oracle_traces::{Change, Engine, Example, Explainer, Trace, rules};
+use serde_json::json;
+
+use super::{Args, DECODERS};
+use crate::commands::Outcome;
+use crate::commands::decoder_args::RUST;
+use crate::commands::verdict::{conclude, relabel};
+use crate::discovery::{Inputs, discover};
+use crate::output::OutputFormat;
+
+/// A decoder that is simply broken differs in every way. The text shows this many.
+const MAX_SHOWN: usize = 25;
+
+pub(super) fn run(args: &Args, names: [&Path; 2]) -> Result<Outcome> {
+    let inputs = discover(&args.paths)?;
+    ensure!(!inputs.traces.is_empty(), "no thread trace was found");
+    let [old, new] = engines(args, names)?;
+    let (explainer, mut findings) = explain(args, &inputs, [&old, &new])?;
+    let (changes, compared) = (explainer.changes(), explainer.compared());
+    let shown = if args.format == OutputFormat::Text { MAX_SHOWN } else { usize::MAX };
+    findings.extend(changes.iter().take(shown).map(|change| finding(change, args, names)));
+
+    let (old, new, traces) = (old.identity(), new.identity(), inputs.traces.len());
+    let cut = if changes.len() > shown { "; --format json has them all" } else { "" };
+    let summary = format!(
+        "{} change(s) from {old} to {new} in {traces} trace(s), {} waves, {} instructions{cut}",
+        changes.len(),
+        compared.waves,
+        compared.instructions
+    );
+    let more = json!({"old": old, "new": new, "compared": compared, "changes": changes});
+    conclude(args.format, &findings, &summary, more)
+}
+
+/// Plain `rust` follows the other decoder, so that only what its profile does not foresee differs.
+fn engines(args: &Args, names: [&Path; 2]) -> Result<[Engine; 2]> {
+    let fixed = |name: &Path| -> Result<Option<Engine>> {
+        Ok(match name.to_str().and_then(|name| name.strip_prefix(RUST)?.strip_prefix('@')) {
+            Some(version) => Some(Engine::rust(version.parse()?)),
+            None if name == RUST => None,
+            None => Some(args.limits.engine(name, None)?),
+        })
+    };
+    let fixed = [fixed(names[0])?, fixed(names[1])?];
+    let library = fixed.iter().flatten().find(|engine| engine.identity().path.is_some());
+    let profile = args.profile.or(library.map(Engine::profile)).unwrap_or_default();
+    Ok(fixed.map(|engine| engine.unwrap_or_else(|| Engine::rust(profile))))
+}
+
+fn explain(
+    args: &Args,
+    inputs: &Inputs,
+    engines: [&Engine; 2],
+) -> Result<(Explainer, Vec<Finding>)> {
+    let finder = args.isa.finder()?;
+    let (mut explainer, mut findings) = (Explainer::default(), inputs.findings.clone());
+    for path in &inputs.traces {
+        let (program, shown) = (finder.find(path), inputs.shown(path));
+        findings.extend(match Trace::open(path, &*program) {
+            Ok(trace) => (explainer.add(&shown, &trace, engines))
+                .with_context(|| format!("cannot compare {}", shown.display()))?,
+            Err(error) => vec![rules::UNREADABLE.finding(error.to_string()).in_file(path)],
+        });
+        let unseen = program.findings().into_iter().filter(|it| !findings.contains(it));
+        findings.extend(unseen.collect::<Vec<_>>());
+    }
+    if !explainer.saw_waves() && findings.is_empty() {
+        findings.push(rules::EMPTY_CAPTURE.finding("no trace holds a wave or an occupancy record"));
+    }
+    relabel(&mut findings, inputs);
+    Ok((explainer, findings))
+}
+
+fn finding(change: &Change, args: &Args, [old, new]: [&Path; 2]) -> Finding {
+    let Example { trace, description, packet_offset, instruction, .. } = &change.example;
+    let offset = packet_offset.map(|at| format!(", packet offset {at}")).unwrap_or_default();
+    let text = instruction.as_ref().map(|text| format!(" (`{text}`)")).unwrap_or_default();
+    let others = match change.traces - 1 {
+        0 => String::new(),
+        others => format!(" (and {others} more trace(s))"),
+    };
+    // For a trace in an archive, that is the archive.
+    let input = Path::new(trace).ancestors().find(|path| path.exists()).unwrap_or(trace.as_ref());
+    let words = ["diff".as_ref(), "--old".as_ref(), old, "--new".as_ref(), new, input];
+    let profile = args.profile.map(|profile| format!("--profile={profile}"));
+    let command = words.map(|word| word.display().to_string()).into_iter().chain(profile);
+    DECODERS
+        .finding(&change.message)
+        .with_count(change.count)
+        .with_detail(format!("first in {trace}{offset}{others}\n{description}{text}"))
+        .with_command(command.chain(args.isa.words()))
+}

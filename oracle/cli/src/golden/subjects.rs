@@ -1,0 +1,145 @@
+//! The snapshots of everything under a PATH.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rocprof_oracle_catalog::{Catalog, group_listings};
+use rocprof_oracle_files::read_limited;
+use rocprof_oracle_findings::Finding;
+use rocprof_oracle_runs::{Job, Options, rules as run_rules};
+use rocprof_oracle_sqtt::{Profile, text};
+use rocprof_oracle_traces::{Capture, Ending, Engine, IsaFinder, Snapshot, Trace, group_captures};
+
+use super::UNUSABLE_INPUT;
+use crate::discovery::Inputs;
+
+const MAX_TEXT_BYTES: u64 = 2 << 30;
+
+/// One capture, fixture, run or catalog.
+pub(crate) struct Subject {
+    /// The same for a fresh capture in another folder.
+    pub(super) name: String,
+    pub(super) body: String,
+}
+
+/// How traces are decoded.
+pub(crate) struct Decoding {
+    /// `None` for the Rust decoder.
+    pub(crate) library: Option<Engine>,
+    pub(crate) profile: Option<Profile>,
+    pub(crate) isa: IsaFinder,
+}
+
+#[derive(Default)]
+pub(crate) struct Subjects {
+    pub(crate) list: Vec<Subject>,
+    /// Why some of them are no fit to compare or to keep.
+    pub(crate) findings: Vec<Finding>,
+}
+
+impl Subjects {
+    /// Takes the snapshots of `inputs`, which were found under `root`.
+    pub(crate) fn of(inputs: &Inputs, root: &Path, decoding: &Decoding) -> Result<Self> {
+        let mut subjects = Self { findings: inputs.findings.clone(), ..Self::default() };
+        let name = |path: &Path| inputs.relative(path).display().to_string();
+        for capture in group_captures(inputs.traces.iter().cloned()) {
+            let body = subjects.capture(&capture, decoding);
+            subjects.add(name(capture.name.as_ref()), &body);
+        }
+        for fixture in &inputs.fixtures {
+            let body = subjects.fixture(fixture, decoding);
+            subjects.add(name(fixture), &body);
+        }
+        for files in group_listings(inputs.catalogs.iter().cloned()) {
+            let catalog = Catalog::read(&files).map_err(|error| subjects.refuse(&files[0], error));
+            subjects.add(name(&files[0]), &catalog.map(|it| it.snapshot()).unwrap_or_default());
+        }
+        let job = rocprof_oracle_runs::group(&inputs.run_files);
+        let archive = inputs.unpacked().first().filter(|it| it.shown == root);
+        for (name, run) in
+            job.stable_names(archive.map_or(root, |it| &it.folder)).into_iter().zip(&job.runs)
+        {
+            subjects.add(name, &rocprof_oracle_runs::snapshot(run, &Options::default())?);
+        }
+        Ok(subjects)
+    }
+
+    fn add(&mut self, name: String, body: &str) {
+        // As it will be read back.
+        let body = body.lines().collect::<Vec<_>>().join("\n").trim_end().to_owned();
+        self.list.push(Subject { name, body });
+    }
+
+    fn refuse(&mut self, path: &Path, cause: impl std::fmt::Display) {
+        self.findings.push(UNUSABLE_INPUT.finding(format!("{cause:#}")).in_file(path));
+    }
+
+    fn capture(&mut self, capture: &Capture, decoding: &Decoding) -> String {
+        let (mut body, mut records) = (String::new(), 0);
+        for path in &capture.traces {
+            let program = decoding.isa.find(path);
+            let trace = Trace::open(path, &*program).map_err(|error| self.refuse(path, error));
+            let Ok(trace) = trace else { continue };
+            let (snapshot, ending) = self.decode(path, &trace, decoding);
+            if let Ending::Rejected(cause) = ending {
+                self.refuse(path, cause);
+            }
+            self.findings.extend(program.findings());
+            records += snapshot.summary().waves + snapshot.summary().occupancy;
+            body += &section(path, &snapshot);
+        }
+        if records == 0 {
+            self.refuse(capture.name.as_ref(), "no trace holds a wave or an occupancy record");
+        }
+        body
+    }
+
+    /// A fixture may be empty or broken on purpose.
+    fn fixture(&mut self, path: &Path, decoding: &Decoding) -> String {
+        let file: PathBuf = if path.is_dir() { path.join("trace.sqtt") } else { path.into() };
+        let assemble = || -> Result<_> {
+            let bytes = read_limited(&file, MAX_TEXT_BYTES)?;
+            Ok(text::assemble(str::from_utf8(&bytes).context("it is not UTF-8")?)?)
+        };
+        let Ok(assembled) = assemble().map_err(|error| self.refuse(&file, error)) else {
+            return String::new();
+        };
+        let trace = Trace::from_bytes(&assembled.bytes, &assembled.listing);
+        section(&file, &self.decode(path, &trace, decoding).0)
+    }
+
+    fn decode(
+        &mut self,
+        path: &Path,
+        trace: &Trace<'_>,
+        decoding: &Decoding,
+    ) -> (Snapshot, Ending) {
+        let profile = decoding.profile.or(trace.architecture().map(Profile::default_for));
+        let rust = Engine::rust(profile.unwrap_or_default());
+        let engine = decoding.library.as_ref().unwrap_or(&rust);
+        let mut snapshot = Snapshot::default();
+        let ending = engine.decode(trace, &mut snapshot);
+        self.findings.extend(ending.finding(path, engine));
+        (snapshot, ending)
+    }
+}
+
+fn section(path: &Path, snapshot: &Snapshot) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    format!("trace {}\n{snapshot}", name.escape_debug())
+}
+
+/// What makes a run of `job` a poor witness: it is empty, or a file cannot be read.
+pub(crate) fn unsound_runs(job: &Job, is_beside_traces: bool) -> Result<Vec<Finding>> {
+    use run_rules::{CORRUPT, EMPTY_FILE, EMPTY_RUN, FOREIGN, TRUNCATED, UNREADABLE};
+    let fatal =
+        [EMPTY_RUN, UNREADABLE, EMPTY_FILE, TRUNCATED, CORRUPT, FOREIGN].map(|rule| rule.id);
+    let mut options = Options::default();
+    options.may_be_empty = is_beside_traces;
+    let mut findings = Vec::new();
+    for run in &job.runs {
+        findings.extend(rocprof_oracle_runs::check(run, &options)?.findings);
+    }
+    findings.retain(|finding| fatal.contains(&finding.rule.as_str()));
+    Ok(findings)
+}

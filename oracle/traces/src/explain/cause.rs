@@ -1,0 +1,255 @@
+//! The explanations, and their wording.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rocprof_oracle_records::{Category, Info, WaveState};
+
+use super::side::Side;
+use crate::Compared;
+use crate::compare::record::Value;
+
+/// How many mnemonics or pairs of values a sentence lists.
+const LISTED: usize = 3;
+
+/// What differences are grouped by, in the order of the report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Cause {
+    /// Every TIME packet adds this much more to the clock.
+    TimeStep(i64),
+    Remark {
+        code: Info,
+        is_new: bool,
+    },
+    /// Records of this type that only one side has.
+    Presence {
+        kind: &'static str,
+        is_new: bool,
+    },
+    /// The same for waves with no instruction.
+    EmptyWaves {
+        is_new: bool,
+    },
+    Field {
+        kind: &'static str,
+        name: &'static str,
+    },
+    InstructionCount,
+    Category(Category, Category),
+    /// Whether the old and the new instruction have a PC.
+    Pc(bool, bool),
+    /// Timestamps moved in some other way.
+    Time,
+    Stall,
+    /// The duration less the stall.
+    Duration,
+    Timeline,
+}
+
+/// What the differences with one cause have in common.
+#[derive(Debug, Default)]
+pub(super) struct Evidence {
+    pub(super) count: u64,
+    /// The first few distinct pairs of old and new values.
+    values: BTreeSet<(Value, Value)>,
+    /// The least and the greatest change of a number.
+    range: Option<(i128, i128)>,
+    /// How many of the instructions have each mnemonic, or each category where there is no PC.
+    pub(super) mnemonics: BTreeMap<String, u64>,
+    /// The change of the time spent in each state.
+    pub(super) states: BTreeMap<WaveState, i64>,
+}
+
+impl Evidence {
+    pub(super) fn add_values(&mut self, old: Value, new: Value) {
+        if self.values.len() <= LISTED {
+            self.values.insert((old, new));
+        }
+        if let (Value::Number(old), Value::Number(new)) = (old, new) {
+            self.widen((new - old, new - old));
+        }
+    }
+
+    fn widen(&mut self, (least, most): (i128, i128)) {
+        let known = self.range.unwrap_or((least, most));
+        self.range = Some((known.0.min(least), known.1.max(most)));
+    }
+
+    pub(super) fn absorb(&mut self, other: Self) {
+        self.count += other.count;
+        other.values.into_iter().for_each(|(old, new)| self.add_values(old, new));
+        other.range.into_iter().for_each(|range| self.widen(range));
+        other.mnemonics.into_iter().for_each(|(k, n)| *self.mnemonics.entry(k).or_default() += n);
+        other.states.into_iter().for_each(|(k, n)| *self.states.entry(k).or_default() += n);
+    }
+
+    /// `4 lower`, `1 to 9 higher` or `between 2 lower and 3 higher`.
+    fn amount(&self) -> String {
+        match self.range {
+            Some((least, most)) if least == most => format!("{} {}", least.abs(), direction(least)),
+            Some((least @ 1.., most)) => format!("{least} to {most} higher"),
+            Some((least, most @ ..0)) => format!("{} to {} lower", -most, -least),
+            Some((least, most)) => format!("between {} lower and {most} higher", -least),
+            None => "different".into(),
+        }
+    }
+
+    fn values(&self) -> String {
+        let pairs = self.values.iter().map(|(old, new)| format!("{old} -> {new}"));
+        if self.values.len() > LISTED { format!("is {}", self.amount()) } else { list(pairs) }
+    }
+
+    /// `all s_barrier`, `all global_*`, or the most frequent.
+    fn instructions(&self) -> String {
+        let mut names: Vec<_> = self.mnemonics.iter().collect();
+        let family = |name: &str| name.split_once('_').map(|(family, _)| family.to_owned());
+        let families: BTreeSet<_> = names.iter().map(|(name, _)| family(name)).collect();
+        match (&names[..], families.first()) {
+            ([(only, _)], _) => format!("all {only}"),
+            (_, Some(Some(family))) if families.len() == 1 && family.len() > 1 => {
+                format!("all {family}_*")
+            }
+            _ => {
+                names.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+                let top = names.iter().take(LISTED).map(|(name, count)| format!("{count} {name}"));
+                let more = if names.len() > LISTED { " and others" } else { "" };
+                format!("of them {}{more}", list(top))
+            }
+        }
+    }
+}
+
+/// What one engine gave for all traces.
+#[derive(Debug, Default)]
+pub(super) struct Totals {
+    records: BTreeMap<&'static str, u64>,
+    instructions: u64,
+    stitched: u64,
+    stall: u64,
+    duration: i64,
+}
+
+impl Totals {
+    pub(super) fn add(&mut self, side: &Side) {
+        let Side { records, summary, .. } = side;
+        for (kind, count) in [
+            ("wave", side.waves.len()),
+            ("occupancy", records.occupancy.len()),
+            ("perf_event", records.perf_events.len()),
+            ("shaderdata", records.shaderdata.len()),
+            ("realtime", records.realtime.len()),
+            ("other_simd", records.other_simd.len()),
+            ("event", records.events.len()),
+            ("dispatch", records.dispatches.len()),
+            ("unknown", records.unknown.len()),
+            ("gfxip", records.gfxip.len()),
+            ("rt_frequency", records.realtime_frequency.len()),
+        ] {
+            *self.records.entry(kind).or_default() += count as u64;
+        }
+        self.instructions += summary.instructions;
+        self.stitched += summary.stitched;
+        self.stall += summary.stall;
+        self.duration = self.duration.wrapping_add(summary.duration);
+    }
+
+    pub(super) fn count(&self, kind: &str) -> u64 {
+        self.records.get(kind).copied().unwrap_or(0)
+    }
+
+    pub(super) fn compared(&self) -> Compared {
+        let waves = self.count("wave");
+        let records = self.records.values().sum();
+        Compared { waves, instructions: self.instructions, records }
+    }
+}
+
+impl Cause {
+    pub(super) fn kind(self) -> String {
+        let presence = |is_new| if is_new { "added" } else { "removed" };
+        match self {
+            Self::TimeStep(_) | Self::Time => "time".into(),
+            Self::Remark { is_new, .. } => format!("info.{}", presence(is_new)),
+            Self::Presence { kind, is_new } => format!("{kind}.{}", presence(is_new)),
+            Self::EmptyWaves { is_new } => format!("wave.{}", presence(is_new)),
+            Self::Field { kind, name } => format!("{kind}.{name}"),
+            Self::InstructionCount => "wave.instructions".into(),
+            Self::Category(..) => "instruction.category".into(),
+            Self::Pc(..) => "instruction.pc".into(),
+            Self::Stall => "instruction.stall".into(),
+            Self::Duration => "instruction.duration".into(),
+            Self::Timeline => "wave.timeline".into(),
+        }
+    }
+
+    pub(super) fn describe(self, evidence: &Evidence, [old, new]: &[Totals; 2]) -> String {
+        let count = |noun: &str| counted(evidence.count, noun);
+        let delivered = |is_new| if is_new { "now delivered" } else { "no longer delivered" };
+        let (amount, which) = (evidence.amount(), evidence.instructions());
+        let (instructions, waves) = (count("instruction"), count("wave"));
+        match self {
+            Self::TimeStep(step) => format!(
+                "every timestamp after a TIME packet is {} {}, for each such packet before it ({})",
+                step.abs(),
+                direction(step.into()),
+                count("timestamp")
+            ),
+            Self::Remark { code, is_new } => {
+                let now = if is_new { "now" } else { "no longer" };
+                format!("{code} {now} reported ({})", count("time"))
+            }
+            Self::Presence { kind, is_new } => {
+                let (records, totals) =
+                    (count(&format!("{kind} record")), [old, new].map(|t| t.count(kind)));
+                format!("{records} {} (total {} -> {})", delivered(is_new), totals[0], totals[1])
+            }
+            Self::EmptyWaves { is_new } => {
+                format!("{waves} with no instructions {}", delivered(is_new))
+            }
+            Self::Field { kind, name } => {
+                format!("{}: {name} {}", count(&format!("{kind} record")), evidence.values())
+            }
+            Self::InstructionCount => format!(
+                "{waves}: the number of instructions is {amount} (total {} -> {})",
+                old.instructions, new.instructions
+            ),
+            Self::Category(from, to) => format!("{instructions} {from} -> {to}, {which}"),
+            Self::Pc(true, true) => format!("{instructions} at another PC, {which}"),
+            Self::Pc(had, _) => format!(
+                "{instructions} {} a PC ({} -> {} stitched), {which}",
+                if had { "no longer with" } else { "now with" },
+                old.stitched,
+                new.stitched
+            ),
+            Self::Time => format!("{} {amount}", count("timestamp")),
+            Self::Stall => format!(
+                "{instructions}: stall is {amount} (total stall {} -> {}), {which}",
+                old.stall, new.stall
+            ),
+            Self::Duration => format!(
+                "{instructions}: duration less stall is {amount} (total duration {} -> {}), {which}",
+                old.duration, new.duration
+            ),
+            Self::Timeline => {
+                let states = evidence.states.iter().filter(|(_, cycles)| **cycles != 0);
+                match list(states.map(|(state, cycles)| format!("{state} {cycles:+}"))).as_str() {
+                    "" => {
+                        format!("{waves}: the timeline changes, with the same time in each state")
+                    }
+                    states => format!("{waves}: the timeline changes by {states} cycles"),
+                }
+            }
+        }
+    }
+}
+
+fn direction(change: i128) -> &'static str {
+    if change < 0 { "lower" } else { "higher" }
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,255 @@
+//! Sorts the differences of one trace by cause.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+
+use rocprof_oracle_records::{Category, Info, Instruction, Pc, Records, Wave};
+use rocprof_oracle_sqtt::Profile;
+use rustc_hash::FxHashMap;
+
+use super::cause::{Cause, Evidence};
+use super::clock::Hypothesis;
+use super::pairing;
+use super::side::Side;
+use super::spot::{Origin, Spot, issue_time};
+use crate::Trace;
+use crate::compare::record::{Fields, Frequency, GfxIp, Record, Value};
+
+pub(super) struct Collector<'a> {
+    trace: &'a Trace<'a>,
+    hypotheses: [Hypothesis; 2],
+    causes: BTreeMap<Cause, Found>,
+}
+
+struct Found {
+    evidence: Evidence,
+    first: Spot,
+    instructions: FxHashMap<(Pc, Category), u64>,
+}
+
+impl<'a> Collector<'a> {
+    pub(super) fn new(trace: &'a Trace<'a>, profiles: [Profile; 2]) -> Self {
+        let hypotheses = [0, 1].map(|side| Hypothesis::new(trace, side, profiles[side]));
+        Self { trace, hypotheses, causes: BTreeMap::new() }
+    }
+
+    pub(super) fn compare(&mut self, sides: &mut [Side; 2]) -> io::Result<()> {
+        for pair in pairing::waves(sides.each_ref().map(|side| &side.waves[..])) {
+            match pair {
+                [Some(old), Some(new)] => self.waves(&sides[0].load(old)?, &sides[1].load(new)?),
+                [Some(old), None] => self.lone_wave(0, &sides[0].load(old)?),
+                [None, Some(new)] => self.lone_wave(1, &sides[1].load(new)?),
+                [None, None] => {}
+            }
+        }
+        let both = sides.each_ref().map(|side| &side.records);
+        self.records(both.map(|r| &r.occupancy[..]));
+        self.records(both.map(|r| &r.perf_events[..]));
+        self.records(both.map(|r| &r.shaderdata[..]));
+        self.records(both.map(|r| &r.realtime[..]));
+        self.records(both.map(|r| &r.other_simd[..]));
+        self.records(both.map(|r| &r.events[..]));
+        self.records(both.map(|r| &r.dispatches[..]));
+        self.records(both.map(|r| &r.unknown[..]));
+        self.records(both.map(|r| r.status.as_slice()));
+        let majors = both.map(|r| r.gfxip.iter().copied().map(GfxIp).collect::<Vec<_>>());
+        self.records(majors.each_ref().map(Vec::as_slice));
+        let rates = |r: &Records| r.realtime_frequency.iter().copied().map(Frequency).collect();
+        self.records(both.map(rates).each_ref().map(Vec::<Frequency>::as_slice));
+        self.remarks(sides)
+    }
+
+    /// Each cause with its evidence and its earliest instance.
+    pub(super) fn finish(self) -> impl Iterator<Item = (Cause, Evidence, Spot)> {
+        let Self { trace, hypotheses, causes } = self;
+        let shift = hypotheses.iter().find_map(|guess| guess.step().zip(guess.first_offset));
+        causes.into_iter().map(
+            move |(mut cause, Found { mut evidence, mut first, instructions })| {
+                if let (Cause::Time, Some((step, offset))) = (cause, shift) {
+                    cause = Cause::TimeStep(step);
+                    first.origin = Origin::Offset(offset);
+                    first.description =
+                        format!("after this first TIME packet, {}", first.description);
+                }
+                for ((pc, category), count) in instructions {
+                    let text = pc.is_known().then(|| trace.isa().instruction_at(pc)).flatten();
+                    let mnemonic =
+                        text.as_ref().and_then(|found| found.text.split_whitespace().next());
+                    let name = mnemonic.map_or_else(|| category.to_string(), str::to_owned);
+                    *evidence.mnemonics.entry(name).or_default() += count;
+                }
+                (cause, evidence, first)
+            },
+        )
+    }
+
+    /// Counts one difference at `time`. An instruction makes a better example than other records.
+    fn note(&mut self, cause: Cause, time: i64, spot: impl Fn() -> Spot) -> &mut Found {
+        let found = self.causes.entry(cause).or_insert_with(|| Found {
+            evidence: Evidence::default(),
+            first: spot(),
+            instructions: FxHashMap::default(),
+        });
+        if time < found.first.time || found.evidence.count < 64 && !found.first.pc.is_known() {
+            let rank = |spot: &Spot| (!spot.pc.is_known(), spot.time);
+            let spot = spot();
+            if rank(&spot) < rank(&found.first) {
+                found.first = spot;
+            }
+        }
+        found.evidence.count += 1;
+        found
+    }
+
+    fn test_clock(&mut self, times: [i64; 2]) {
+        self.hypotheses.iter_mut().for_each(|guess| guess.test(times));
+    }
+
+    fn records<R: Record>(&mut self, sides: [&[R]; 2]) {
+        for [old, new] in pairing::records(sides) {
+            match (old.map(|index| &sides[0][index]), new.map(|index| &sides[1][index])) {
+                (Some(old), Some(new)) => self.fields(old, new),
+                (Some(record), None) | (None, Some(record)) => {
+                    let (is_new, time) = (new.is_some(), record.key().time);
+                    self.note(Cause::Presence { kind: R::KIND, is_new }, time, || {
+                        let words = format!("{} {}", R::KIND, record.line());
+                        Spot::of_record(is_new.into(), R::KIND, time, words)
+                    });
+                }
+                (None, None) => {}
+            }
+        }
+    }
+
+    fn fields<R: Record>(&mut self, old: &R, new: &R) {
+        let times = [old.key().time, new.key().time];
+        match R::KIND {
+            "wave" | "occupancy" | "shaderdata" | "other_simd" => self.test_clock(times),
+            "realtime" => self.hypotheses.iter_mut().for_each(|guess| guess.sample(times)),
+            _ => {}
+        }
+        if old == new {
+            return;
+        }
+        let time = new.key().time;
+        let pairs = old.fields().into_iter().zip(new.fields());
+        for ((name, from), (_, to)) in pairs.filter(|(old, new)| old != new) {
+            let is_time = name.ends_with("time") || name == "shader_clock";
+            let cause = if is_time { Cause::Time } else { Cause::Field { kind: R::KIND, name } };
+            let words = || format!("{} at t={time}: {name} {from} -> {to}", R::KIND);
+            let found = self.note(cause, time, || Spot::of_record(1, R::KIND, time, words()));
+            found.evidence.add_values(from, to);
+        }
+    }
+
+    fn lone_wave(&mut self, side: usize, wave: &Wave) {
+        let (is_new, count) = (side == 1, wave.instructions.len());
+        let presence = Cause::Presence { kind: Wave::KIND, is_new };
+        let cause = if count == 0 { Cause::EmptyWaves { is_new } } else { presence };
+        let spot = || Spot::of_wave(side, wave, &format!("{count} instructions"));
+        self.note(cause, wave.begin_time, spot);
+    }
+
+    fn waves(&mut self, old: &Wave, new: &Wave) {
+        self.fields(old, new);
+        if old.timeline != new.timeline {
+            self.timelines(old, new);
+        }
+        if old.instructions == new.instructions {
+            return;
+        }
+        let [before, after] = [old, new].map(|wave| wave.instructions.len() as u64);
+        let mut pairs = before.min(after) as usize;
+        if before != after {
+            // Past a record that only one side has, equal indices mean nothing.
+            let both = old.instructions.iter().zip(&new.instructions);
+            pairs = both.take_while(|(a, b)| a.category() == b.category() && a.pc == b.pc).count();
+            let (side, longer) = if before < after { (1, new) } else { (0, old) };
+            let words = format!("the first to differ, of {before} -> {after}");
+            let spot = || Spot::of_instruction(side, longer, pairs, &words);
+            let found = self.note(Cause::InstructionCount, longer.instructions[pairs].time, spot);
+            found.evidence.add_values(before.into(), after.into());
+        }
+        (0..pairs).for_each(|index| self.instructions(&old.instructions[index], new, index));
+    }
+
+    fn timelines(&mut self, old: &Wave, new: &Wave) {
+        let same = old.timeline.iter().zip(&new.timeline).take_while(|(a, b)| a == b).count();
+        let entry = |wave: &Wave| match wave.timeline.get(same) {
+            Some(entry) => format!("{} for {}", entry.state, entry.duration),
+            None => "nothing".to_owned(),
+        };
+        let words = || format!("timeline entry {same}: {} -> {}", entry(old), entry(new));
+        let found = self.note(Cause::Timeline, new.begin_time, || Spot::of_wave(1, new, &words()));
+        for (wave, sign) in [(old, -1), (new, 1)] {
+            for entry in &wave.timeline {
+                let cycles = found.evidence.states.entry(entry.state).or_default();
+                *cycles += sign * i64::from(entry.duration);
+            }
+        }
+    }
+
+    /// Time and duration follow from the issue, the stall and the rest, so only those are compared.
+    fn instructions(&mut self, old: &Instruction, wave: &Wave, index: usize) {
+        let new = &wave.instructions[index];
+        // These two start where the instruction before them ends, and not at a packet.
+        if ![Category::IMMED, Category::MESSAGE].contains(&new.category()) {
+            self.test_clock([issue_time(old), issue_time(new)]);
+        }
+        let rest = |record: &Instruction| i64::from(record.duration) - i64::from(record.stall());
+        let both = |value: &dyn Fn(&Instruction) -> Value| [value(old), value(new)];
+        let aspects = [
+            (Cause::Category(old.category(), new.category()), both(&|r| r.category().into())),
+            (Cause::Pc(old.pc.is_known(), new.pc.is_known()), both(&|r| r.pc.into())),
+            (Cause::Time, both(&|r| issue_time(r).into())),
+            (Cause::Stall, both(&|r| r.stall().into())),
+            (Cause::Duration, both(&|r| rest(r).into())),
+        ];
+        let pc = if new.pc.is_known() { new.pc } else { old.pc };
+        let spot = || {
+            let pairs = old.fields().into_iter().zip(new.fields()).filter(|(old, new)| old != new);
+            let words = pairs.map(|((name, from), (_, to))| format!("{name} {from} -> {to}"));
+            Spot {
+                pc,
+                ..Spot::of_instruction(1, wave, index, &words.collect::<Vec<_>>().join(", "))
+            }
+        };
+        for (cause, [from, to]) in aspects.into_iter().filter(|(_, [from, to])| from != to) {
+            let found = self.note(cause, issue_time(new), spot);
+            found.evidence.add_values(from, to);
+            *found.instructions.entry((pc, new.category())).or_default() += 1;
+        }
+    }
+
+    fn remarks(&mut self, sides: &mut [Side; 2]) -> io::Result<()> {
+        let codes: BTreeSet<Info> = sides.iter().flat_map(|s| s.records.info.clone()).collect();
+        for code in codes {
+            let count = |side: &Side| side.records.info.iter().filter(|c| **c == code).count();
+            let (old, new) = (count(&sides[0]), count(&sides[1]));
+            if old == new {
+                continue;
+            }
+            let (is_new, side) = (new > old, usize::from(new > old));
+            let is_of_pcs = code == Info::STITCH_INCOMPLETE;
+            let stop = if is_of_pcs { first_stop(side, &mut sides[side])? } else { None };
+            let words = format!("reported {old} -> {new} times");
+            let spot = stop.unwrap_or_else(|| Spot::of_record(side, Info::KIND, 0, words));
+            let found = self.note(Cause::Remark { code, is_new }, 0, || spot.clone());
+            found.evidence.count = old.abs_diff(new) as u64;
+        }
+        Ok(())
+    }
+}
+
+/// The last instruction with a PC in the first wave that loses them, or else that wave's first.
+fn first_stop(side: usize, decode: &mut Side) -> io::Result<Option<Spot>> {
+    let lacks_pc = |r: &Instruction| !r.pc.is_known() && r.category() != Category::CONTEXT;
+    for index in 0..decode.waves.len() {
+        let wave = decode.load(index)?;
+        if let Some(stop) = wave.instructions.iter().position(lacks_pc) {
+            let words = if stop == 0 { "it has no PC" } else { "those after it have no PC" };
+            return Ok(Some(Spot::of_instruction(side, &wave, stop.saturating_sub(1), words)));
+        }
+    }
+    Ok(None)
+}
