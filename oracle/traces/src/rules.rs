@@ -10,6 +10,10 @@ rocprof_oracle_findings::rules! {
         meaning: "A trace ends inside a packet, at a length that the hardware does not write.",
         cause: "The file was truncated: a full disk, a killed profiler or an interrupted copy.",
     }
+    POSSIBLY_CUT = Warning "trace/possibly-cut" {
+        meaning: "A trace ends inside a packet, or at an odd length while waves are running.",
+        cause: "The trace buffer filled up, or the file was truncated.",
+    }
     EMPTY_CAPTURE = Error "trace/empty-capture" {
         meaning: "No trace of a capture holds a wave or an occupancy record.",
         cause: "Tracing was never switched on, or no kernel ran while it was.",

@@ -100,8 +100,3 @@ pub(super) fn failed(path: &Path, engine: &Engine, failure: &Failure) -> Finding
 pub(super) fn unreadable(path: &Path, cause: &dyn Display) -> Finding {
     rules::UNREADABLE.finding(format!("{}: {cause}", file_name(path))).in_file(path)
 }
-
-/// What is wrong with a trace that decoders accept.
-pub(super) fn damaged(path: &Path, trace: &Trace<'_>) -> Option<Finding> {
-    (trace.bytes() == 0).then(|| unreadable(path, &"byte 0: the file is empty"))
-}

@@ -1,5 +1,6 @@
 //! Checking trace files: choosing the engines, and turning their comparisons into findings.
 
+mod cut;
 mod findings;
 mod report;
 
@@ -46,21 +47,7 @@ impl Checker {
     pub fn check(&self, path: &Path, observer: &mut dyn Sink) -> Checked {
         let program = self.isa.find(path);
         let mut checked = match Trace::open(path, &*program) {
-            Ok(trace) => {
-                let (references, unusable) = self.references(path);
-                let rust = |other: &Engine| Engine::rust(self.profile.unwrap_or(other.profile()));
-                let pairs: Vec<_> =
-                    references.into_iter().map(|other| (rust(&other), other)).collect();
-                let mut checked = check_observed(
-                    path,
-                    &trace,
-                    &pairs,
-                    self.alone(trace.architecture()),
-                    observer,
-                );
-                checked.findings.extend(unusable);
-                checked
-            }
+            Ok(trace) => self.check_opened(path, &trace, observer),
             Err(error) => Checked {
                 report: TraceReport::new(path, self.alone(None)),
                 findings: vec![findings::unreadable(path, &error)],
@@ -68,6 +55,26 @@ impl Checker {
         };
         checked.report.isa = program.describe();
         checked.findings.extend(program.findings());
+        checked
+    }
+
+    fn check_opened(&self, path: &Path, trace: &Trace<'_>, observer: &mut dyn Sink) -> Checked {
+        let (references, unusable) = self.references(path);
+        let rust = |other: &Engine| Engine::rust(self.profile.unwrap_or(other.profile()));
+        let pairs: Vec<_> = references.into_iter().map(|other| (rust(&other), other)).collect();
+        let mut running = 0_i64;
+        let mut observed = |batch: Batch<'_>| {
+            if let Batch::Occupancy(records) = batch {
+                running += records.iter().map(|it| if it.start { 1 } else { -1 }).sum::<i64>();
+            }
+            observer.accept(batch);
+        };
+        let alone = self.alone(trace.architecture());
+        let mut checked = check_observed(path, trace, &pairs, alone, &mut observed);
+        checked.findings.extend(unusable);
+        if checked.findings.iter().all(|finding| finding.rule != rules::UNREADABLE.id) {
+            checked.findings.extend(cut::finding(path, trace, running > 0));
+        }
         checked
     }
 
@@ -159,7 +166,7 @@ fn check_observed(
             pairs.is_empty().then(|| findings::failed(path, &first, failure))
         }
         Ending::Rejected(cause) => Some(findings::unreadable(path, cause)),
-        Ending::Decoded => findings::damaged(path, trace),
+        Ending::Decoded => (trace.bytes() == 0).then(|| findings::unreadable(path, &"byte 0: the file is empty")),
     });
     for ((left, right), comparison) in pairs.iter().zip(&comparisons) {
         findings.extend(comparison.findings(path, trace, left, right));
