@@ -4,4 +4,5 @@ mod support;
 
 mod avail;
 mod derived;
+mod traces;
 mod usage;

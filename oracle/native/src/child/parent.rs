@@ -21,6 +21,7 @@ impl Parent {
     pub fn connect() -> io::Result<Self> {
         process::set_parent_process_death_signal(Some(Signal::KILL))?;
         process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+        restore_fault_signals();
         let mut socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
         socket.local_addr().map_err(|_| io::Error::other("this command is for internal use"))?;
         rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
@@ -37,6 +38,16 @@ impl Parent {
     /// Waits for one value.
     pub fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
         frame::read(&mut self.0)
+    }
+}
+
+/// Rust's handler for stack overflows returns from any other fault, to let it happen again. One that
+/// a library raised itself does not, so the library would carry on where a C host would have died.
+#[expect(unsafe_code, reason = "the C boundary")]
+fn restore_fault_signals() {
+    for signal in [libc::SIGSEGV, libc::SIGBUS] {
+        // SAFETY: the default action runs no code of this process.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
 }
 

@@ -14,7 +14,11 @@ const ALWAYS_SCANNED_BYTES: u64 = 1 << 20;
 
 pub(super) fn finding(path: &Path, trace: &Trace<'_>, has_open_waves: bool) -> Option<Finding> {
     let (name, length) = (file_name(path), trace.bytes());
-    let is_whole = is_whole_buffer(trace.architecture()?, length);
+    let Some(architecture) = trace.architecture() else {
+        let message = format!("{name}: byte {length}: the file is cut off inside its header");
+        return (length < 8).then(|| rules::CUT.finding(message).in_file(path));
+    };
+    let is_whole = is_whole_buffer(architecture, length);
     let is_suspect = has_open_waves && !is_whole;
     let finding = match (is_suspect || length <= ALWAYS_SCANNED_BYTES).then(|| cut_packet(trace)).flatten() {
         Some(last) => {

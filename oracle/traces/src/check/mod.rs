@@ -54,6 +54,7 @@ impl Checker {
             },
         };
         checked.report.isa = program.describe();
+        checked.report.disassembler = program.disassembler().map(|tool| tool.display().to_string());
         checked.findings.extend(program.findings());
         checked
     }
@@ -166,7 +167,9 @@ fn check_observed(
             pairs.is_empty().then(|| findings::failed(path, &first, failure))
         }
         Ending::Rejected(cause) => Some(findings::unreadable(path, cause)),
-        Ending::Decoded => (trace.bytes() == 0).then(|| findings::unreadable(path, &"byte 0: the file is empty")),
+        Ending::Decoded => {
+            (trace.bytes() == 0).then(|| findings::unreadable(path, &"byte 0: the file is empty"))
+        }
     });
     for ((left, right), comparison) in pairs.iter().zip(&comparisons) {
         findings.extend(comparison.findings(path, trace, left, right));

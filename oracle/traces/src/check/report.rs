@@ -22,6 +22,9 @@ pub struct TraceReport {
     pub profile: String,
     /// Where its program came from, or why there is none.
     pub isa: String,
+    /// The `llvm-objdump` that read its code objects.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disassembler: Option<String>,
     /// The totals of the Rust decoder.
     pub summary: Summary,
     /// Each independent decoder or recording whose records were compared, such as `native 0.1.6`.

@@ -28,9 +28,20 @@ fn sample() -> Records {
             instructions: (0..5).map(instruction).collect(),
             ..Wave::default()
         });
-        records.occupancy.push(Occupancy { time: time as u64, cu, wave_id, ..Occupancy::default() });
+        records.occupancy.push(Occupancy {
+            time: time as u64,
+            cu,
+            wave_id,
+            ..Occupancy::default()
+        });
         records.perf_events.push(PerfEvent { time, cu, ..PerfEvent::default() });
-        records.shaderdata.push(ShaderData { time, cu, wave_id, value: index.into(), ..ShaderData::default() });
+        records.shaderdata.push(ShaderData {
+            time,
+            cu,
+            wave_id,
+            value: index.into(),
+            ..ShaderData::default()
+        });
         records.realtime.push(Realtime { shader_clock: time, realtime_clock: index.into() });
         records.other_simd.push(OtherSimd { time, ..OtherSimd::default() });
         records.events.push(Event { time, ..Event::default() });
@@ -63,7 +74,9 @@ fn digests_differ(left: &Records, right: &Records) -> bool {
 /// The JSON pointer of each number and flag, in the first entry of each list of records.
 fn leaves(value: &Value, at: String, found: &mut Vec<String>) {
     match value {
-        Value::Object(fields) => fields.iter().for_each(|(name, it)| leaves(it, format!("{at}/{name}"), found)),
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, it)| leaves(it, format!("{at}/{name}"), found))
+        }
         Value::Array(items) => {
             let count = if items[0].is_object() { 1 } else { items.len() };
             (0..count).for_each(|index| leaves(&items[index], format!("{at}/{index}"), found));
@@ -122,15 +135,24 @@ fn a_lost_or_doubled_record_does_not_shift_the_others() {
     assert_eq!(against_sample(|it| _ = it.waves.remove(0)), one("wave.missing"));
     assert_eq!(against_sample(|it| it.occupancy.push(it.occupancy[0])), one("occupancy.extra"));
     assert_eq!(against_sample(|it| it.info.clear()), one("info.missing"));
-    assert_eq!(against_sample(|it| _ = it.waves[2].instructions.remove(1)), one("wave.instruction.missing"));
-    assert_eq!(against_sample(|it| it.waves[2].timeline.insert(1, TimelineEntry::default())), one("wave.timeline.extra"));
+    assert_eq!(
+        against_sample(|it| _ = it.waves[2].instructions.remove(1)),
+        one("wave.instruction.missing")
+    );
+    assert_eq!(
+        against_sample(|it| it.waves[2].timeline.insert(1, TimelineEntry::default())),
+        one("wave.timeline.extra")
+    );
 }
 
 #[test]
 fn a_shifted_clock_and_renumbered_units_are_still_paired() {
     let found = against_sample(|records| {
         // Each lands on the time of another record.
-        records.shaderdata.iter_mut().for_each(|it| (it.time, it.cu) = (it.time + 1000, it.cu << 7));
+        records
+            .shaderdata
+            .iter_mut()
+            .for_each(|it| (it.time, it.cu) = (it.time + 1000, it.cu << 7));
     });
     assert_eq!(found, [("shaderdata.time".to_owned(), 8), ("shaderdata.cu".to_owned(), 4)]);
 }
@@ -158,12 +180,15 @@ fn a_disagreement_names_wave_instruction_field_and_both_values() {
 fn long_trace() -> Vec<u8> {
     let wave = |op| format!("wave_start delta=1\ninst delta=1 op={op}\nwave_end delta=3\n");
     let hundred = wave(33) + &wave(0).repeat(99);
-    text::assemble(&format!("sqtt 1 gfx12\nheader version=4\n{}", hundred.repeat(50))).unwrap().bytes
+    text::assemble(&format!("sqtt 1 gfx12\nheader version=4\n{}", hundred.repeat(50)))
+        .unwrap()
+        .bytes
 }
 
 #[test]
 fn a_long_trace_is_compared_by_digest_and_only_what_differs_is_kept() {
-    let (bytes, old, new) = (long_trace(), Engine::rust(Profile::V0_1_3), Engine::rust(Profile::V0_1_4));
+    let (bytes, old, new) =
+        (long_trace(), Engine::rust(Profile::V0_1_3), Engine::rust(Profile::V0_1_4));
     let trace = Trace::from_bytes(&bytes, &NoIsa);
     let mut seen = Compared::default();
     let comparison = compare_observed(&trace, &old, &new, &mut seen);

@@ -61,10 +61,8 @@ pub(super) struct CodeObject {
     pub(super) path: PathBuf,
     architecture: Option<Architecture>,
     elf: OnceLock<Result<Elf, IsaError>>,
-    /// The disassembler that worked.
-    tool: OnceLock<&'static Path>,
-    /// Why none did, so that they are not all tried again for each function.
-    no_tool: OnceLock<IsaError>,
+    /// The disassembler that read the first piece, or why none could.
+    tool: OnceLock<Result<&'static Path, String>>,
 }
 
 #[derive(Debug)]
@@ -86,12 +84,11 @@ struct Piece {
 impl CodeObject {
     /// `architecture` chooses among the objects of a bundle.
     pub(super) fn new(path: &Path, architecture: Option<Architecture>) -> Self {
-        let (elf, tool, no_tool) = Default::default();
-        Self { path: path.to_owned(), architecture, elf, tool, no_tool }
+        Self { path: path.to_owned(), architecture, elf: OnceLock::new(), tool: OnceLock::new() }
     }
 
     pub(super) fn tool(&self) -> Option<&Path> {
-        self.tool.get().copied()
+        self.tool.get()?.as_ref().ok().copied()
     }
 
     /// The instruction that starts at this ELF address.
@@ -125,29 +122,16 @@ impl CodeObject {
         if range.is_empty() {
             return Ok(Vec::new());
         }
-        if let (None, Some(error)) = (self.tool(), self.no_tool.get()) {
-            return Err(error.clone());
-        }
-        let mut refusals = Vec::new();
-        for tool in self.tool().into_iter().chain(objdump::CANDIDATES.iter().map(PathBuf::as_path))
-        {
-            match objdump::disassemble(tool, file, range) {
-                Ok(lines) => {
-                    if let Some(known) = objdump::CANDIDATES.iter().find(|known| *known == tool) {
-                        _ = self.tool.set(known);
-                    }
-                    return Ok(lines);
-                }
-                Err(cause) => refusals.push(format!("{} failed: {cause}", tool.display())),
-            }
-        }
-        refusals.dedup();
-        let cause = match refusals.is_empty() {
-            true => "no llvm-objdump was found to disassemble it".to_owned(),
-            false => refusals.join("; "),
-        };
-        let error = IsaError { needs_disassembler: true, ..IsaError::new(&self.path, cause) };
-        Err(self.no_tool.get_or_init(|| error).clone())
+        let failed =
+            |cause| IsaError { needs_disassembler: true, ..IsaError::new(&self.path, cause) };
+        let mut first_lines = None;
+        let chosen = self.tool.get_or_init(|| {
+            let (tool, lines) = objdump::choose(file, range)?;
+            first_lines = Some(lines);
+            Ok(tool)
+        });
+        let tool = chosen.clone().map_err(failed)?;
+        first_lines.map_or_else(|| objdump::disassemble(tool, file, range).map_err(failed), Ok)
     }
 }
 

@@ -26,7 +26,7 @@ pub(super) struct Line {
 
 /// The programs to try, in order: `ROCPROF_ORACLE_OBJDUMP` alone if it is set, or else ROCm's, each
 /// `llvm-objdump-N` from the newest, and the plain name.
-pub(super) static CANDIDATES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+static CANDIDATES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     if let Some(chosen) = env::var_os("ROCPROF_ORACLE_OBJDUMP").filter(|name| !name.is_empty()) {
         return vec![chosen.into()];
     }
@@ -48,6 +48,24 @@ pub(super) static CANDIDATES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
         .collect()
 });
 
+/// The first program that knows the instructions in `range` of the ELF file, and its reading.
+pub(super) fn choose(elf: &Path, range: &Range<u64>) -> Result<(&'static Path, Vec<Line>), String> {
+    let mut refusals = Vec::new();
+    for program in CANDIDATES.iter() {
+        match disassemble(program, elf, range) {
+            Ok(lines) if lines.iter().any(|line| !line.text.starts_with(".long")) => {
+                return Ok((program, lines));
+            }
+            Ok(_) => refusals.push(format!("{} knows none of the instructions", program.display())),
+            Err(cause) => refusals.push(cause),
+        }
+    }
+    if refusals.is_empty() {
+        return Err("no llvm-objdump was found to disassemble it".into());
+    }
+    Err(refusals.join("; "))
+}
+
 /// The instructions that start in `range` of the ELF file, or why `program` gives none.
 pub(super) fn disassemble(
     program: &Path,
@@ -61,16 +79,13 @@ pub(super) fn disassemble(
     command.arg(format!("--stop-address={}", range.end));
     // An LLVM that is too old for the target aborts, and would take seconds to print a backtrace.
     command.arg(elf).env("LLVM_DISABLE_SYMBOLIZATION", "1");
-    let output = run(command).map_err(|error| error.to_string())?;
+    let output = run(command).map_err(|error| format!("{} failed: {error}", program.display()))?;
     if output.contains("is not a recognized processor") {
-        return Err("it does not know this GPU".into());
+        return Err(format!("{} does not know this GPU", program.display()));
     }
     let mut lines: Vec<_> = output.lines().filter_map(parse_line).collect();
     lines.retain(|line| range.contains(&line.address));
     lines.sort_by_key(|line| line.address);
-    if lines.iter().all(|line| line.text.starts_with(".long")) {
-        return Err("it knows none of the instructions".into());
-    }
     Ok(lines)
 }
 

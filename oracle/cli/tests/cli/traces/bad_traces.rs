@@ -11,7 +11,7 @@ fn each_gives_its_file_offset_and_cause_and_the_rest_is_checked() {
     let packed = gzip(&good);
     for (bytes, rule, words) in [
         (&[][..], "trace/unreadable", "byte 0: the file is empty"),
-        (&good[..5], "trace/unreadable", "byte 5: the trace is cut off"),
+        (&good[..5], "trace/cut", "byte 5: the file is cut off inside its header"),
         (b"\x7f\x7fnot a trace", "trace/unreadable", "byte 0: not a thread trace"),
         (&packed[..packed.len() - 9], "trace/unreadable", "of the content"),
         (&good[..18], "trace/cut", "byte 16: the file is cut off inside a packet"),
@@ -62,7 +62,8 @@ fn decode_takes_gzip_a_pipe_and_for_totals_a_folder() {
     assert_eq!(oracle(["decode", &packed]).assert().code(0).out(), plain);
 
     let totals = oracle(["decode", "--summary", &capture.path("")]).assert().code(0).out();
-    let expected = r#"{"waves":2,"occupancy":4,"instructions":6,"stitched":6,"stall":0,"duration":12}"#;
+    let expected =
+        r#"{"waves":2,"occupancy":4,"instructions":6,"stitched":6,"stall":0,"duration":12}"#;
     assert_eq!(totals.trim_end(), expected);
     oracle(["decode", &capture.path("")]).assert().code(2);
 }

@@ -25,7 +25,8 @@ again:
     s_endpgm
 ";
 /// Longer than the 64 bytes that a library first offers.
-const LONG: &str = "v_pk_fma_f16 v200, v201, v202, v203 op_sel:[1,1,1] op_sel_hi:[0,0,0] neg_lo:[1,1,1] clamp";
+const LONG: &str =
+    "v_pk_fma_f16 v200, v201, v202, v203 op_sel:[1,1,1] op_sel_hi:[0,0,0] neg_lo:[1,1,1] clamp";
 const SAVED: &str = "host/7_gfx1200_code_object_id_5.out";
 const LOAD: u64 = 0x7f00_0000_0000;
 
@@ -56,7 +57,8 @@ fn link(capture: &Capture, name: &str, processor: &str, source: &str) -> String 
 fn assert_follows_the_loop(mut decode: assert_cmd::Command, id: u64, base: u64) {
     let lines = json_lines(&decode.assert().code(0).out());
     let wave = lines.iter().find(|line| line["record"] == "wave").unwrap();
-    let places: Vec<_> = wave["instructions"].as_array().unwrap().iter().map(|it| json!([it[4], it[5]])).collect();
+    let places: Vec<_> =
+        wave["instructions"].as_array().unwrap().iter().map(|it| json!([it[4], it[5]])).collect();
     assert_eq!(places, [0, 4, 12, 4, 12, 16].map(|offset| json!([id, base + 0x10000 + offset])));
 }
 
@@ -76,7 +78,8 @@ fn text_and_sizes_are_right_on_every_architecture() {
     );
     for processor in ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1201"] {
         let object = link(&folder, "k_3.co", processor, &source);
-        let program = IsaFinder::with_flags(None, &[object.parse().unwrap()]).unwrap().find("".as_ref());
+        let program =
+            IsaFinder::with_flags(None, &[object.parse().unwrap()]).unwrap().find("".as_ref());
         let at = |offset: u64| {
             let found = program.instruction_at(Pc::new(3, 0x10000 + offset));
             found.map(|it| (it.text.into_owned(), it.size))
@@ -109,15 +112,22 @@ fn load_addresses_place_code_objects_in_a_trace_without_markers() {
     let capture = capture(false);
     let kernel = format!("{}@{LOAD:#x}", link(&capture, "k@1.co", "gfx1200", KERNEL));
     let other = format!("{}@0x1000", link(&capture, "other.co", "gfx1200", ".text\ns_endpgm"));
-    assert_follows_the_loop(capture.decode(&["--code-object", &other, "--code-object", &kernel]), 0, LOAD);
+    assert_follows_the_loop(
+        capture.decode(&["--code-object", &other, "--code-object", &kernel]),
+        0,
+        LOAD,
+    );
 }
 
 fn bundle(entries: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut table = [&b"__CLANG_OFFLOAD_BUNDLE__"[..], &(entries.len() as u64).to_le_bytes()].concat();
+    let mut table =
+        [&b"__CLANG_OFFLOAD_BUNDLE__"[..], &(entries.len() as u64).to_le_bytes()].concat();
     let mut contents = Vec::<u8>::new();
     for (target, object) in entries {
         let numbers = [4096 + contents.len(), object.len(), target.len()];
-        table.extend(numbers.iter().flat_map(|&number| (number as u64).to_le_bytes()).chain(target.bytes()));
+        table.extend(
+            numbers.iter().flat_map(|&number| (number as u64).to_le_bytes()).chain(target.bytes()),
+        );
         contents.extend(*object);
     }
     table.resize(4096, 0);
@@ -160,24 +170,39 @@ fn tool(capture: &Capture, name: &str, action: &str) {
 #[ignore = "needs LLVM"]
 fn disassemblers_are_tried_in_order_and_only_on_what_the_trace_enters() {
     let capture = capture(true);
-    link(&capture, SAVED, "gfx1200", &format!("{KERNEL}\nnever_run:\n.fill 1000000, 4, 0"));
+    link(&capture, SAVED, "gfx1200", &format!("{KERNEL}\n.p2align 8\nnever_run:\n.fill 1000000, 4, 0"));
     tool(&capture, "rocm/llvm/bin/llvm-objdump", "kill -s ABRT $$");
     tool(&capture, "bin/llvm-objdump-9", "echo 'error: unknown target' >&2; exit 1");
     tool(&capture, "bin/llvm-objdump-100", "printf '\\t.long 0x7e000000 // 10000: 7E000000\\n'");
     let environment = [("ROCM_HOME", capture.path("rocm")), ("PATH", capture.path("bin"))];
     let mut check = oracle(["check", "--format", "json", &capture.path("host")]);
     let report = check.envs(environment.clone()).assert().json();
-    assert_contains(message(&report, "isa/no-disassembler"), "llvm-objdump-9 failed: error: unknown target");
+    assert_contains(
+        message(&report, "isa/no-disassembler"),
+        "llvm-objdump-9 failed: error: unknown target",
+    );
 
-    tool(&capture, "bin/llvm-objdump", &format!("exec '{}' \"$@\"", llvm_tool("llvm-objdump").display()));
+    tool(
+        &capture,
+        "bin/llvm-objdump",
+        &format!("exec '{}' \"$@\"", llvm_tool("llvm-objdump").display()),
+    );
     capture.write("log", "");
     let mut decode = capture.decode(&[]);
     decode.envs(environment);
     assert_follows_the_loop(decode, 5, 0);
     let log = String::from_utf8(capture.read("log")).unwrap();
     let tried: Vec<_> = log.lines().filter_map(|line| line.split(' ').next()).collect();
-    assert_eq!(tried, ["rocm/llvm/bin/llvm-objdump", "bin/llvm-objdump-100", "bin/llvm-objdump-9", "bin/llvm-objdump"]);
-    assert_contains(&log, "--start-address=65536 --stop-address=65556");
+    assert_eq!(
+        tried,
+        [
+            "rocm/llvm/bin/llvm-objdump",
+            "bin/llvm-objdump-100",
+            "bin/llvm-objdump-9",
+            "bin/llvm-objdump"
+        ]
+    );
+    assert_contains(&log, "--start-address=65536 --stop-address=65792");
 }
 
 #[test]
@@ -186,8 +211,10 @@ fn a_long_function_is_read_across_an_instruction_that_straddles_two_parts() {
     let folder = capture(false);
     let source = ".text\nv_nop\n.rept 33000\nv_mov_b32 v0, 0x7e000000\n.endr\ns_endpgm";
     let object = link(&folder, "long.co", "gfx1200", source);
-    let program = IsaFinder::with_flags(None, &[object.parse().unwrap()]).unwrap().find("".as_ref());
-    let size_at = |offset: u64| program.instruction_at(Pc::new(0, 0x10000 + offset)).map(|it| it.size);
+    let program =
+        IsaFinder::with_flags(None, &[object.parse().unwrap()]).unwrap().find("".as_ref());
+    let size_at =
+        |offset: u64| program.instruction_at(Pc::new(0, 0x10000 + offset)).map(|it| it.size);
     let part = 256 << 10;
     assert_eq!([part + 4, part, part - 4].map(size_at), [Some(8), None, Some(8)]);
 }

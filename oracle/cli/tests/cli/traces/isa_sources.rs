@@ -16,15 +16,22 @@ fn without_listing() -> Capture {
 /// Out of order, as rocprofv3 writes the rows, and with a label.
 fn code_json(counts: &str) -> String {
     let rows = [("s_endpgm", 4104), ("; kernel", 4096), ("v_nop", 4096), ("v_nop", 4100)];
-    let rows = rows.map(|(text, address)| format!(r#"["{text}",0,1,"a.hip:3",0,{address},{counts}]"#));
+    let rows =
+        rows.map(|(text, address)| format!(r#"["{text}",0,1,"a.hip:3",0,{address},{counts}]"#));
     format!(r#"{{"code":[{}],"version":"3.0.0"}}"#, rows.join(","))
 }
 
 #[test]
 fn without_a_program_waves_are_decoded_and_the_lack_is_explained() {
     let decoded = without_listing().decode(&["--summary"]).assert().code(0);
-    assert_eq!((&decoded.json()["instructions"], &decoded.json()["stitched"]), (&3.into(), &0.into()));
-    assert_contains(&decoded.err(), "PCs are missing for 3 of 3 instructions (ISA: none: no isa.txt");
+    assert_eq!(
+        (&decoded.json()["instructions"], &decoded.json()["stitched"]),
+        (&3.into(), &0.into())
+    );
+    assert_contains(
+        &decoded.err(),
+        "PCs are missing for 3 of 3 instructions (ISA: none: no isa.txt",
+    );
 }
 
 #[test]
@@ -42,7 +49,8 @@ fn both_layouts_of_code_json_serve() {
 fn a_statistics_csv_serves() {
     let capture = without_listing();
     let rows = "0,4096,\"; k\",0\r\n0,4096,v_nop,1\r\n0,4100,\"v_mov_b32 v0, 0\",1\r\n0,4104,s_endpgm,1\r\n";
-    capture.write("host/control.csv", format!("\u{feff}CodeObj,Vaddr,Instruction,Hitcount\r\n{rows}"));
+    capture
+        .write("host/control.csv", format!("\u{feff}CodeObj,Vaddr,Instruction,Hitcount\r\n{rows}"));
     assert_eq!(capture.stitched(&[]), 3);
 }
 

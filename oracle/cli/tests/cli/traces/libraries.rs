@@ -31,7 +31,12 @@ fn a_library_that_agrees_is_named_with_how_much_was_compared() {
 fn one_wrong_stall_is_found_and_placed() {
     let report = check_with(&Capture::one_wave(), &["-DFAULT=wrong_stall"], &[], 1);
     let found = message(&report, "decoder/disagreement");
-    for part in ["shader_engine_0_3.att", "slot 2", "instruction 1 (v_mov_b32 v0, 0)", "stall is 0 against 4"] {
+    for part in [
+        "shader_engine_0_3.att",
+        "slot 2",
+        "instruction 1 (v_mov_b32 v0, 0)",
+        "stall is 0 against 4",
+    ] {
         assert_contains(found, part);
     }
     let diff = findings(&report, "decoder/disagreement")[0]["detail"].as_str().unwrap();
@@ -84,9 +89,10 @@ fn a_library_that_vanishes_is_not_blamed() {
     let capture = Capture::one_wave();
     let mut options = rocprof_oracle_traces::LibraryOptions::default();
     options.worker = Some(crate::support::PROGRAM.into());
-    let library = capture.library(&["-DFAULT=crash"]);
+    let library = capture.library(&["-DAT_LOAD=crash"]);
     let mut checker = rocprof_oracle_traces::Checker::default();
-    checker.libraries = vec![rocprof_oracle_traces::Engine::library(library.as_ref(), &options).unwrap()];
+    checker.libraries =
+        vec![rocprof_oracle_traces::Engine::library(library.as_ref(), &options).unwrap()];
     fs::remove_file(library).unwrap();
     let mut totals = rocprof_oracle_records::Summary::default();
     let checked = checker.check(capture.path(TRACE).as_ref(), &mut totals);
@@ -109,10 +115,12 @@ fn the_handle_api_serves_decode_and_check() {
     let capture = Capture::one_wave();
     let library = capture.build("handle_api.c", "handle.so", &[]);
     // Too long to go with the request, so that the child has to ask.
-    let code: String = (0..2000).map(|index| format!("1 {} 4 {}\n", 4 * index, "v".repeat(99))).collect();
+    let code: String =
+        (0..2000).map(|index| format!("1 {} 4 {}\n", 4 * index, "v".repeat(99))).collect();
     capture.write("isa.txt", code);
     let lines = json_lines(&capture.decode(&["--decoder", &library]).assert().code(0).out());
-    let kinds: std::collections::BTreeSet<_> = lines.iter().map(|line| line["record"].as_str()).collect();
+    let kinds: std::collections::BTreeSet<_> =
+        lines.iter().map(|line| line["record"].as_str()).collect();
     assert_eq!(kinds.len(), 13, "eleven types, an unknown one and the status: {kinds:?}");
     let seen = lines.iter().find(|line| line["record"] == "shaderdata").unwrap();
     assert_eq!((&seen["simd"], &seen["wave_id"]), (&json!(4), &json!(99)));
@@ -135,7 +143,8 @@ fn a_trace_that_fills_its_last_page_is_followed_by_zeros() {
 #[test]
 fn a_library_like_no_release_is_said_to_be_so() {
     let capture = Capture::one_wave();
-    let report = check(capture.root(), &["--decoder", &capture.library(&[]), "--profile", "0.1.6"], 0);
+    let report =
+        check(capture.root(), &["--decoder", &capture.library(&[]), "--profile", "0.1.6"], 0);
     assert_contains(message(&report, "decoder/unknown-release"), "no known release");
 }
 
@@ -157,13 +166,19 @@ fn the_library_is_looked_for_in_order() {
         ("LD_LIBRARY_PATH", "loader", "loader/librocprof-trace-decoder.so"),
         ("ROCM_HOME", "home", "home/lib/librocprof-trace-decoder.so.0.10"),
         ("ROCM_PATH", "path", "path/lib/librocprof-trace-decoder.so"),
-        ("VIRTUAL_ENV", "venv", "venv/lib/python3.12/site-packages/_rocm_sdk_core/lib/librocprof-trace-decoder.so.0.1"),
+        (
+            "VIRTUAL_ENV",
+            "venv",
+            "venv/lib/python3.12/site-packages/_rocm_sdk_core/lib/librocprof-trace-decoder.so.0.1",
+        ),
     ];
     capture.write("home/lib/librocprof-trace-decoder.so.0.9", &stub);
     let files = places.map(|(_, _, file)| capture.write(file, &stub));
     for (first, expected) in files.iter().enumerate() {
         let mut command = oracle(["check", "--format", "json", &capture.path(TRACE)]);
-        command.envs(places[first..].iter().map(|(variable, value, _)| (variable, capture.path(value))));
+        command.envs(
+            places[first..].iter().map(|(variable, value, _)| (variable, capture.path(value))),
+        );
         let report = command.assert().code(0).json();
         assert_eq!(&report["traces"][0]["comparisons"][0]["decoder"]["path"], expected);
     }
@@ -171,7 +186,10 @@ fn the_library_is_looked_for_in_order() {
 
 /// The live processes that have `library` loaded.
 fn hosts_of(library: &str) -> usize {
-    let maps = fs::read_dir("/proc").unwrap().flatten().map(|process| fs::read_to_string(process.path().join("maps")));
+    let maps = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .map(|process| fs::read_to_string(process.path().join("maps")));
     maps.flatten().filter(|maps| maps.contains(library)).count()
 }
 
@@ -189,7 +207,14 @@ fn no_child_outlives_an_interrupted_or_killed_check() {
     let capture = Capture::one_wave();
     let library = capture.library(&["-DFAULT=hang"]);
     for signal in ["INT", "KILL"] {
-        let mut command = process(["check", &capture.path(TRACE), "--decoder-timeout", "600", "--decoder", &library]);
+        let mut command = process([
+            "check",
+            &capture.path(TRACE),
+            "--decoder-timeout",
+            "600",
+            "--decoder",
+            &library,
+        ]);
         let mut parent = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         wait_until(|| hosts_of(&library) == 1);
         let kill = format!("kill -s {signal} {}", parent.id());

@@ -16,7 +16,8 @@ use crate::support::{Printed, check, findings, oracle};
 fn every_release_decodes_every_case() {
     for release in NATIVE_RELEASES {
         let mut command = oracle(["decode", "--summary", "--decoder"]);
-        let totals = command.arg(native_library(release)).arg(corpus("traces")).assert().code(0).json();
+        let totals =
+            command.arg(native_library(release)).arg(corpus("traces")).assert().code(0).json();
         assert!(totals["stitched"].as_u64().unwrap() > 1_000_000, "{release}: {totals}");
     }
 }
@@ -32,11 +33,16 @@ fn release_0_1_6_gives_the_expected_records() {
     for case in fs::read_dir(corpus("traces")).unwrap().map(Result::unwrap) {
         for trace in files_under(&case.path(), ".att") {
             let name = trace.with_extension("jsonl.gz");
-            let expected = corpus("expected").join(case.file_name()).join(name.file_name().unwrap());
+            let expected =
+                corpus("expected").join(case.file_name()).join(name.file_name().unwrap());
             let expected = read_to_string(rocprof_oracle_files::open(&expected).unwrap()).unwrap();
             let mut command = oracle(["decode", "--decoder"]);
             let decoded = command.arg(native_library("0.1.6")).arg(&trace).assert().code(0).out();
-            assert_eq!(compare_records(&records(&expected), &records(&decoded), &NoIsa), [], "{trace:?}");
+            assert_eq!(
+                compare_records(&records(&expected), &records(&decoded), &NoIsa),
+                [],
+                "{trace:?}"
+            );
         }
     }
 }
@@ -57,9 +63,11 @@ fn every_release_agrees_with_its_profile_on_every_case() {
 #[ignore = "needs AMD's libraries and the corpus"]
 fn the_wrong_profile_disagrees() {
     let library = native_library("0.1.3").display().to_string();
-    let report = check(corpus("traces/gfx1100-gemm"), &["--decoder", &library, "--profile", "0.1.4"], 1);
+    let report =
+        check(corpus("traces/gfx1100-gemm"), &["--decoder", &library, "--profile", "0.1.4"], 1);
     let found = findings(&report, "decoder/disagreement");
-    let category = found.iter().find(|it| it["message"].as_str().unwrap().contains("VMEM against FLAT"));
+    let category =
+        found.iter().find(|it| it["message"].as_str().unwrap().contains("VMEM against FLAT"));
     assert_eq!(category.unwrap()["count"], 528);
 }
 
@@ -68,9 +76,13 @@ fn the_wrong_profile_disagrees() {
 fn a_copy_with_a_byte_appended_is_known_by_the_probes() {
     let capture = Capture::one_wave();
     for release in NATIVE_RELEASES {
-        let copy = capture.write("copy.so", [fs::read(native_library(release)).unwrap(), vec![0]].concat());
+        let copy = capture
+            .write("copy.so", [fs::read(native_library(release)).unwrap(), vec![0]].concat());
         let report = check(capture.root(), &["--decoder", &copy], 0);
         let decoder = &report["traces"][0]["comparisons"][0]["decoder"];
-        assert_eq!((&decoder["version"], &decoder["detected_by"]), (&json!(release), &json!("probes")));
+        assert_eq!(
+            (&decoder["version"], &decoder["detected_by"]),
+            (&json!(release), &json!("probes"))
+        );
     }
 }

@@ -32,7 +32,8 @@ impl Capture {
 
     /// The trace of this packet text, with an `isa.txt` if it has code.
     fn of(packets: &str) -> Self {
-        let (capture, assembled) = (Self(TempDir::new().unwrap()), text::assemble(packets).unwrap());
+        let (capture, assembled) =
+            (Self(TempDir::new().unwrap()), text::assemble(packets).unwrap());
         capture.write(TRACE, assembled.bytes);
         if !assembled.listing.is_empty() {
             capture.write("isa.txt", assembled.listing.to_string());

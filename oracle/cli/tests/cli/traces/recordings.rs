@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use rocprof_oracle_traces::{Engine, IsaFinder, LibraryOptions, RecordingError, Trace, write_recording};
+use rocprof_oracle_traces::{
+    Engine, IsaFinder, LibraryOptions, RecordingError, Trace, write_recording,
+};
 use serde_json::json;
 
 use super::{AS_0_1_6, Capture, TRACE};
@@ -13,7 +15,8 @@ const RECORDING: &str = "host/7_42_shader_engine_0_3.0.1.6.recording.jsonl";
 fn record(capture: &Capture, build: &[&str], name: &str) -> Result<(), RecordingError> {
     let mut options = LibraryOptions::default();
     options.worker = Some(PROGRAM.into());
-    let library = Engine::library(capture.library(&[&AS_0_1_6, build].concat()).as_ref(), &options).unwrap();
+    let library =
+        Engine::library(capture.library(&[&AS_0_1_6, build].concat()).as_ref(), &options).unwrap();
     let path = capture.root().join(TRACE);
     let program = IsaFinder::default().find(&path);
     write_recording(&library, &Trace::open(&path, &*program).unwrap(), &capture.root().join(name))
@@ -32,7 +35,10 @@ fn one_beside_a_trace_is_used_and_is_never_a_live_run() {
 fn a_recorded_difference_is_a_disagreement() {
     let capture = Capture::one_wave();
     record(&capture, &["-DFAULT=wrong_stall"], RECORDING).unwrap();
-    assert_contains(message(&check(capture.root(), &[], 1), "decoder/disagreement"), "stall is 0 against 4");
+    assert_contains(
+        message(&check(capture.root(), &[], 1), "decoder/disagreement"),
+        "stall is 0 against 4",
+    );
 }
 
 #[test]
@@ -46,7 +52,11 @@ fn a_stale_cut_or_newer_recording_is_refused() {
         ("isa.txt", "0 4096 4 v_nop".into(), "another ISA"),
         (RECORDING, without_status.into(), "cut off"),
         (RECORDING, text.replacen("\"wave\"", "\"wave", 1).into(), "line 3"),
-        (RECORDING, text.replacen("\"version\":1", "\"version\":2", 1).into(), "version 2 needs a newer"),
+        (
+            RECORDING,
+            text.replacen("\"version\":1", "\"version\":2", 1).into(),
+            "version 2 needs a newer",
+        ),
         (RECORDING, text.split_once('\n').unwrap().1.into(), "not the header"),
     ] {
         let capture = Capture::one_wave();
