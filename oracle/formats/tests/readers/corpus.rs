@@ -53,7 +53,8 @@ fn the_only_faults_are_the_known_ones() {
         let writer = if is_converted { Writer::ConvertedCpp } else { Writer::Direct };
         assert!(contents.writer == Some(writer) || is_converted && is_in("scratch"), "{path:?}");
     }
-    let mut elsewhere = outputs(&corpus("traces")).chain(outputs(&corpus("catalogs")));
+    let (traces, catalogs) = (corpus("traces"), corpus("catalogs"));
+    let mut elsewhere = outputs(&traces).chain(outputs(&catalogs));
     assert_eq!(
         elsewhere.find(|(path, _)| !path.to_string_lossy().ends_with("agent_info.csv")),
         None

@@ -67,6 +67,7 @@ fn escaped_quotes_line_ends_and_guarded_formulas_are_plain_text() {
     let reading = read(markers(&["say \"\"hi\"\"", "a\nb", "", "'=1+1", "'tis"]));
     assert_eq!(reading.names(), ["say \"hi\"", "a\nb", "", "=1+1", "'tis"]);
     reading.clean();
+    assert_eq!(read(markers(&["a\nb"]).replace('\n', "\r\n")).names(), ["a\nb"]);
 }
 
 #[test]

@@ -180,13 +180,14 @@ fn each_planted_fault_is_found_and_costs_no_record() {
 #[test]
 fn a_damaged_file_is_told_from_a_foreign_one() {
     let database = Database::new();
+    database.edit("CREATE INDEX strings ON rocpd_string@ (string); VACUUM");
     let whole = fs::read(&database.path).unwrap();
     let read = |bytes: &[u8]| read(&save(&database.folder, "other.db", bytes));
     read(&[]).only_fault(FaultKind::Empty);
     read(b"not a database").only_fault(FaultKind::Foreign);
     read(&whole[..50]).only_fault(FaultKind::Truncated);
     read(&whole[..whole.len() - 100]).only_fault(FaultKind::Truncated);
-    // The string is in its table and in an index, which now disagree.
+    // The string is in its table and in the index, which now disagree.
     let mut flipped = whole.clone();
     flipped[memchr::memmem::find(&whole, b"MEMORY_COPY_HOST_TO_DEVICE").unwrap()] ^= 1;
     assert!(read(&flipped).only_fault(FaultKind::Integrity).contains("index"));

@@ -2,18 +2,32 @@
 
 import sys
 
-import otf2  # type: ignore[import-untyped]
+import otf2
 
-TYPES = ["UINT8", "UINT16", "UINT32", "UINT64", "INT8", "INT16", "INT32", "INT64", "FLOAT", "DOUBLE"]
+TYPES = [
+    "UINT8",
+    "UINT16",
+    "UINT32",
+    "UINT64",
+    "INT8",
+    "INT16",
+    "INT32",
+    "INT64",
+    "FLOAT",
+    "DOUBLE",
+]
 
 with otf2.writer.open(sys.argv[1], timer_resolution=2_000_000_000) as archive:
     definitions = archive.definitions
     node = definitions.system_tree_node("node")
     group = definitions.location_group("process", system_tree_parent=node)
     events = archive.event_writer("Thread 1", group=group)
-    long_region = definitions.region("a record longer than one length byte can state " * 10)
+    long_region = definitions.region(
+        "a record longer than one length byte can state " * 10
+    )
     attributes: dict[object, object] = {
-        definitions.attribute(name, type=getattr(otf2.Type, name)): 100 for name in TYPES
+        definitions.attribute(name, type=getattr(otf2.Type, name)): 100
+        for name in TYPES
     }
     attributes[definitions.attribute("category")] = "hip_api"
 

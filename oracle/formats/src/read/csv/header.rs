@@ -127,6 +127,8 @@ pub(super) struct Header {
     pub(super) missing: Vec<&'static str>,
     /// rocprofv3 quotes the names; spreadsheets do not.
     pub(super) is_quoted: bool,
+    /// Whether its line ends in CR LF, which rocprofv3 never writes.
+    pub(super) has_crlf: bool,
     /// Its line, from 1.
     pub(super) line: u64,
     /// Its index in the text.
@@ -171,7 +173,8 @@ impl Header {
         let signature = SIGNATURES.iter().find(|signature| signature.marks.iter().all(has))?;
         let missing = signature.required.iter().copied().filter(|name| !has(name)).collect();
         let (layout, is_quoted) = (signature.layout.clone(), text.starts_with('"'));
-        Some(Self { dialect, layout, names, keys, missing, is_quoted, line, start, end })
+        let has_crlf = end - start == text.len() + 2;
+        Some(Self { dialect, layout, names, keys, missing, is_quoted, has_crlf, line, start, end })
     }
 
     pub(super) fn column(&self, key: &str) -> Option<usize> {

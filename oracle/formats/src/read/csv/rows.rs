@@ -160,7 +160,11 @@ impl<'a> Row<'a> {
 
     /// The text of a cell, less the apostrophe that keeps a spreadsheet from running it.
     pub(super) fn text(&self, column: usize) -> Cow<'a, str> {
-        let text = self.fields[column].text(self.text);
+        let mut text = self.fields[column].text(self.text);
+        // What changed the line ends of the file changed those in its text too.
+        if self.header.has_crlf && text.contains("\r\n") {
+            text = text.replace("\r\n", "\n").into();
+        }
         match text.strip_prefix('\'') {
             Some(rest)
                 if rest.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r']) =>
