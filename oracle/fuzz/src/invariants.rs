@@ -100,3 +100,34 @@ fn time_runs_forwards(records: &Records) -> Result<(), Breach> {
 fn breach(what: &'static str, wave: &Wave, problem: String) -> Breach {
     Breach::of_wave(what, (wave.cu, wave.simd, wave.wave_id), wave.begin_time, &problem)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::tests::decoded_execution;
+
+    #[test]
+    fn each_planted_defect_breaks_its_invariant() {
+        let (_, sound) = decoded_execution();
+        assert!(check(&sound).is_ok());
+        let defects: [(fn(&mut Wave), &str); 6] = [
+            (|wave| wave.begin_time -= 1, "occupancy"),
+            (|wave| wave.end_time += 1000, "occupancy"),
+            (|wave| wave.timeline[0].duration += 1, "timeline"),
+            (|wave| wave.instructions.reverse(), "time"),
+            (|wave| wave.instructions[0].duration = -1, "time"),
+            (
+                |wave| {
+                    wave.timeline[1].duration += wave.timeline[0].duration + 1;
+                    wave.timeline[0].duration = -1;
+                },
+                "time",
+            ),
+        ];
+        for (plant, expected) in defects {
+            let mut records = sound.clone();
+            plant(&mut records.waves[0]);
+            assert_eq!(check(&records).unwrap_err().what, expected);
+        }
+    }
+}

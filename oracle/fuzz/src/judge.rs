@@ -78,7 +78,8 @@ impl Judge {
     }
 
     pub(crate) fn is_alone(&self) -> bool {
-        self.engines[1].identity().kind == EngineKind::Rust
+        let [first, second] = self.engines.each_ref().map(Engine::identity);
+        first.kind == EngineKind::Rust && first == second
     }
 
     /// The engines that differ from each other.
@@ -196,5 +197,57 @@ fn unstable_if_decoded(failure: Failure) -> Failure {
             message: format!("a second decode gave other records: {}", failure.message),
             culprit: None,
         },
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use rocprof_oracle_records::Pc;
+
+    use super::*;
+    use crate::{Generator, Level};
+
+    /// An execution that binds in full and has shader data and a busy first wave, with its records.
+    pub(crate) fn decoded_execution() -> (Case, Records) {
+        let generator = Generator::new(Architecture::Gfx11, Level::Executions);
+        let mut decoded = (0..).map(|number| {
+            let (case, mut records) = (generator.case(1, number), Records::default());
+            let trace = Trace::from_bytes(&case.bytes, &*case.listing);
+            Engine::rust(Profile::default()).decode(&trace, &mut records);
+            (case, records)
+        });
+        let suits = |(case, records): &(Case, Records)| {
+            case.truth.as_ref().unwrap().binds(Aspect::Pcs, Profile::default())
+                && !records.shaderdata.is_empty()
+                && records.waves.first().is_some_and(|wave| wave.instructions.len() > 4)
+        };
+        decoded.find(suits).unwrap()
+    }
+
+    #[test]
+    fn each_planted_defect_is_held_against_the_truth() {
+        let (case, sound) = decoded_execution();
+        let (judge, truth) = (Judge::new(&Checker::default(), None).unwrap(), case.truth.unwrap());
+        assert!(judge.hold_to_truth(0, &sound, &truth).is_none());
+        let defects: [(fn(&mut Records), &str); 10] = [
+            (|it| it.occupancy[0].time += 1, "truth.occupancy"),
+            (|it| _ = it.occupancy.pop(), "truth.occupancy"),
+            (|it| it.shaderdata[0].cu ^= 0x80, "truth.shaderdata"),
+            (|it| _ = it.waves.pop(), "truth.waves"),
+            (|it| it.waves[0].begin_time += 1, "truth.begin_time"),
+            (|it| it.waves[0].end_time -= 1, "truth.end_time"),
+            (|it| it.waves[0].instructions[2].pc = Pc::UNKNOWN, "truth.pc"),
+            (|it| it.waves[0].instructions.truncate(1), "truth.pc"),
+            (|it| it.waves[0].instructions.extend_from_within(..1), "truth.pc"),
+            (|it| it.waves[0].timeline.clear(), "invariant.timeline"),
+        ];
+        for (plant, signature) in defects {
+            let mut records = sound.clone();
+            plant(&mut records);
+            let failure = judge.hold_to_truth(0, &records, &truth).expect(signature);
+            let rule =
+                if signature.starts_with("truth") { rules::UNTRUE } else { rules::INVARIANT };
+            assert_eq!((failure.signature.as_str(), *failure.rule), (signature, rule));
+        }
     }
 }

@@ -19,7 +19,13 @@ pub(crate) struct KnownDefect {
     is_triggered_by: fn(&Case) -> bool,
 }
 
-const KNOWN_DEFECTS: &[KnownDefect] = &[];
+const KNOWN_DEFECTS: &[KnownDefect] = &[KnownDefect {
+    name: "short-header",
+    description: "a trace of fewer than 8 bytes is read past its end, and taken for a whole header",
+    releases: Profile::V0_1_2..=Profile::V0_1_6,
+    signatures: &["gfxip.extra", "status.code"],
+    is_triggered_by: |case| (1..8).contains(&case.bytes.len()),
+}];
 
 /// The known defect that accounts for `failure` of `case`, if one does.
 pub(crate) fn explain(

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{Checker, Engine, Trace, rules as trace_rules};
-use serde::Serialize;
 
 use crate::fixture::{self, Fixture};
 use crate::judge::{Failure, Judge, Verdict};
@@ -37,13 +36,12 @@ impl Default for Reducer {
 }
 
 /// What a [`Reducer`] did.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reduction {
     /// The trace that was reduced.
     pub trace: PathBuf,
-    /// The decoders, as reports name them.
-    pub decoders: Vec<String>,
+
     /// The failure that was kept.
     pub signature: String,
     /// What is wrong with the fixture.
@@ -162,7 +160,6 @@ impl Small {
         Fixture { case: &case, judge, failure: &failure, origin }.write(folder)?;
         Ok(Reduction {
             trace: path.to_owned(),
-            decoders: judge.distinct_engines().iter().map(|it| it.identity().to_string()).collect(),
             signature: failure.signature,
             message: failure.message,
             other_signatures,

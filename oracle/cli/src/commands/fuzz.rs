@@ -108,14 +108,20 @@ fn progress_bar(cases: Option<u64>) -> indicatif::ProgressBar {
 }
 
 fn text(report: &Report, verdict: &str) -> String {
-    let Report { seed, cases, seconds, cases_per_second, threads, failures, .. } = report;
+    let Report { seed, cases, seconds, cases_per_second, failures, .. } = report;
+    let failed: u64 = report.architectures.iter().map(|architecture| architecture.failed).sum();
+    let signatures = match failures.len() {
+        0 => String::new(),
+        1 => ", with 1 signature".into(),
+        count => format!(", with {count} signatures"),
+    };
     let mut text: String = report.architectures.iter().map(architecture).collect();
     text.push_str(&crate::report::text::findings(&report.findings));
     _ = writeln!(
         text,
-        "{verdict}: {} signatures failed in {cases} cases of seed {seed} \
-         ({seconds:.1} s, {cases_per_second:.0} cases per second, {threads} threads)",
-        failures.len()
+        "{}: {failed} of {cases} cases failed{signatures}; seed {seed}, {seconds:.1} s, \
+         {cases_per_second:.0} cases per second",
+        verdict.to_uppercase()
     );
     text
 }

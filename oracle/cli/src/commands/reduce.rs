@@ -1,16 +1,17 @@
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rocprof_oracle_fuzz::{Reducer, Reduction};
+use rocprof_oracle_fuzz::{Error, Reducer, Reduction};
 
 use super::Outcome;
 use super::pair_args::PairArgs;
+use crate::discovery::{self, Inputs};
 use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A trace, a capture's folder, or the output of a rocprofv3 run
+    /// A thread trace, or a folder or archive of rocprofv3 output
     path: PathBuf,
 
     /// A new or empty folder for the fixture
@@ -30,35 +31,48 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
-    let inputs = crate::discovery::discover(std::slice::from_ref(&args.path))?;
-    anyhow::ensure!(!inputs.traces.is_empty(), "no thread trace in {}", args.path.display());
-    let mut reducer = Reducer::default();
-    reducer.signature = args.signature;
-    reducer.time = args.seconds.unwrap_or(reducer.time);
-    let mut reduction = reducer.reduce(&inputs.traces, &args.pair.checker()?, &args.out)?;
-    reduction.trace = inputs.shown(&reduction.trace);
-    output::print(&output::escape_lines(&text(&reduction, &args.out)))?;
+    let inputs = discovery::discover(std::slice::from_ref(&args.path))?;
+    let text = match reduce_trace(&args, &inputs)? {
+        Some(reduction) => describe(&reduction, &inputs.shown(&reduction.trace), &args.out),
+        None if inputs.run_files.is_empty() => {
+            anyhow::bail!("no thread trace or rocprofv3 output in {}", args.path.display())
+        }
+        None => rocprof_oracle_runs::reduce::reduce(&inputs.run_files, &args.out)?.to_string(),
+    };
+    output::print(&format!("{}\n", output::escape_lines(text.trim_end())))?;
     Ok(Outcome::Passed)
 }
 
-fn text(reduction: &Reduction, folder: &std::path::Path) -> String {
-    let Reduction { trace, signature, message, bytes_before, bytes, instructions, .. } = reduction;
+/// Nothing, if it is the run beside the traces that is left to reduce.
+fn reduce_trace(args: &Args, inputs: &Inputs) -> anyhow::Result<Option<Reduction>> {
+    if inputs.traces.is_empty() {
+        return Ok(None);
+    }
+    let mut reducer = Reducer::default();
+    reducer.signature.clone_from(&args.signature);
+    reducer.time = args.seconds.unwrap_or(reducer.time);
+    match reducer.reduce(&inputs.traces, &args.pair.checker()?, &args.out) {
+        Err(Error::NoFailure(why)) if !inputs.run_files.is_empty() && args.signature.is_none() => {
+            output::tell(format_args!("{why}; turning to the run"));
+            Ok(None)
+        }
+        result => Ok(Some(result?)),
+    }
+}
+
+fn describe(reduction: &Reduction, trace: &Path, folder: &Path) -> String {
+    let Reduction { signature, message, bytes_before, bytes, instructions, .. } = reduction;
     let mut text = format!("{message}\n");
     if !reduction.other_signatures.is_empty() {
-        _ = writeln!(
-            text,
-            "--signature keeps one of the others: {}",
-            reduction.other_signatures.join(", ")
-        );
+        let others = reduction.other_signatures.join(", ");
+        _ = writeln!(text, "--signature keeps one of the others: {others}");
     }
     if reduction.timed_out {
         _ = writeln!(text, "the time ran out; a higher --seconds may give a smaller fixture");
     }
-    _ = writeln!(
-        text,
-        "{}: {bytes_before} bytes reduced to {bytes} bytes and {instructions} instructions, keeping {signature}, in {}",
-        trace.display(),
-        folder.display()
-    );
-    text
+    let (trace, folder) = (trace.display(), folder.display());
+    text + &format!(
+        "{trace}: reduced from {bytes_before} bytes to {bytes} bytes and {instructions} \
+         instructions in {folder}, keeping {signature}"
+    )
 }

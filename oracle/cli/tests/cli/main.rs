@@ -4,5 +4,7 @@ mod support;
 
 mod avail;
 mod derived;
+mod fuzz;
+mod reduce;
 mod traces;
 mod usage;

@@ -62,12 +62,15 @@ fn keep(campaign: &Campaign, source: &Source, example: &Example) -> Result<Kept,
     let (judge, signature) = (&source.judge, &example.failure.signature);
     let tree = source.generator().tree(campaign.seed, example.number);
     let mut failure = example.failure.clone();
-    let fails = |case: &Case| {
+    // Replaced as soon as a case fails again.
+    failure.message += " (it did not recur, so an earlier case may be the cause)";
+    let mut fails = |case: &Case| {
         let found = judge.find(case, signature);
         let unexplained =
             found.filter(|found| known_defects::explain(judge, case, found).is_none());
         unexplained.map(|found| failure = found).is_some()
     };
+    fails(&tree.current());
     let shrinker = Shrinker::new(tree.current(), fails, Instant::now() + TIME_PER_EXAMPLE);
     let case = if example.failure.needs_truth() {
         shrinker.by_scenario(tree)

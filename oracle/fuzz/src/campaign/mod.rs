@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rocprof_oracle_files::Scratch;
 use rocprof_oracle_sqtt::Architecture;
 use rocprof_oracle_traces::{Checker, rules as trace_rules};
 
@@ -67,6 +68,11 @@ impl Campaign {
     /// Runs the cases, then shrinks and keeps what failed. `progress` is called after each case.
     pub fn run(&self, checker: &Checker, progress: &(dyn Fn() + Sync)) -> Result<Report, Error> {
         let sources = source::plan(self, checker)?;
+        // Better to learn now than after an hour that nothing can be kept.
+        let out = std::path::absolute(&self.out).map_err(Error::file(&self.out))?;
+        let nearest = out.ancestors().find(|path| path.exists()).unwrap_or(&out);
+        Scratch::inside(nearest).map_err(|error| Error::file(&self.out)(error.kind().into()))?;
+
         let (started, next) = (Instant::now(), AtomicU64::new(0));
         let mut tally = Tally::new(self.fixtures_per_signature);
         for part in on_threads(self.threads, || self.work(&sources, &next, started, progress)) {
@@ -94,11 +100,11 @@ impl Campaign {
             let (index, number) =
                 ((turn % sources.len() as u64) as usize, turn / sources.len() as u64);
             let case = generators[index].case(self.seed, number);
-            let mut verdict = sources[index].judge.examine(&case, number % REPEAT_ONE_IN == 0);
+            let verdict = sources[index].judge.examine(&case, number % REPEAT_ONE_IN == 0);
             if let Some(failure) =
-                verdict.failures.pop_if(|it| *it.rule == trace_rules::UNAVAILABLE)
+                verdict.failures.iter().find(|it| *it.rule == trace_rules::UNAVAILABLE)
             {
-                return Err(Error::Unavailable(failure.message));
+                return Err(Error::Unavailable(failure.message.clone()));
             }
             tally.add(&sources[index], (index, number), &case, verdict);
             progress();

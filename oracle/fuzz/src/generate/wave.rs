@@ -150,11 +150,16 @@ impl Walker<'_> {
     }
 
     fn issue(&mut self, report: Report) {
-        self.wait();
         if report != Report::Immediate && self.dice.one_in(4) {
-            self.signal(WaveSignal::Stalled);
             self.wait();
+            self.signal(WaveSignal::Stalled);
         }
+        self.issue_without_stall(report);
+    }
+
+    /// For the trap handler, since decoders charge a stall there to the next instruction after it.
+    fn issue_without_stall(&mut self, report: Report) {
+        self.wait();
         match report {
             Report::Nothing => {}
             Report::Immediate => self.signal(WaveSignal::Immediate),
@@ -221,7 +226,7 @@ impl Walker<'_> {
 
     fn trap(&mut self, resume: usize) {
         self.settle();
-        self.issue(Report::Op(self.ops.enter_trap));
+        self.issue_without_stall(Report::Op(self.ops.enter_trap));
         self.settle();
         self.handler(resume);
     }
@@ -230,7 +235,7 @@ impl Walker<'_> {
     fn handler(&mut self, resume: usize) {
         for _ in 0..self.dice.below(3) {
             let report = self.dice.pick(&[Report::Immediate, Report::Op(1)]);
-            self.issue(report);
+            self.issue_without_stall(report);
         }
         if self.dice.one_in(4) {
             let has_flag = matches!(
@@ -240,7 +245,7 @@ impl Walker<'_> {
             self.trace_data(false, has_flag);
         }
         self.settle();
-        self.issue(Report::Op(self.ops.leave_trap));
+        self.issue_without_stall(Report::Op(self.ops.leave_trap));
         self.settle();
         self.signal(WaveSignal::NewPc(self.address(resume)));
     }
