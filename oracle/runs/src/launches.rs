@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::check::Outcome;
 use crate::compare::Agreed;
-use crate::evidence::{Evidence, Field as F, Numbering, Row, canonical_agent, describe_agent};
+use crate::evidence::{Evidence, Field as F, Row, canonical_agent, describe_agent};
 use crate::examples::Examples;
 use crate::rules;
 use crate::text::{counted, quoted};
@@ -98,8 +98,7 @@ pub(crate) fn check_launches(evidence: &Evidence, agreed: &Agreed, outcome: &mut
         launched.with_call += 1;
         if start < called_at {
             let agents = &evidence.processes.all[process as usize].agents;
-            let (count, most) =
-                links.skew.entry(canonical_agent(agents, detail, Numbering::Relative)).or_default();
+            let (count, most) = links.skew.entry(canonical_agent(agents, detail)).or_default();
             (*count, *most) = (*count + 1, (called_at - start).max(*most));
         }
         let function = evidence.text(function);

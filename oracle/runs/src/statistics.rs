@@ -113,10 +113,10 @@ fn check_busy(source: &Source, file: &SourceFile, row: &Statistic, faults: &mut 
     };
     let totals: Vec<_> = source
         .tallies
-        .busy
+        .agents
         .iter()
         .filter(|(key, _)| is_meant(key))
-        .map(|(_, total)| *total)
+        .map(|(_, (_, busy))| *busy)
         .collect();
     faults.compared += 1;
     // A merged database has a row for each process.
@@ -127,6 +127,7 @@ fn check_busy(source: &Source, file: &SourceFile, row: &Statistic, faults: &mut 
 }
 
 struct Recomputed<'a> {
+    source: &'a Source,
     sheet: Sheet<'a>,
     subjects: BTreeMap<Subject, Durations>,
     /// The categories whose records are all known, name by name.
@@ -149,11 +150,17 @@ impl<'a> Recomputed<'a> {
             }
             _ => sheet.category.is_none_or(|only| only == category),
         };
-        let mut this =
-            Self { sheet, subjects: BTreeMap::new(), known: BTreeSet::new(), is_whole: true };
+        let mut this = Self {
+            source,
+            sheet,
+            subjects: BTreeMap::new(),
+            known: BTreeSet::new(),
+            is_whole: true,
+        };
         for category in evidence.categories().into_iter().filter(|category| covers(category)) {
             // Statistics may have been kept without their own trace file.
-            let has_own = is_view || source.counts.contains_key(category);
+            let has_own =
+                sheet.source != StatisticSource::Csv || source.counts.contains_key(category);
             let basis = if has_own { Some(source) } else { evidence.best_source(category) };
             let is_sound = |basis: &&Source| {
                 basis.is_complete(category)
@@ -216,7 +223,9 @@ impl<'a> Recomputed<'a> {
         // Counters and PC samples have no durations to sum up.
         let is_due = |subject: &Subject| match subject {
             Subject::Name(_) => is_named && self.is_whole,
-            Subject::Category(category) => *category <= Category::ScratchMemory,
+            Subject::Category(category) => {
+                *category <= Category::ScratchMemory && self.source.counts.contains_key(category)
+            }
         };
         for (subject, durations) in
             self.subjects.iter().filter(|(subject, _)| is_complete && is_due(subject))

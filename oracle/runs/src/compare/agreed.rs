@@ -13,6 +13,8 @@ pub(crate) struct Agreed {
     pub(crate) launches: Sorted<8>,
     /// For each kind of counter track, the records that it shows: see [`Shown`].
     pub(crate) shown: [Sorted<8>; TrackKind::ALL.len()],
+    /// Whether the converter saw only some of the records.
+    pub(crate) has_window: bool,
 }
 
 impl Agreed {
@@ -89,14 +91,13 @@ impl<'a> AgreedWriter<'a> {
         }
     }
 
-    /// `is_shown` is false for a record that Perfetto's writer never saw.
-    pub(super) fn add(&mut self, row: &Row, process: usize, is_shown: bool) {
+    pub(super) fn add(&mut self, row: &Row, process: usize) {
         if let Some(launches) = &mut self.launches
             && let Some(key) = launches::key(self.evidence, self.category, process, row)
         {
             launches.push(key);
         }
-        if let Some((kind, shown)) = self.shown.as_mut().filter(|_| is_shown) {
+        if let Some((kind, shown)) = &mut self.shown {
             shown.push(Shown::key(*kind, process, row));
         }
     }

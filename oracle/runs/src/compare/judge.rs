@@ -95,7 +95,7 @@ impl<'a> Judge<'a> {
 
     pub(super) fn settle(&mut self, record: &[Row], is_contested: bool) {
         let process = self.evidence.processes.of_record(record);
-        let is_kept = self.judge_presence(record, process);
+        self.judge_presence(record, process);
         self.judge_fields(record);
         if *self.category == Category::KernelDispatch {
             self.queues.add(self.evidence, record, &self.agreed, process, is_contested);
@@ -106,7 +106,7 @@ impl<'a> Judge<'a> {
                 self.ledger.met.add_many(&differences::SCRATCH_AS_ALLOCATION, source, 1)
             });
         } else {
-            self.writer.add(&self.agreed, process, is_kept);
+            self.writer.add(&self.agreed, process);
         }
     }
 
@@ -124,8 +124,7 @@ impl<'a> Judge<'a> {
         Case { evidence, category, source: &evidence.sources[source], record }.explanation()
     }
 
-    /// Returns `false` for a record that a time window may have kept from the converter.
-    fn judge_presence(&mut self, record: &[Row], process: usize) -> bool {
+    fn judge_presence(&mut self, record: &[Row], process: usize) {
         let (evidence, category) = (self.evidence, self.category);
         let describe = || describe_row(evidence, category, &record[0]);
         let holders = sources_of(record);
@@ -137,17 +136,16 @@ impl<'a> Judge<'a> {
                 lackers &= !(1 << source);
             }
         }
-        let is_outside = self.converted != 0
+        if lackers & self.converted != 0
             && holders & self.converted == 0
-            && evidence.converted_span.could_exclude(&record[0]);
-        if is_outside && lackers & self.converted != 0 {
+            && evidence.converted_span.could_exclude(&record[0])
+        {
             self.ledger.outside_window.entry(process).or_default().add(describe);
             lackers &= !self.converted;
         }
         if lackers != 0 {
             self.blame(record, lackers, process);
         }
-        !is_outside
     }
 
     /// Takes the side of the majority, else of the origin or the most exact format.

@@ -45,6 +45,7 @@ pub(crate) fn compare(evidence: &Evidence, threads: usize, outcome: &mut Outcome
     }
     loose_ends::settle(evidence, &loose_ends, &mut ledgers);
     outcome.findings.extend(different_executions(evidence, &ledgers));
+    agreed.has_window = ledgers.values().any(|ledger| !ledger.outside_window.is_empty());
     outcome.findings.extend(time_window(evidence, &mut ledgers));
     for (category, mut ledger) in ledgers {
         outcome.report.compared_records += ledger.compared_records;

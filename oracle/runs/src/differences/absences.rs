@@ -3,7 +3,7 @@
 use rocprof_oracle_formats::{Category, Format, Writer};
 
 use super::Difference;
-use crate::evidence::{Evidence, Field, Row, Source, first_value};
+use crate::evidence::{Evidence, Field, Row, Source, first_value, sources_of};
 use crate::rules;
 
 /// A record, and a source that lacks it.
@@ -37,7 +37,7 @@ impl Case<'_> {
     }
 }
 
-pub(crate) static ABSENCES: [Absence; 7] = [
+pub(crate) static ABSENCES: [Absence; 8] = [
     Absence {
         difference: Difference::intended(
             "category-not-kept",
@@ -111,7 +111,8 @@ pub(crate) static ABSENCES: [Absence; 7] = [
             *case.category == Category::KernelDispatch
                 && case.has_none()
                 && !case.source.is_from_database()
-                && case.is_held_only_by(Source::is_from_database)
+                && case
+                    .is_held_only_by(|holder| holder.is_from_database() || holder.is_our_conversion)
                 && case.evidence.sources.iter().any(has_counters)
         },
     },
@@ -137,6 +138,20 @@ pub(crate) static ABSENCES: [Absence; 7] = [
         explains: |case| {
             case.is_held_only_by(|holder| holder.format == Format::Otf2 && holder.is_converted())
                 && case.text(Field::Name).is_some_and(|name| name.starts_with("[Graph Execution]"))
+        },
+    },
+    Absence {
+        difference: Difference::intended(
+            "not-in-source",
+            "our convert lacks what the format that it read lacks",
+        ),
+        explains: |case| {
+            let could_be_source = |source: &Source| {
+                source.is_origin
+                    && sources_of(case.record) & source.bit() == 0
+                    && Case { source, ..*case }.explanation().is_some()
+            };
+            case.source.is_our_conversion && case.evidence.sources.iter().any(could_be_source)
         },
     },
 ];

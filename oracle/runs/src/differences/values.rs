@@ -4,7 +4,7 @@ use rocprof_oracle_formats::{AgentKind, AgentRef, Category, Format, Writer};
 
 use super::Difference;
 use crate::evidence::{
-    Evidence, Field as F, Numbering, Row, Source, canonical_agent, first_value, unpack_agent,
+    Evidence, Field as F, Row, Source, canonical_agent, first_value, unpack_agent,
 };
 use crate::rules;
 use crate::text::{bare_kernel_name, releases_memory, without_descriptor_suffix};
@@ -143,6 +143,9 @@ table! {
     intended "counter-sum"
         "counter instances are added in different orders, and direct CSV rounds the sum";
         [Value] has_the_same_sum;
+    intended "made-up-values"
+        "our convert makes up the guid, kind numbers and counter instances that its source lacks";
+        [Guid, KindId, OperationId, Instances, InstanceDigest] is_made_up;
 }
 
 fn names_the_same_agent(case: &Case) -> bool {
@@ -154,10 +157,7 @@ fn names_the_same_agent(case: &Case) -> bool {
         // Only the table of agents links the two.
         return true;
     }
-    [Numbering::Relative, Numbering::Absolute].into_iter().any(|numbering| {
-        let [own, truth] = labels.map(|label| canonical_agent(agents, label, numbering));
-        own == truth
-    })
+    canonical_agent(agents, labels[0]) == canonical_agent(agents, labels[1])
 }
 
 fn puts_a_scratch_free_on_agent_zero(case: &Case) -> bool {
@@ -297,9 +297,14 @@ fn wraps_the_product(case: &Case) -> bool {
         && case.value() == u64::from(case.true_value() as u32)
 }
 
+fn is_made_up(case: &Case) -> bool {
+    let is_a_sum = case.row.get(F::Instances) == Some(1);
+    case.source().is_our_conversion && (is_a_sum || case.field.family() != F::Value)
+}
+
 fn has_the_same_sum(case: &Case) -> bool {
     let (value, truth) = (f64::from_bits(case.value()), f64::from_bits(case.true_value()));
-    let rounding = match case.source().is_direct(Format::Csv) {
+    let rounding = match case.source().is_direct(Format::Csv) || case.source().is_our_conversion {
         true if truth >= 1.0 => 0.5e-6,
         true => 0.5e-8 * truth.abs(),
         false => 0.0,

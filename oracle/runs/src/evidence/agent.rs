@@ -1,16 +1,11 @@
 //! Agents' labels as integers, and what they stand for.
 
+use std::collections::BTreeSet;
+
 use rocprof_oracle_formats::{Agent, AgentKind, AgentRef};
 
-const TAG_SHIFT: u32 = 56;
-const NUMBER_MASK: u64 = (1 << TAG_SHIFT) - 1;
-
-/// Files do not record whether `Agent 2` is a relative or an absolute index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Numbering {
-    Relative,
-    Absolute,
-}
+use super::processes::Processes;
+use super::source::Source;
 
 pub(crate) fn pack_agent(agent: AgentRef) -> u64 {
     let (tag, number) = match agent {
@@ -25,7 +20,7 @@ pub(crate) fn pack_agent(agent: AgentRef) -> u64 {
         _ => (7, 0),
     };
     // The tag goes low, so that the usual agents take one byte.
-    (number & NUMBER_MASK) << 3 | tag
+    number << 3 | tag
 }
 
 pub(crate) fn unpack_agent(packed: u64) -> AgentRef {
@@ -53,12 +48,11 @@ pub(crate) fn describe_agent(packed: u64) -> String {
 }
 
 /// One label for all the ways of naming an agent: its node, if `agents` has it.
-pub(crate) fn canonical_agent(agents: &[Agent], packed: u64, numbering: Numbering) -> u64 {
+pub(crate) fn canonical_agent(agents: &[Agent], packed: u64) -> u64 {
     let label = unpack_agent(packed);
-    let is_meant = |agent: &&Agent| match (label, numbering) {
-        (AgentRef::Index(node), Numbering::Absolute) => agent.node_id == node,
-        (AgentRef::Index(index) | AgentRef::Logical(index), _) => agent.logical_node_id == index,
-        (AgentRef::Typed(kind, index), _) => agent.kind == kind && agent.type_index == index,
+    let is_meant = |agent: &&Agent| match label {
+        AgentRef::Index(index) | AgentRef::Logical(index) => agent.logical_node_id == index,
+        AgentRef::Typed(kind, index) => agent.kind == kind && agent.type_index == index,
         _ => false,
     };
     pack_agent(match (agents.iter().find(is_meant), label) {
@@ -68,4 +62,35 @@ pub(crate) fn canonical_agent(agents: &[Agent], packed: u64, numbering: Numberin
         }
         (None, label) => label,
     })
+}
+
+/// Reads `Agent 2` as node 2.
+pub(super) fn as_absolute(packed: u64) -> u64 {
+    match unpack_agent(packed) {
+        AgentRef::Index(node) => pack_agent(AgentRef::Node(node)),
+        _ => packed,
+    }
+}
+
+/// Files do not record whether `Agent 2` is a relative or an absolute index. This tells by which
+/// reading more of the source's records are on agents that the run used.
+pub(super) fn has_absolute_indices(source: &Source, exact: &Source, processes: &Processes) -> bool {
+    let loads = |source| {
+        Source::agent_loads(source)
+            .map(|(owner, agent, count)| (processes.index(owner), agent, count))
+    };
+    let nodes =
+        loads(exact).filter(|(_, agent, _)| matches!(unpack_agent(*agent), AgentRef::Node(_)));
+    let used: BTreeSet<_> = nodes.map(|(process, agent, _)| (process, agent)).collect();
+    let score = |read: fn(u64) -> u64| -> u64 {
+        let fits = |(process, agent, _): &(usize, u64, u64)| {
+            let agents = &processes.all[*process].agents;
+            let node = canonical_agent(agents, read(*agent));
+            let exists =
+                agents.iter().any(|agent| pack_agent(AgentRef::Node(agent.node_id)) == node);
+            exists && (used.is_empty() || used.contains(&(*process, node)))
+        };
+        loads(source).filter(fits).map(|(.., count)| count).sum()
+    };
+    score(as_absolute) > score(|agent| agent)
 }

@@ -13,7 +13,7 @@ use super::field::Field;
 use super::flatten::{flatten, name_of, rename_of, sum_counters};
 use super::row::Row;
 use super::source::{Source, TrackKind};
-use super::tally::mix;
+use super::tally::{Owner, mix};
 use crate::Options;
 use crate::sort::{Sorter, Store};
 use crate::text::quoted;
@@ -43,7 +43,7 @@ pub(super) fn ingest(
         samples: Sorter::new(store),
         annotations: Sorter::new(store),
         counter_tracks: BTreeSet::new(),
-        seen_dispatches: Vec::new(),
+        seen_dispatches: Default::default(),
         row: Row::default(),
         no_name: Name::default(),
         unreported: 0,
@@ -71,8 +71,8 @@ struct Ingest<'a, 'o> {
     samples: Sorter<7>,
     annotations: Sorter<4>,
     counter_tracks: BTreeSet<(Option<u64>, u64)>,
-    /// One bit for each dispatch id of the current process.
-    seen_dispatches: Vec<u64>,
+    /// The current process, and one bit for each of its dispatch ids.
+    seen_dispatches: (Owner, Vec<u64>),
     row: Row,
     no_name: Name,
     unreported: u64,
@@ -80,7 +80,6 @@ struct Ingest<'a, 'o> {
 
 impl Sink for Ingest<'_, '_> {
     fn process(&mut self, process: &Process) {
-        self.seen_dispatches.clear();
         if let Some(observer) = &mut self.observer {
             observer.process(process);
         }
@@ -119,6 +118,14 @@ impl Sink for Ingest<'_, '_> {
             text_key(name)
         });
         self.source.sample_counts[kind as usize] += 1;
+        if let (TrackKind::Counters, Some(agent)) = (kind, sample.agent) {
+            // A run of counters alone has no other label to tell the numbering by.
+            self.source
+                .tallies
+                .agents
+                .entry((Owner { pid: sample.pid, guid: None }, agent))
+                .or_insert((1, 0));
+        }
         self.samples.push([
             kind as u64,
             sample.pid.unwrap_or(0),
@@ -223,13 +230,15 @@ impl Ingest<'_, '_> {
             return;
         }
         let (word, bit) = (id as usize / 64, 1 << (id % 64));
-        if word >= self.seen_dispatches.len() {
-            self.seen_dispatches.resize(word + 1, 0);
+        let (owner, seen) = &mut self.seen_dispatches;
+        if std::mem::replace(owner, Owner::of(event)) != *owner {
+            seen.clear();
         }
-        if self.seen_dispatches[word] & bit != 0 {
+        seen.resize(seen.len().max(word + 1), 0);
+        if seen[word] & bit != 0 {
             self.source.note_repeated_dispatch(id);
         }
-        self.seen_dispatches[word] |= bit;
+        seen[word] |= bit;
     }
 
     fn note_times(&mut self, event: &Event) {

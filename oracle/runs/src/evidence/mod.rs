@@ -16,10 +16,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rocprof_oracle_findings::Finding;
-use rocprof_oracle_formats::{Category, Format, Name};
+use rocprof_oracle_formats::{Category, Format, Name, Writer};
 use rustc_hash::FxHashSet;
 
-pub(crate) use agent::{Numbering, canonical_agent, describe_agent, pack_agent, unpack_agent};
+pub(crate) use agent::{canonical_agent, describe_agent, pack_agent, unpack_agent};
 pub(crate) use dictionary::text_key;
 use field::Unit;
 pub(crate) use field::{Field, bits};
@@ -29,6 +29,7 @@ pub(crate) use row::{Row, Sources, first_value, pack_rows, sources_of, unpack_ro
 pub(crate) use source::{Source, SourceFile, Span, TrackKind};
 pub(crate) use tally::{Durations, Owner, Tally, mix};
 
+use crate::job::InputFile;
 use crate::parallel::in_parallel;
 use crate::sort::Store;
 use crate::text::{listed, quoted, quoted_against};
@@ -62,11 +63,16 @@ impl Evidence {
         in_parallel(options.threads, tasks, |(source, observer)| {
             ingest::ingest(source, &store, options, observer);
         });
+        let processes = Processes::of(&sources);
+        for index in 0..sources.len() {
+            sources[index].has_absolute_indices =
+                agent::has_absolute_indices(&sources[index], &sources[0], &processes);
+        }
         let converted = sources.iter().filter(|source| source.is_converted());
         let markers = sources.iter().flat_map(|source| source.tallies_of(&Category::MarkerApi));
         Self {
             name: run.name().to_owned(),
-            processes: Processes::of(&sources),
+            processes,
             converted_span: converted
                 .fold(Span::default(), |span, source| span.joined(source.span)),
             always_renaming: always_renaming(&sources),
@@ -187,8 +193,12 @@ fn unread_sources(run: &Run, memory: u64) -> Vec<Source> {
         }
     }
     sources.sort_by_key(Source::is_converted);
+    let is_ours =
+        |files: &[InputFile]| files.iter().any(|file| file.writer == Some(Writer::Oracle));
+    let is_our_conversion = is_ours(&run.own) && !run.origin.is_empty() && !is_ours(&run.origin);
     for (index, source) in sources.iter_mut().enumerate() {
         source.index = index;
+        source.is_our_conversion = is_our_conversion && !source.is_origin;
     }
     sources
 }

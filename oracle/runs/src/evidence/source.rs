@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use rocprof_oracle_formats::{Category, Contents, Format, Process, Writer};
 
+use super::agent::{as_absolute, pack_agent};
 use super::dictionary::{Places, Texts};
 use super::field::{Field, bits};
 use super::row::Row;
-use super::tally::{Tallies, Tally};
+use super::tally::{Owner, Tallies, Tally};
 use crate::examples::Examples;
 use crate::job::InputFile;
 use crate::sort::Sorted;
@@ -110,6 +111,10 @@ pub(crate) struct Source {
     pub(crate) span: Span,
     /// Streams came with ROCm 7.0, so they date a file.
     pub(crate) has_streams: bool,
+    /// Whether its `Agent 2` means node 2.
+    pub(super) has_absolute_indices: bool,
+    /// Whether this project's `convert` made it from other files of the run.
+    pub(crate) is_our_conversion: bool,
     pub(crate) repeated_dispatches: BTreeSet<u64>,
     pub(super) texts: Texts,
     pub(super) places: Places,
@@ -141,6 +146,8 @@ impl Source {
             tallies: Tallies::new(bytes),
             span: Span::default(),
             has_streams: false,
+            has_absolute_indices: false,
+            is_our_conversion: false,
             repeated_dispatches: BTreeSet::new(),
             texts: Texts::new(bytes),
             places: Places::default(),
@@ -217,6 +224,17 @@ impl Source {
         }
     }
 
+    /// One of its labels, in the form that every source has.
+    pub(crate) fn agent(&self, label: u64) -> u64 {
+        if self.has_absolute_indices { as_absolute(label) } else { label }
+    }
+
+    /// The number of records with each label.
+    pub(super) fn agent_loads(&self) -> impl Iterator<Item = (Owner, u64, u64)> {
+        let loads = self.tallies.agents.iter();
+        loads.map(|((owner, agent), (count, _))| (*owner, pack_agent(*agent), *count))
+    }
+
     /// Whether its kernels' queues are one less than the handle.
     pub(crate) fn lowers_queues(&self) -> bool {
         self.is_direct(Format::Perfetto) && self.has_streams
@@ -228,6 +246,11 @@ impl Source {
         row.unpack(key[0], &mut bytes);
         for at in bits(row.held & Field::TEXT) {
             row.values[at] = self.texts.key_of(row.values[at]);
+        }
+        if self.has_absolute_indices {
+            for field in [Field::Agent, Field::SourceAgent] {
+                row.set(field, row.get(field).map(as_absolute));
+            }
         }
         let Some(queue) = row.get(Field::Queue).filter(|_| !row.has(Field::IsScratch)) else {
             return;

@@ -50,7 +50,7 @@ pub(crate) struct Owner {
 }
 
 impl Owner {
-    fn of(event: &Event) -> Self {
+    pub(super) fn of(event: &Event) -> Self {
         Self { pid: event.pid, guid: event.guid.as_ref().map(super::text_key) }
     }
 }
@@ -77,8 +77,8 @@ pub(crate) struct Tallies {
     overflow_name: Name,
     /// The categories with so many names that the later ones were counted as one.
     pub(crate) overflowed: BTreeSet<Category>,
-    /// The time of kernels and copies on each agent.
-    pub(crate) busy: FxHashMap<(Owner, AgentRef), u64>,
+    /// The records on each agent, and the time of the kernels and copies among them.
+    pub(crate) agents: FxHashMap<(Owner, AgentRef), (u64, u64)>,
 }
 
 impl Tallies {
@@ -88,7 +88,7 @@ impl Tallies {
             room: bytes,
             overflow_name: OVERFLOW_NAME.into(),
             overflowed: BTreeSet::new(),
-            busy: FxHashMap::default(),
+            agents: FxHashMap::default(),
         }
     }
 
@@ -132,11 +132,12 @@ impl Tallies {
         });
         tally.durations.add(&durations);
         tally.digest = tally.digest.wrapping_add(digest);
-        if let (Category::KernelDispatch | Category::MemoryCopy, Some(agent)) =
-            (&event.category, event.agent)
-        {
-            let busy = self.busy.entry((owner, agent)).or_default();
-            *busy = busy.wrapping_add(durations.total);
+        if let Some(agent) = event.agent {
+            let (count, busy) = self.agents.entry((owner, agent)).or_default();
+            *count += 1;
+            if matches!(event.category, Category::KernelDispatch | Category::MemoryCopy) {
+                *busy = busy.wrapping_add(durations.total);
+            }
         }
     }
 }

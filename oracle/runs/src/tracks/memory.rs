@@ -185,7 +185,9 @@ pub(super) fn scratch(view: View, agreed: &Agreed) -> Proposals {
         let track = view.track(record.process, agent.unwrap_or(record.agent), 0);
         let bytes = if is_free { 0.0 } else { record.amount as f64 };
         // A database has no agent for a free.
-        let is_placed = record.agent != pack_agent(AgentRef::Null) && agent.is_some();
+        let is_placed = record.agent != pack_agent(AgentRef::Null)
+            && agent.is_some()
+            && !(is_free && view.perfetto.is_our_conversion);
         let propose = if is_placed { Proposals::require } else { Proposals::allow };
         under_way
             .retain(|(_, other, _)| other.process == record.process && other.end >= record.start);

@@ -13,7 +13,7 @@ use samples::{Proposals, Verdict, View};
 use crate::check::Outcome;
 use crate::compare::Agreed;
 use crate::differences::COUNTER_TOTALS;
-use crate::evidence::{Evidence, Field, Numbering, Source, TrackKind};
+use crate::evidence::{Evidence, Field, Source, TrackKind};
 use crate::rules;
 use crate::text::counted;
 
@@ -22,13 +22,14 @@ pub(crate) fn check_tracks(evidence: &Evidence, agreed: &Agreed, outcome: &mut O
     if evidence.processes.share_a_pid() {
         return;
     }
-    for perfetto in evidence.sources.iter().filter(|source| source.format == Format::Perfetto) {
-        let view = View { evidence, perfetto, numbering: Numbering::Relative };
+    let saw_every_record = |source: &&Source| !(agreed.has_window && source.is_converted());
+    let files = evidence.sources.iter().filter(|source| source.format == Format::Perfetto);
+    for perfetto in files.filter(saw_every_record) {
+        let view = View { evidence, perfetto };
         let totals = Totals::of(view, agreed);
         for kind in TrackKind::ALL.into_iter().filter(|kind| can_be_rebuilt(view, *kind)) {
             if perfetto.sample_counts[kind as usize] > 0 || must_be_drawn(view, kind) {
-                let verdict =
-                    closest(numberings(view).flat_map(|view| judge(view, kind, agreed, &totals)));
+                let verdict = closest(judge(view, kind, agreed, &totals));
                 report(view, kind, "counter track sample", verdict, outcome);
             }
         }
@@ -45,7 +46,8 @@ fn can_be_rebuilt(view: View, kind: TrackKind) -> bool {
     let amount = if kind == TrackKind::Counters { Field::Value } else { Field::Bytes };
     let needed = Field::mask(&[Field::Start, amount]);
     let is_witness = |source: &Source| {
-        let would_hold_any = matches!(source.format, Format::Json | Format::Rocpd);
+        let would_hold_any =
+            matches!(source.format, Format::Json | Format::Rocpd) && !source.is_our_conversion;
         source.is_complete(&category)
             && match source.row_count(&category) {
                 0 => would_hold_any && source.holds_records(),
@@ -64,6 +66,8 @@ fn can_be_rebuilt(view: View, kind: TrackKind) -> bool {
 fn must_be_drawn(view: View, kind: TrackKind) -> bool {
     let mut sources = view.evidence.sources.iter();
     match kind {
+        // It has only the amounts that its source had.
+        _ if view.perfetto.is_our_conversion => false,
         TrackKind::Copies | TrackKind::Allocations => true,
         // They came when scratch records got their size. The converter may use the allocations' track.
         TrackKind::Scratch => {
@@ -76,13 +80,6 @@ fn must_be_drawn(view: View, kind: TrackKind) -> bool {
             sources.any(|source| source.has_streams || source.is_from_database())
         }
     }
-}
-
-fn numberings(view: View) -> impl Iterator<Item = View> {
-    let mut agents = view.evidence.processes.all.iter().flat_map(|process| &process.agents);
-    let can_differ = agents.any(|agent| agent.node_id != agent.logical_node_id);
-    std::iter::once(view)
-        .chain(can_differ.then_some(View { numbering: Numbering::Absolute, ..view }))
 }
 
 fn drawings(writer: Writer) -> &'static [Drawing] {

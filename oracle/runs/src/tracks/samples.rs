@@ -1,6 +1,6 @@
 //! Holding the samples of counter tracks against those that the records give.
 
-use crate::evidence::{Evidence, Numbering, Source, TrackKind, canonical_agent, describe_agent};
+use crate::evidence::{Evidence, Source, TrackKind, canonical_agent, describe_agent};
 use crate::examples::Examples;
 use crate::sort::{Sorted, Sorter, next_prefix};
 use crate::text::quoted;
@@ -11,18 +11,17 @@ const MAX_PROPOSALS_AT_ONCE: usize = 64;
 /// A process, an agent and, for a hardware counter, its name.
 pub(super) type Track = [u64; 3];
 
-/// One Perfetto file, read with one numbering of agents.
+/// One Perfetto file of a run.
 #[derive(Clone, Copy)]
 pub(super) struct View<'a> {
     pub(super) evidence: &'a Evidence,
     pub(super) perfetto: &'a Source,
-    pub(super) numbering: Numbering,
 }
 
 impl View<'_> {
     pub(super) fn track(self, process: u64, agent: u64, counter: u64) -> Track {
         let agents = &self.evidence.processes.all[process as usize].agents;
-        [process, canonical_agent(agents, agent, self.numbering), counter]
+        [process, canonical_agent(agents, agent), counter]
     }
 
     /// Track, time, value and multiplier.
@@ -32,8 +31,11 @@ impl View<'_> {
         Sorted::from_keys(
             &self.evidence.store,
             samples.map(|[_, pid, agent, counter, time, value, multiplier]| {
-                let [process, agent, counter] =
-                    self.track(self.evidence.processes.with_pid(pid) as u64, agent, counter);
+                let [process, agent, counter] = self.track(
+                    self.evidence.processes.with_pid(pid) as u64,
+                    self.perfetto.agent(agent),
+                    counter,
+                );
                 [process, agent, counter, time, value, multiplier]
             }),
         )
@@ -108,7 +110,8 @@ impl Proposals {
 /// Whether `sample` is `exact` rounded down to a whole `unit`. Writers cast to unsigned integers,
 /// so what they make of a negative value or of a NaN says nothing.
 pub(super) fn is_cut_from(sample: f64, unit: f64, exact: f64) -> bool {
-    let slack = exact * 1e-13;
+    // Direct CSV rounds a counter to six decimals.
+    let slack = 1e-6 + exact * 1e-13;
     !(0.0..u64::MAX as f64).contains(&exact)
         || (sample <= exact + slack && exact - sample < unit.max(slack))
 }

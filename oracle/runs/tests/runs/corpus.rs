@@ -1,0 +1,145 @@
+//! Real captures, and runs written by upstream's own writers.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use rocprof_oracle_findings::Severity::{self, Error, Note, Warning};
+use rocprof_oracle_runs::{RunReport, rules};
+use rocprof_oracle_testkit::{corpus, run};
+
+use crate::lab::Verdict;
+
+/// Each run with its worst finding, and the one rule that is enough to explain it.
+const VERDICTS: &[(&str, Severity, Option<&str>)] = &[
+    ("real-matmul", Note, None),
+    ("real-two-runs-mixed", Error, Some(rules::DIFFERENT_EXECUTIONS.id)),
+    ("real-kernels-json", Note, None),
+    ("real-kernel-stats", Note, None),
+    ("real-counter-passes", Note, None),
+    ("real-pc-sampling", Note, None),
+    ("real-empty-rocpd", Error, Some(rules::EMPTY_RUN.id)),
+    ("made-basic", Warning, Some(rules::UPSTREAM_ROCJPEG.id)),
+    ("made-awkward", Warning, Some(rules::UPSTREAM_UNESCAPED_QUOTE.id)),
+    ("made-counters", Note, None),
+    ("made-counters-only", Note, None),
+    ("made-ranks", Note, None),
+    ("made-options", Note, None),
+    ("made-text-empty", Note, None),
+    ("made-text-newline", Note, None),
+    ("made-text-no-rocpd", Note, None),
+    ("made-text-semicolon", Error, Some(rules::UNFINISHED_WRITE.id)),
+    ("made-basic-converted", Warning, Some(rules::UPSTREAM_EVENT_COUNT.id)),
+    ("made-counters-converted", Warning, Some(rules::UPSTREAM_COUNTER_TOTALS.id)),
+    ("made-options-converted", Warning, Some(rules::UPSTREAM_LONE_QUOTE.id)),
+    ("made-awkward-converted", Error, Some(rules::END_BEFORE_START.id)),
+    ("made-ranks-converted", Error, Some(rules::LOST_PROCESS.id)),
+];
+
+/// Holds `reports` against the tables of `COUNTS.md` whose heading starts with `name`.
+fn assert_counts(name: &str, reports: &[RunReport]) -> usize {
+    let text = fs::read_to_string(corpus("COUNTS.md")).unwrap().replace("**", "");
+    let mut compared = 0;
+    for section in
+        text.split("\n## ").filter_map(|section| section.strip_prefix(&format!("{name}/")))
+    {
+        let prefix = section.lines().next().unwrap();
+        let report = reports.iter().find(|report| report.path.ends_with(prefix)).unwrap();
+        let mut rows = section
+            .lines()
+            .filter(|line| line.starts_with("| "))
+            .map(|line| line.split('|').map(str::trim).skip(1).collect::<Vec<_>>());
+        let header = rows.next().unwrap();
+        for row in rows {
+            let category = if row[0] == "counters" { "counter_collection" } else { row[0] };
+            for (format, cell) in
+                header.iter().map(|format| format.to_lowercase()).zip(&row).skip(1)
+            {
+                // The table of a converted run shows the JSON of its source.
+                if format.is_empty() || !report.formats.contains(&format) {
+                    continue;
+                }
+                let cell = if format == "rocpd" { cell.rsplit(", ").next().unwrap() } else { cell };
+                let expected = cell.split(' ').next().unwrap().parse().unwrap_or(0);
+                let found = report.counts.get(category).map_or(0, |counts| counts[&format]);
+                assert_eq!(found, expected, "{name}/{prefix}: {category} in {format}");
+                compared += 1;
+            }
+        }
+    }
+    compared
+}
+
+#[test]
+#[ignore = "needs the reference corpus"]
+fn every_run_gets_its_verdict_and_its_counts() {
+    assert_eq!(fs::read_dir(corpus("runs")).unwrap().count(), VERDICTS.len());
+    for (name, worst, rule) in VERDICTS {
+        let verdict = Verdict::of(&corpus("runs").join(name));
+        assert_eq!(verdict.worst(), *worst, "{name}: {:#?}", verdict.findings);
+        let has = |rule| verdict.findings.iter().any(|finding| finding.rule == rule);
+        assert!(rule.is_none_or(has), "{name}: {:#?}", verdict.findings);
+        if name.ends_with("-converted") {
+            let mut errors = verdict.findings.iter().filter(|finding| finding.severity == Error);
+            assert!(
+                errors.all(|finding| Some(finding.rule.as_str()) == *rule),
+                "{name}: {:#?}",
+                verdict.findings
+            );
+        }
+        assert_eq!(assert_counts(name, &verdict.reports) > 0, name.starts_with("made-"), "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs the reference corpus"]
+fn the_real_captures_have_their_counts() {
+    for (name, category, format, count) in [
+        ("real-matmul", "hip_api", "perfetto", 48),
+        ("real-matmul", "hsa_api", "csv", 681),
+        ("real-matmul", "memory_copy", "perfetto", 3),
+        ("real-matmul", "memory_allocation", "csv", 18),
+        ("real-two-runs-mixed", "kernel_dispatch", "perfetto", 64),
+        ("real-two-runs-mixed", "kernel_dispatch", "csv", 64),
+        ("real-kernels-json", "kernel_dispatch", "json", 43_915),
+        ("real-kernel-stats", "kernel_dispatch", "csv", 1040),
+    ] {
+        assert_eq!(
+            Verdict::of(&corpus("runs").join(name)).reports[0].counts[category][format],
+            count,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the reference corpus"]
+fn the_whole_corpus_groups_as_its_folders_do() {
+    let names = |folder: &Path| {
+        let runs = crate::lab::job_in(folder).runs;
+        runs.iter()
+            .map(|run| run.files().into_iter().map(Path::to_owned).collect::<Vec<_>>())
+            .collect::<Vec<_>>()
+    };
+    let mut apart: Vec<_> =
+        VERDICTS.iter().flat_map(|(name, ..)| names(&corpus("runs").join(name))).collect();
+    let mut together = names(&corpus("runs"));
+    apart.sort();
+    together.sort();
+    assert_eq!(together, apart);
+}
+
+#[test]
+#[ignore = "needs the reference corpus and tar"]
+fn the_large_runs_pass() {
+    for name in ["large", "overlap-batches"] {
+        let folder = tempfile::tempdir().unwrap();
+        run(Command::new("tar")
+            .arg("-xf")
+            .arg(corpus(&format!("large/{name}.tar.xz")))
+            .current_dir(&folder));
+        let verdict = Verdict::of(folder.path());
+        verdict.assert_passes();
+        assert!(assert_counts(name, &verdict.reports) > 0);
+    }
+}

@@ -1,0 +1,137 @@
+//! Intended differences pass, and only in the form that is intended.
+
+use std::fs;
+
+use rocprof_oracle_formats::Format::{self, Csv, Json, Otf2, Perfetto, Rocpd};
+use rocprof_oracle_formats::write::{self, AgentIndex};
+use rocprof_oracle_formats::{Category, Event};
+use rocprof_oracle_runs::{Difference, rules};
+use rocprof_oracle_testkit::repository;
+
+use crate::lab::{KERNEL, Lab, edit_lines, is_named, nth, plain_sample, small_sample};
+
+#[test]
+fn the_manual_lists_every_difference() {
+    let manual = fs::read_to_string(repository().join("docs/runs.md")).unwrap();
+    for difference in Difference::all() {
+        assert!(manual.contains(&format!("| `{}` |", difference.name)), "{}", difference.name);
+    }
+}
+
+#[test]
+fn agents_may_be_labelled_in_any_of_three_ways() {
+    for index in [AgentIndex::Absolute, AgentIndex::TypeRelative] {
+        let (lab, mut options) = (Lab::new(), write::Options::new(&[Csv, Perfetto, Otf2]));
+        options.agent_index = index;
+        lab.sample.write(lab.folder(), &options).unwrap();
+        lab.verdict().assert_clean();
+    }
+}
+
+#[test]
+fn the_tables_of_agents_must_agree() {
+    let verdict = Lab::new().replace("agent_info.csv", ",1216,", ",1215,").verdict();
+    verdict.assert_trips(&rules::AGENT, &["simd_count of node 2", "csv has 1215"]);
+}
+
+#[test]
+fn otf2_may_lack_marks_but_not_ranges() {
+    let lab = Lab::of(plain_sample(), &[Csv, Otf2]);
+    assert_eq!(lab.verdict().reports[0].differences["marks-not-in-otf2"], 2);
+    lab.rewrite(&[Otf2], |events| events.retain(|event| !is_named(event, "step 1")));
+    lab.verdict().assert_trips(&rules::COUNT, &["otf2", "step 1"]);
+}
+
+#[test]
+fn otf2_need_not_say_which_end_is_whose() {
+    // A second copy starts 1 ns into the first, and the two end this much earlier than it did.
+    let overlap = |earlier: [u64; 2]| {
+        move |events: &mut Vec<Event>| {
+            let first = nth(events, Category::MemoryCopy, 0);
+            let mut second = first.clone();
+            second.start = first.start.map(|start| start + 1);
+            [first.end, second.end] = earlier.map(|by| first.end.map(|end| end - by));
+            events.push(second);
+        }
+    };
+    let lab = Lab::of(plain_sample(), &[Json, Otf2]);
+    let verdict = lab.rewrite(&[Json], overlap([0, 5])).rewrite(&[Otf2], overlap([5, 0])).verdict();
+    verdict.assert_clean();
+    assert_eq!(verdict.reports[0].differences["unnested-regions"], 2);
+    let verdict = lab.rewrite(&[Otf2], overlap([6, 0])).verdict();
+    verdict.assert_trips(&rules::FIELD, &["end of 1 memory_copy"]);
+}
+
+#[test]
+fn rocpd_may_make_up_kernels_from_counters() {
+    let lab = Lab::new();
+    let without_kernels = |events: &mut Vec<Event>| events.retain(|event| event.category != KERNEL);
+    lab.rewrite(&[Json, Perfetto, Otf2, Csv], without_kernels).verdict().assert_clean();
+    let lab = Lab::of(plain_sample(), &[Json, Rocpd]);
+    lab.rewrite(&[Json], without_kernels)
+        .verdict()
+        .assert_trips(&rules::COUNT, &["kernel_dispatch"]);
+}
+
+#[test]
+fn rocpd_may_keep_only_the_first_of_a_repeated_dispatch_id() {
+    let lab = Lab::of(plain_sample(), Format::ALL);
+    lab.rewrite(Format::ALL, |events| nth(events, KERNEL, 1).dispatch_id = Some(1));
+    lab.rewrite(&[Rocpd], |events| events.retain(|event| event.dispatch_id != Some(2)));
+    lab.verdict().assert_trips(&rules::REPEATED_DISPATCH, &["ids 1"]);
+    lab.verdict().assert_passes();
+}
+
+#[test]
+fn rocjpeg_is_missing_from_upstreams_databases_only() {
+    let lab = Lab::of(plain_sample(), &[Json, Rocpd]);
+    lab.rewrite(&[Rocpd], |events| events.retain(|event| event.category != Category::RocjpegApi));
+    lab.verdict().assert_trips(&rules::COUNT, &["rocjpeg_api"]);
+    let verdict = lab.sql("DELETE FROM rocpd_metadata@ WHERE tag = 'writer'").verdict();
+    verdict.assert_trips(&rules::UPSTREAM_ROCJPEG, &["2 times"]);
+    verdict.assert_passes();
+}
+
+#[test]
+fn only_the_smallest_csv_file_can_be_missing_by_request() {
+    let lab = Lab::of(small_sample(), &[Json, Csv]);
+    lab.rewrite(&[Json, Csv], |events| {
+        let last = nth(events, Category::RcclApi, 1).start;
+        events.retain(|event| event.start != last);
+    });
+    let remove = |category| {
+        ["_trace.csv", "_stats.csv"]
+            .map(|end| fs::remove_file(lab.file(&format!("{category}{end}"))).unwrap())
+    };
+    remove("rccl_api");
+    lab.verdict().assert_trips(&rules::MISSING_FILE, &["rccl_api"]);
+    lab.verdict().assert_passes();
+    remove("hip_api");
+    lab.verdict().assert_trips(&rules::COUNT, &["no file", "hip_api"]);
+}
+
+#[test]
+fn work_needs_no_call_when_its_api_was_not_traced() {
+    let lab = Lab::of(plain_sample(), &[Json]);
+    lab.rewrite(&[Json], |events| {
+        events.retain(|event| ![Category::HipApi, Category::HsaApi].contains(&event.category))
+    });
+    lab.verdict().assert_clean();
+}
+
+#[test]
+fn a_deviation_that_overflowed_is_a_known_defect() {
+    let lab = Lab::of(plain_sample(), &[Csv]);
+    lab.rewrite(&[Csv], |events| {
+        events.retain(|event| event.category == Category::RcclApi);
+        events.iter_mut().for_each(|call| call.end = call.start.map(|start| start + 3_000_000_000));
+    });
+    lab.verdict().assert_clean();
+    // The squares add up to 18e18, and the squared total wraps from 36e18 to 36e18 - 2^64.
+    edit_lines(&lab.file("rccl_api_stats.csv"), |lines| {
+        lines[1] = format!("{},3037000499.976050", lines[1].rsplit_once(',').unwrap().0)
+    });
+    lab.verdict().assert_trips(&rules::UPSTREAM_DEVIATION, &["ncclAllReduce"]);
+    lab.replace("rccl_api_stats.csv", "3037000499", "3037000599");
+    lab.verdict().assert_trips(&rules::STATISTICS, &["standard deviation"]);
+}

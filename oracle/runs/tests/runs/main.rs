@@ -1,0 +1,13 @@
+//! Tests of checking runs.
+
+mod converted;
+mod corpus;
+mod differences;
+mod expectations;
+mod files;
+mod grouping;
+mod lab;
+mod one_field;
+mod outlines;
+mod scale;
+mod shipped_defects;
