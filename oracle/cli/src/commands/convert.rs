@@ -103,7 +103,10 @@ fn describe(converted: &[Converted], found: &Inputs) -> Result<String, std::fmt:
         writeln!(text, "{} records from {source}{others}", run.records)?;
         run.files.iter().try_for_each(|file| writeln!(text, "  {}", shown(file)))?;
         for LeftOut { format, category, records, .. } in &run.left_out {
-            writeln!(text, "  note: {format} has no place for the {records} of {category}")?;
+            writeln!(
+                text,
+                "  note: {format} has no place for the {records} records of {category}"
+            )?;
         }
     }
     Ok(text)

@@ -10,6 +10,20 @@ use super::run_inputs::with_run_files;
 use crate::output;
 use crate::rows::{self, RowFormat};
 
+/// What a table leaves to CSV and JSON: long keys, and what another column or list repeats.
+const WIDE_COLUMNS: [&str; 10] = [
+    "extdata",
+    "guid",
+    "nid",
+    "hash",
+    "machine_id",
+    "user_name",
+    "system_release",
+    "system_version",
+    "start",
+    "end",
+];
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Databases, other outputs of rocprofv3, or folders or archives of them
@@ -90,8 +104,7 @@ fn print(lists: Vec<(&str, Table)>, format: RowFormat) -> anyhow::Result<()> {
                     if index == 0 { "" } else { "\n" },
                     table.rows.len()
                 )?;
-                // Kilobytes of JSON for each agent.
-                table = table.without("extdata");
+                table = WIDE_COLUMNS.iter().fold(table, |table, column| table.without(column));
             }
             RowFormat::Json => {
                 write!(stdout, "{}\"{name}\": ", if index == 0 { '{' } else { ',' })?

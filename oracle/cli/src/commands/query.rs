@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::ensure;
 use rocprof_oracle_formats::rocpd_api::connect;
 
 use super::Outcome;
@@ -34,10 +34,15 @@ pub(crate) fn run(Args { words: mut inputs, sql, format }: Args) -> anyhow::Resu
     })
 }
 
-/// Removes the statement from the arguments: the last one, or else the first if it is no file.
+/// Removes the statement from the arguments: the last one, or the first if only that looks like one.
 fn take_statement(words: &mut Vec<PathBuf>) -> anyhow::Result<String> {
-    let ends = [words.len() - 1, 0].into_iter().filter(|_| words.len() > 1);
-    let index = ends.into_iter().find(|index| !words[*index].exists());
-    let index = index.context("give the inputs, and then an SQL statement in quotes")?;
+    let is_statement =
+        |word: &PathBuf| !word.exists() && word.to_string_lossy().contains(char::is_whitespace);
+    let last = words.len() - 1;
+    let index = if is_statement(&words[0]) && !is_statement(&words[last]) { 0 } else { last };
+    ensure!(
+        last > 0 && !words[index].exists(),
+        "give the inputs, and then an SQL statement in quotes"
+    );
     Ok(words.remove(index).to_string_lossy().into_owned())
 }

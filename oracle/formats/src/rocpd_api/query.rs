@@ -8,17 +8,14 @@ use rusqlite::{Connection, Statement, params_from_iter};
 
 use super::{Error, Value};
 
-/// The pragmas that describe or check a database. Many of the others change it or the process.
-const READING_PRAGMAS: [&str; 10] = [
+/// The pragmas that describe a database. Many of the others change it or the process.
+const READING_PRAGMAS: [&str; 7] = [
     "table_info",
     "table_xinfo",
     "table_list",
     "index_list",
     "index_info",
     "foreign_key_list",
-    "foreign_key_check",
-    "integrity_check",
-    "quick_check",
     "function_list",
 ];
 
@@ -72,13 +69,7 @@ pub struct Query<'a>(Statement<'a>);
 impl<'a> Query<'a> {
     pub(super) fn prepare(connection: &'a Connection, sql: &str) -> Result<Self, Error> {
         let statement = connection.prepare(sql).map_err(Error::sql)?;
-        if statement.expanded_sql().is_none() {
-            Err(Error::Sql("the statement is empty".into()))
-        } else if statement.readonly() {
-            Ok(Self(statement))
-        } else {
-            Err(Error::NotReadOnly)
-        }
+        if statement.readonly() { Ok(Self(statement)) } else { Err(Error::NotReadOnly) }
     }
 
     /// The names of its columns.

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
+
 use super::messages::{COUNTER, CounterDescriptor, TrackDescriptor, TrackEvent, UNIT_BYTES};
 use super::output::{Id, Output};
 use crate::write::run::{Run, counter_sums, node_id};
@@ -13,6 +15,8 @@ use crate::{AgentRef, Category, Event, Name};
 
 /// Tracks of bytes count in kibibytes, rounded down, as rocprofv3's do.
 const BYTES_PER_UNIT: i64 = 1024;
+/// How long after a copy its track is sampled without it, as in rocprofv3's.
+const COPY_MARGIN_NS: u64 = 1000;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Track {
@@ -27,6 +31,8 @@ enum Change {
     Clear,
     Set,
     Add,
+    /// Takes effect once the track has been sampled at its time.
+    SubtractAfter,
 }
 
 pub(super) struct CounterTracks {
@@ -35,11 +41,18 @@ pub(super) struct CounterTracks {
     edges: Sorter,
     /// Allocations and frees by address and time, since only the allocation has agent and size.
     memory: Sorter,
+    /// rocpd gives a free of scratch memory no agent, so it takes that of its queue.
+    queue_agents: FxHashMap<Option<u64>, AgentRef>,
 }
 
 impl CounterTracks {
     pub(super) fn new(folder: &Path) -> Self {
-        Self { tracks: Tracks::default(), edges: Sorter::new(folder), memory: Sorter::new(folder) }
+        Self {
+            tracks: Tracks::default(),
+            edges: Sorter::new(folder),
+            memory: Sorter::new(folder),
+            queue_agents: FxHashMap::default(),
+        }
     }
 
     pub(super) fn add(&mut self, event: &Event) -> io::Result<()> {
@@ -47,24 +60,24 @@ impl CounterTracks {
         let allocates = event.name.as_deref().is_some_and(allocates);
         match (&event.category, event.bytes, event.address) {
             (Category::MemoryCopy, Some(bytes), _) => {
-                let track = self.track(event, None);
+                let track = self.track(event, event.agent, None);
                 span(&mut self.edges, track, (start, end), bytes as f64)?;
-                edge(&mut self.edges, track, end.saturating_add(1), Change::Add, -(bytes as f64))
+                edge(&mut self.edges, track, end, Change::SubtractAfter, bytes as f64)?;
+                edge(&mut self.edges, track, end.saturating_add(COPY_MARGIN_NS), Change::Add, 0.0)
             }
             (Category::MemoryAllocation, Some(bytes), Some(address)) if allocates => {
-                let allocation = [self.track(event, None), bytes].map(u64::to_ne_bytes);
+                let allocation =
+                    [self.track(event, event.agent, None), bytes].map(u64::to_ne_bytes);
                 self.memory.push([address, start, end], allocation.as_flattened())
             }
             (Category::MemoryAllocation, _, Some(address)) if !allocates => {
                 self.memory.push([address, start, end], &[])
             }
-            (Category::ScratchMemory, Some(bytes), _) if node_id(event.agent).is_some() => {
-                let (track, size) = (self.track(event, None), if allocates { bytes } else { 0 });
-                edge(&mut self.edges, track, start, Change::Set, size as f64)?;
-                edge(&mut self.edges, track, end, Change::Set, size as f64)
+            (Category::ScratchMemory, Some(bytes), _) => {
+                self.scratch(event, [start, end], if allocates { bytes } else { 0 })
             }
             (Category::CounterCollection, ..) => counter_sums(event).iter().try_for_each(|sum| {
-                let track = self.track(event, Some(sum.0));
+                let track = self.track(event, event.agent, Some(sum.0));
                 edge(&mut self.edges, track, start, Change::Set, sum.1)?;
                 edge(&mut self.edges, track, end, Change::Clear, 0.0)
             }),
@@ -72,29 +85,43 @@ impl CounterTracks {
         }
     }
 
-    fn track(&mut self, event: &Event, counter: Option<&Name>) -> u64 {
-        let (category, agent) = (event.category.clone(), event.agent);
+    fn scratch(&mut self, event: &Event, times: [u64; 2], bytes: u64) -> io::Result<()> {
+        if let Some(node) = node_id(event.agent) {
+            self.queue_agents.insert(event.queue, AgentRef::Node(node));
+        }
+        let Some(&agent) = self.queue_agents.get(&event.queue) else { return Ok(()) };
+        let track = self.track(event, Some(agent), None);
+        times
+            .iter()
+            .try_for_each(|&time| edge(&mut self.edges, track, time, Change::Set, bytes as f64))
+    }
+
+    fn track(&mut self, event: &Event, agent: Option<AgentRef>, counter: Option<&Name>) -> u64 {
+        let category = event.category.clone();
         self.tracks.number(Track { category, agent, counter: counter.cloned() }).into()
     }
 
     pub(super) fn write(mut self, output: &mut Output, run: &Run) -> io::Result<()> {
         add_allocations(self.memory, &mut self.edges)?;
-        let mut latest: Option<Sample> = None;
+        let (mut latest, mut level) = (None::<Sample>, 0.0);
         self.edges.drain(|[number, time, change], amount| {
             let track = self.tracks.get(number as u32);
             let uuid = Id::CounterTrack.of(output.process, number);
-            let mut sample = Sample { uuid, time, value: 0.0, is_bytes: track.counter.is_none() };
-            if let Some(before) = latest.filter(|before| (before.uuid, before.time) != (uuid, time))
-            {
-                before.write(output)?;
+            if let Some(done) = latest.filter(|it| (it.uuid, it.time) != (uuid, time)) {
+                done.write(output)?;
             }
-            match latest.filter(|before| before.uuid == uuid) {
-                Some(before) if change == Change::Add as u64 => sample.value = before.value,
-                Some(_) => {}
-                None => output.track(track.descriptor(uuid, output.process, run))?,
+            if latest.is_none_or(|before| before.uuid != uuid) {
+                output.track(track.descriptor(uuid, output.process, run))?;
+                level = 0.0;
             }
-            sample.value += f64::from_ne_bytes(amount.as_chunks().0[0]);
-            latest = Some(sample);
+            let amount = f64::from_ne_bytes(amount.as_chunks().0[0]);
+            if change == Change::SubtractAfter as u64 {
+                level -= amount;
+            } else {
+                level = if change == Change::Add as u64 { level + amount } else { amount };
+                latest =
+                    Some(Sample { uuid, time, value: level, is_bytes: track.counter.is_none() });
+            }
             Ok(())
         })?;
         latest.map_or(Ok(()), |last| last.write(output))
