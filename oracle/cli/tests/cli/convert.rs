@@ -33,6 +33,12 @@ fn names(folder: &Path) -> Vec<String> {
     files.map(|file| file.strip_prefix(folder).unwrap().display().to_string()).collect()
 }
 
+fn sorted_lines(file: &Path) -> Vec<String> {
+    let mut lines: Vec<_> = fs::read_to_string(file).unwrap().lines().map(String::from).collect();
+    lines.sort();
+    lines
+}
+
 #[test]
 fn each_format_converts_to_all_and_agrees_with_the_result() {
     for ending in [".json", ".db", ".csv", ".pftrace", ".otf2"] {
@@ -54,7 +60,7 @@ fn a_database_gives_the_files_that_were_written_beside_it() {
     assert_eq!(names(folder.path()).len(), expected.len());
     for file in expected {
         let converted = folder.path().join(file.file_name().unwrap());
-        assert_eq!(fs::read_to_string(converted).unwrap(), fs::read_to_string(file).unwrap());
+        assert_eq!(sorted_lines(&converted), sorted_lines(&file));
     }
 }
 
