@@ -12,6 +12,7 @@ mod rules;
 mod signals;
 mod size;
 mod suggest;
+mod trace_file;
 
 use std::process::ExitCode;
 

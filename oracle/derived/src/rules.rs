@@ -15,6 +15,10 @@ rocprof_oracle_findings::rules! {
         meaning: "A viewer folder lacks a file, or a shader engine that it shows has no trace.",
         cause: "The writer was interrupted, or the capture was copied in part.",
     }
+    UNLISTED = Warning "viewer/unlisted-file" {
+        meaning: "filenames.json does not list a shaderdata file, which is therefore not read.",
+        cause: "It is left over from an earlier capture into the same folder.",
+    }
     UNREADABLE = Error "viewer/unreadable" {
         meaning: "A viewer file or a statistics CSV is cut or malformed.",
         cause: "The writer was interrupted, the disk was full, or the layout is a new one.",

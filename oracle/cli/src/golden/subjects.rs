@@ -1,19 +1,17 @@
 //! The snapshots of everything under a PATH.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rocprof_oracle_catalog::{Catalog, group_listings};
-use rocprof_oracle_files::read_limited;
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_runs::{Job, Options, rules as run_rules};
-use rocprof_oracle_sqtt::{Profile, text};
-use rocprof_oracle_traces::{Capture, Ending, Engine, IsaFinder, Snapshot, Trace, group_captures};
+use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_traces::{Capture, Ending, Engine, IsaFinder, Snapshot, group_captures};
 
 use super::UNUSABLE_INPUT;
 use crate::discovery::Inputs;
-
-const MAX_TEXT_BYTES: u64 = 2 << 30;
+use crate::trace_file::with_trace;
 
 /// One capture, fixture, run or catalog.
 pub(crate) struct Subject {
@@ -47,8 +45,9 @@ impl Subjects {
             subjects.add(name(capture.name.as_ref()), &body);
         }
         for fixture in &inputs.fixtures {
-            let body = subjects.fixture(fixture, decoding);
-            subjects.add(name(fixture), &body);
+            // A fixture may be empty or broken on purpose.
+            let body = subjects.decode(fixture, decoding).map(|it| section(fixture, &it.0));
+            subjects.add(name(fixture), &body.unwrap_or_default());
         }
         for files in group_listings(inputs.catalogs.iter().cloned()) {
             let catalog = Catalog::read(&files).map_err(|error| subjects.refuse(&files[0], error));
@@ -77,14 +76,10 @@ impl Subjects {
     fn capture(&mut self, capture: &Capture, decoding: &Decoding) -> String {
         let (mut body, mut records) = (String::new(), 0);
         for path in &capture.traces {
-            let program = decoding.isa.find(path);
-            let trace = Trace::open(path, &*program).map_err(|error| self.refuse(path, error));
-            let Ok(trace) = trace else { continue };
-            let (snapshot, ending) = self.decode(path, &trace, decoding);
+            let Some((snapshot, ending)) = self.decode(path, decoding) else { continue };
             if let Ending::Rejected(cause) = ending {
                 self.refuse(path, cause);
             }
-            self.findings.extend(program.findings());
             records += snapshot.summary().waves + snapshot.summary().occupancy;
             body += &section(path, &snapshot);
         }
@@ -94,33 +89,18 @@ impl Subjects {
         body
     }
 
-    /// A fixture may be empty or broken on purpose.
-    fn fixture(&mut self, path: &Path, decoding: &Decoding) -> String {
-        let file: PathBuf = if path.is_dir() { path.join("trace.sqtt") } else { path.into() };
-        let assemble = || -> Result<_> {
-            let bytes = read_limited(&file, MAX_TEXT_BYTES)?;
-            Ok(text::assemble(str::from_utf8(&bytes).context("it is not UTF-8")?)?)
-        };
-        let Ok(assembled) = assemble().map_err(|error| self.refuse(&file, error)) else {
-            return String::new();
-        };
-        let trace = Trace::from_bytes(&assembled.bytes, &assembled.listing);
-        section(&file, &self.decode(path, &trace, decoding).0)
-    }
-
-    fn decode(
-        &mut self,
-        path: &Path,
-        trace: &Trace<'_>,
-        decoding: &Decoding,
-    ) -> (Snapshot, Ending) {
-        let profile = decoding.profile.or(trace.architecture().map(Profile::default_for));
-        let rust = Engine::rust(profile.unwrap_or_default());
-        let engine = decoding.library.as_ref().unwrap_or(&rust);
-        let mut snapshot = Snapshot::default();
-        let ending = engine.decode(trace, &mut snapshot);
-        self.findings.extend(ending.finding(path, engine));
-        (snapshot, ending)
+    fn decode(&mut self, path: &Path, decoding: &Decoding) -> Option<(Snapshot, Ending)> {
+        let decoded = with_trace(path, &decoding.isa, &mut self.findings, |trace| {
+            let profile = decoding.profile.or(trace.architecture().map(Profile::default_for));
+            let rust = Engine::rust(profile.unwrap_or_default());
+            let engine = decoding.library.as_ref().unwrap_or(&rust);
+            let mut snapshot = Snapshot::default();
+            let ending = engine.decode(trace, &mut snapshot);
+            (ending.finding(path, engine), snapshot, ending)
+        });
+        let (failure, snapshot, ending) = decoded.map_err(|error| self.refuse(path, error)).ok()?;
+        self.findings.extend(failure);
+        Some((snapshot, ending))
     }
 }
 

@@ -156,7 +156,7 @@ impl Folder {
         let known: BTreeSet<_> = listed.iter().map(|(_, file)| file).collect();
         for (_, file) in present.filter(|(_, file)| !known.contains(file)) {
             let message = format!("filenames.json does not list {}", file_name(&file));
-            findings.push(rules::MISMATCH.finding(message).in_file(&self.path));
+            findings.push(rules::UNLISTED.finding(message).in_file(&self.path));
         }
         listed
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use rocprof_oracle_findings::Finding;
-use rocprof_oracle_traces::{Change, Engine, Example, Explainer, Trace, rules};
+use rocprof_oracle_traces::{Change, Engine, Example, Explainer, rules};
 use serde_json::json;
 
 use super::{Args, DECODERS};
@@ -13,20 +13,22 @@ use crate::commands::decoder_args::RUST;
 use crate::commands::verdict::{conclude, relabel};
 use crate::discovery::{Inputs, discover};
 use crate::output::OutputFormat;
+use crate::trace_file::with_trace;
 
 /// A decoder that is simply broken differs in every way. The text shows this many.
 const MAX_SHOWN: usize = 25;
 
 pub(super) fn run(args: &Args, names: [&Path; 2]) -> Result<Outcome> {
     let inputs = discover(&args.paths)?;
-    ensure!(!inputs.traces.is_empty(), "no thread trace was found");
+    let traces = inputs.traces.len() + inputs.fixtures.len();
+    ensure!(traces > 0, "no thread trace was found");
     let [old, new] = engines(args, names)?;
     let (explainer, mut findings) = explain(args, &inputs, [&old, &new])?;
     let (changes, compared) = (explainer.changes(), explainer.compared());
     let shown = if args.format == OutputFormat::Text { MAX_SHOWN } else { usize::MAX };
     findings.extend(changes.iter().take(shown).map(|change| finding(change, args, names)));
 
-    let (old, new, traces) = (old.identity(), new.identity(), inputs.traces.len());
+    let (old, new) = (old.identity(), new.identity());
     let cut = if changes.len() > shown { "; --format json has them all" } else { "" };
     let summary = format!(
         "{} change(s) from {old} to {new} in {traces} trace(s), {} waves, {} instructions{cut}",
@@ -60,15 +62,13 @@ fn explain(
 ) -> Result<(Explainer, Vec<Finding>)> {
     let finder = args.isa.finder()?;
     let (mut explainer, mut findings) = (Explainer::default(), inputs.findings.clone());
-    for path in &inputs.traces {
-        let (program, shown) = (finder.find(path), inputs.shown(path));
-        findings.extend(match Trace::open(path, &*program) {
-            Ok(trace) => (explainer.add(&shown, &trace, engines))
-                .with_context(|| format!("cannot compare {}", shown.display()))?,
-            Err(error) => vec![rules::UNREADABLE.finding(error.to_string()).in_file(path)],
+    for path in inputs.traces.iter().chain(&inputs.fixtures) {
+        let shown = inputs.shown(path);
+        let added = with_trace(path, &finder, &mut findings, |it| explainer.add(&shown, it, engines));
+        findings.extend(match added {
+            Ok(added) => added.with_context(|| format!("cannot compare {}", shown.display()))?,
+            Err(error) => vec![rules::UNREADABLE.finding(format!("{error:#}")).in_file(path)],
         });
-        let unseen = program.findings().into_iter().filter(|it| !findings.contains(it));
-        findings.extend(unseen.collect::<Vec<_>>());
     }
     if !explainer.saw_waves() && findings.is_empty() {
         findings.push(rules::EMPTY_CAPTURE.finding("no trace holds a wave or an occupancy record"));
