@@ -64,7 +64,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
     let mut job = Job { args: &args, decoder, funcmaps, findings: &mut findings };
     match &args.output {
         Some(path) => {
-            let cannot_write = || format!("cannot write {}", path.display());
+            let cannot_write = || format!("{} was not written", path.display());
             let mut file = AtomicFile::create(path).with_context(cannot_write)?;
             let count = job.write(&sources, &mut file).with_context(cannot_write)?;
             file.commit().with_context(cannot_write)?;
@@ -139,6 +139,10 @@ impl Job<'_> {
                 let name = source.path().file_name().unwrap_or_default().display();
                 tell(format!("  {name}: {} records, {traces} address traces", words.records()));
             }
+        }
+        let is_raw = matches!(sources, [Source::Traces(_), ..]);
+        if is_raw && records == 0 && self.findings.is_empty() {
+            return Err(io::Error::other("the traces hold no shaderdata"));
         }
         let count = json.count();
         json.finish()?;

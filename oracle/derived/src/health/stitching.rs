@@ -53,6 +53,9 @@ fn describe_place(previous: &Instruction, isa: &dyn Isa) -> Option<String> {
     const SILENT: [&str; 3] = ["s_delay", "s_wait_alu", "s_wait_dep"];
     let last = isa.instruction_at(previous.pc)?;
     let after = format!("after `{:.80}` at {}", last.text, previous.pc);
+    if last.text.starts_with("s_endpgm") {
+        return Some(format!("{after}; the wave has more records than the program accounts for"));
+    }
     if previous.category() == Category::JUMP || last.text.contains("pc_b64") {
         return Some(after);
     }
@@ -62,6 +65,9 @@ fn describe_place(previous: &Instruction, isa: &dyn Isa) -> Option<String> {
         pc.address = pc.address.checked_add(size.max(1))?;
         match isa.instruction_at(pc) {
             Some(next) if SILENT.iter().any(|name| next.text.starts_with(name)) => size = next.size,
+            Some(next) if next.text.starts_with(".long") => {
+                return Some(format!("{after}; the disassembler did not know the word at {pc}"));
+            }
             Some(next) => {
                 return Some(format!("{after}; the ISA goes on with `{:.80}`", next.text));
             }

@@ -75,7 +75,8 @@ impl<'a> Collector<'a> {
                     let text = pc.is_known().then(|| trace.isa().instruction_at(pc)).flatten();
                     let mnemonic =
                         text.as_ref().and_then(|found| found.text.split_whitespace().next());
-                    let name = mnemonic.map_or_else(|| category.to_string(), str::to_owned);
+                    let name =
+                        mnemonic.map_or_else(|| format!("{category} with no PC"), str::to_owned);
                     *evidence.mnemonics.entry(name).or_default() += count;
                 }
                 (cause, evidence, first)

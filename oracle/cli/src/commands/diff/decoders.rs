@@ -64,7 +64,8 @@ fn explain(
     let (mut explainer, mut findings) = (Explainer::default(), inputs.findings.clone());
     for path in inputs.traces.iter().chain(&inputs.fixtures) {
         let shown = inputs.shown(path);
-        let added = with_trace(path, &finder, &mut findings, |it| explainer.add(&shown, it, engines));
+        let added =
+            with_trace(path, &finder, &mut findings, |it| explainer.add(&shown, it, engines));
         findings.extend(match added {
             Ok(added) => added.with_context(|| format!("cannot compare {}", shown.display()))?,
             Err(error) => vec![rules::UNREADABLE.finding(format!("{error:#}")).in_file(path)],

@@ -216,6 +216,19 @@ fn damaged_files_are_findings_and_nothing_to_read_is_an_error() {
 }
 
 #[test]
+fn only_the_files_that_the_index_lists_are_read() {
+    let folder = one_wave(FUNCMAP, &store(1));
+    let files = folder.path().join(FOLDER);
+    fs::copy(files.join("shaderdata_0_0.json"), files.join("shaderdata_1_0.json")).unwrap();
+    assert_eq!(column(&addresses(&folder, &[], 0), "shader_engine"), json!([0, 1]));
+    let index = json!({"shaderdata_filenames": {"1": ["shaderdata_1_0.json"]}});
+    write_json(folder.path(), "filenames.json", &index);
+    let run = addresses(&folder, &[], 0);
+    assert_eq!(column(&run, "shader_engine"), json!([1]));
+    assert_contains(&run.err(), "viewer/unlisted-file");
+}
+
+#[test]
 fn a_source_name_cannot_reach_the_terminal() {
     let folder = one_wave("W:32\nP:3:addr_trace_lds_store@\x1b[2J\"a.hip:1", &store(1));
     let run = addresses(&folder, &["-s"], 0);

@@ -5,6 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use assert_cmd::assert::Assert;
+use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_sqtt::packet::Reader;
 use rocprof_oracle_testkit::{corpus, native_library};
 use serde_json::Value;
 
@@ -27,13 +29,12 @@ fn change(profiles: [&str; 2], capture: &Capture, kind: &str) -> Value {
     found.unwrap_or_else(|| panic!("no {kind} in {report:#}")).clone()
 }
 
-/// The line of `packets` for the packet of a change's example.
+/// The text of the packet of a change's example.
 fn packet(change: &Value) -> String {
-    let text = oracle(["packets", change["example"]["trace"].as_str().unwrap()]).assert().out();
-    let offset = change["example"]["packet_offset"].to_string();
-    let is_at =
-        |line: &&str| line.trim_start_matches('@').split([' ', '.']).next() == Some(&offset);
-    text.lines().find(is_at).unwrap().to_owned()
+    let example = &change["example"];
+    let trace = fs::File::open(example["trace"].as_str().unwrap()).unwrap();
+    let mut packets = Reader::new(trace, Profile::default()).unwrap().flatten();
+    packets.find(|at| example["packet_offset"] == at.bit_offset / 8).unwrap().packet.to_string()
 }
 
 #[test]

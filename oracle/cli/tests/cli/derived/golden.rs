@@ -164,6 +164,6 @@ fn live_native_results_are_recorded_and_share_their_goldens_with_the_rust_decode
     let mut record = oracle(["record", "--decoder"]);
     record.arg(native_library("0.1.4")).arg(capture.path()).assert().code(0);
     let report = check(capture.path(), &[], 0);
-    assert_eq!(report["traces"][1]["compared_with"][0], "recording of native 0.1.4");
+    assert_eq!(report["traces"][1]["compared_with"][0], "recording of 0.1.4");
     message(&check(capture.plant("op=33", "op=34").path(), &[], 1), "recording/unusable");
 }

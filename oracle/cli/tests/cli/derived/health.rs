@@ -80,6 +80,8 @@ fn stitching_that_does_not_recover_from_lost_packets_is_measured() {
 fn a_hole_that_the_disassembler_left_is_named() {
     let report = warns(&with_isa("1 268 4 s_wait_loadcnt\n", ""), &["health/unstitched"]);
     assert_contains(message(&report, "health/unstitched"), "has no instruction at 1:0x10c");
+    let report = warns(&with_isa("global_load_b32", ".long 0xee05007c"), &["health/unstitched"]);
+    assert_contains(message(&report, "health/unstitched"), "did not know the word at 1:0x104");
 }
 
 #[test]
