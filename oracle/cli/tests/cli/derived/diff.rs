@@ -39,7 +39,8 @@ fn packet(change: &Value) -> String {
 
 #[test]
 fn a_changed_category_is_explained_with_its_packet_and_instruction() {
-    let change = change(["0.1.3", "0.1.4"], &Capture::new(), "instruction.category");
+    let capture = Capture::new();
+    let change = change(["0.1.3", "0.1.4"], &capture, "instruction.category");
     assert_eq!(change["message"], "6 instructions FLAT -> VMEM, all global_load_b32");
     assert_eq!(change["example"]["instruction"], "global_load_b32");
     assert_contains(&packet(&change), "op=33");
@@ -47,7 +48,8 @@ fn a_changed_category_is_explained_with_its_packet_and_instruction() {
 
 #[test]
 fn a_changed_time_packet_is_recognised_behind_all_that_it_moves() {
-    let change = change(["0.1.4", "0.1.5"], &Capture::new(), "time");
+    let capture = Capture::new();
+    let change = change(["0.1.4", "0.1.5"], &capture, "time");
     assert_contains(change["message"].as_str().unwrap(), "after a TIME packet is 4 lower");
     assert_contains(&packet(&change), "time delta=2");
 }
