@@ -163,6 +163,8 @@ fn agents_are_numbered_within_their_kind() {
         agents.iter().map(|agent| (agent.kind, agent.node_id, agent.type_index)).collect();
     assert_eq!(numbers, [(AgentKind::Cpu, 0, 0), (AgentKind::Gpu, 6, 1), (AgentKind::Gpu, 4, 0)]);
     assert_eq!(agents[1].properties["simd_count"], 8);
+    Reading::of_bytes("7_agent_info.csv", Format::Csv, text.replace("CPU", "CPU."))
+        .only_fault(FaultKind::BadValue);
 }
 
 #[test]

@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::process::Command;
 
-use rocprof_oracle_formats::{Event, Format, Position, read};
+use rocprof_oracle_formats::{Event, FaultKind, Format, Position, Writer, read};
 use rocprof_oracle_testkit::{corpus, files_under, python, run};
 use tempfile::TempDir;
 
 use crate::corpus::unpack_large;
+use crate::support::Reading;
 
 /// The location, the time in nanoseconds, what happened, and the category of an Enter.
 type Printed = (u64, u64, String, Option<String>);
@@ -16,7 +17,8 @@ type Printed = (u64, u64, String, Option<String>);
 fn printed(anchor: &Path) -> Option<Vec<Printed>> {
     let output = Command::new("otf2-print").arg(anchor).output().expect("otf2-print");
     let text = output.status.success().then(|| String::from_utf8(output.stdout).unwrap())?;
-    let definitions = run(Command::new("otf2-print").arg("-G").arg(anchor));
+    let definitions = Command::new("otf2-print").arg("-G").arg(anchor).output().unwrap().stdout;
+    let definitions = String::from_utf8(definitions).unwrap();
     let rate: u128 = between(&definitions, "Ticks per Seconds: ", ",").unwrap().parse().unwrap();
     // A name can hold line ends, so an entry runs until the next line that is an event.
     let mut entries: Vec<(u64, u128, String)> = Vec::new();
@@ -96,5 +98,9 @@ fn what_rocprofv3_never_writes_agrees_with_otf2_print() {
     let folder = TempDir::new().unwrap();
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/readers/write_otf2.py");
     run(python().arg(script).arg(folder.path().join("archive")));
-    assert_eq!(compare(&folder.path().join("archive/traces.otf2")), 10);
+    let anchor = folder.path().join("archive/traces.otf2");
+    assert_eq!(compare(&anchor), 10);
+    let reading = Reading::of(&anchor, Format::Otf2);
+    assert_eq!(reading.contents.writer, Some(Writer::ConvertedPython));
+    assert!(reading.only_fault(FaultKind::DeclaredEventCount).contains("definitions"));
 }

@@ -157,6 +157,11 @@ fn each_planted_fault_is_found_and_costs_no_record() {
         ),
         (replace("top", "SELECT * FROM nowhere"), FaultKind::Corrupt, "the view top"),
         (
+            replace("top", "SELECT top_kernels.* FROM top_kernels, rocpd_string"),
+            FaultKind::Inconsistent,
+            "more rows",
+        ),
+        (
             replace(
                 "kernels",
                 "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT i FROM n",

@@ -20,6 +20,7 @@ use crate::model::{Agent, Category, FaultKind, Faults, Name, Position, Process, 
 
 /// The most rows in a file of agents.
 const MAX_AGENTS: usize = 1 << 16;
+const AGENT_TYPES: [&str; 4] = ["CPU", "GPU", "NIC", "UNK"];
 
 /// Whether the file has the header of one of rocprofv3's files.
 pub(super) fn is_rocprofv3(path: &Path) -> bool {
@@ -110,6 +111,10 @@ fn read_agents(header: &Header, rows: &mut Rows<'_>, output: &mut Output<'_>) ->
 
 fn agent(header: &Header, row: &Row<'_>, faults: &mut Faults) -> Agent {
     let text = |key| header.column(key).map(|column| row.text(column)).unwrap_or_default();
+    let kind = text("agenttype").trim().to_uppercase();
+    if let Some(column) = header.column("agenttype").filter(|_| !AGENT_TYPES.contains(&&*kind)) {
+        row.report(column, FaultKind::BadValue, "is not a type of agent", faults);
+    }
     let mut number = |key| header.column(key).and_then(|column| row.integer(column, faults));
     let property = |(column, name): (usize, &String)| {
         let number = numbers::integer(row.raw(column));
@@ -117,7 +122,7 @@ fn agent(header: &Header, row: &Row<'_>, faults: &mut Faults) -> Agent {
     };
     let columns = header.names.iter().enumerate();
     Agent {
-        kind: labels::agent_kind(text("agenttype").trim()),
+        kind: labels::agent_kind(&kind),
         node_id: number("nodeid").unwrap_or_default(),
         logical_node_id: number("logicalnodeid").unwrap_or_default(),
         name: text("name").into_owned(),

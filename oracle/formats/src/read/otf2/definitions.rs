@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::anchor::Anchor;
 use super::buffer::{self, Cursor, Malformed, Parsed, UNDEFINED};
-use crate::model::{FaultKind, Faults, Name, Node, Position, Process, Step};
+use crate::model::{FaultKind, Faults, Name, Node, Position, Process, Step, Writer};
 use crate::read::text::repair;
 
 const CLOCK_PROPERTIES: u8 = 5;
@@ -62,7 +62,7 @@ impl Definitions {
             definitions.count += 1;
             definitions.add(kind, body, position, faults)
         })?;
-        definitions.check_counts(anchor, faults);
+
         definitions.check_references(faults);
         definitions.check_accelerators(faults);
         Ok(definitions)
@@ -137,17 +137,26 @@ impl Definitions {
         Ok(())
     }
 
-    fn check_counts(&self, anchor: &Anchor, faults: &mut Faults) {
+    pub(super) fn check_counts(
+        &self,
+        anchor: &Anchor,
+        writer: Option<Writer>,
+        faults: &mut Faults,
+    ) {
+        // The Python converter writes the clock once more than it keeps.
+        let is_known =
+            writer == Some(Writer::ConvertedPython) && anchor.definitions == self.count + 1;
+        let kind = if is_known { FaultKind::DeclaredEventCount } else { FaultKind::Definitions };
         let counts = [
-            ("locations", anchor.locations, self.locations.len() as u64),
-            ("definitions", anchor.definitions, self.count),
+            (FaultKind::Definitions, "locations", anchor.locations, self.locations.len() as u64),
+            (kind, "definitions", anchor.definitions, self.count),
         ];
-        for (what, declared, found) in
-            counts.into_iter().filter(|(_, declared, found)| declared != found)
+        for (kind, what, declared, found) in
+            counts.into_iter().filter(|(.., declared, found)| declared != found)
         {
             let cause =
                 format_args!("the anchor declares {declared} {what}, and there are {found}");
-            faults.add(FaultKind::Definitions, Position::Whole, cause);
+            faults.add(kind, Position::Whole, cause);
         }
         if self.ticks_per_second.is_none() {
             faults.add(FaultKind::Definitions, Position::Whole, "the clock is not defined");

@@ -26,6 +26,7 @@ pub(super) fn read(path: &Path, output: &mut Output<'_>) -> Step {
     output.contents.schema_version = Some(anchor.version.clone());
     let definitions = Definitions::read(&anchor, &mut output.faults)?;
     output.contents.writer = origin::writer(&anchor, &definitions);
+    definitions.check_counts(&anchor, output.contents.writer, &mut output.faults);
     output.contents.processes = definitions.processes();
     for attribute in definitions.attributes.values() {
         output.column("attributes", definitions.text(attribute.name));

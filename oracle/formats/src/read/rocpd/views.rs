@@ -80,8 +80,8 @@ impl Audit<'_> {
             StatisticSource::BusyView => "agent_id, GpuTime, Busy",
             _ => "name, total_calls, total_duration, average, percentage",
         };
-        let mut statistics = Vec::new();
-        self.each(&format!("SELECT 0, {columns} FROM {view}"), |row, faults| {
+        let (mut statistics, most) = (Vec::new(), self.count_names()?);
+        self.each(&format!("SELECT 0, {columns} FROM {view} LIMIT {most} + 1"), |row, faults| {
             let mut row = Cells::new(row, view, faults);
             row.position = Position::Row(view, statistics.len() as u64 + 1);
             let mut statistic =
@@ -98,8 +98,21 @@ impl Audit<'_> {
             statistics.push(Statistic { percent: row.real(), ..statistic });
             Ok(())
         })?;
+        if statistics.len() as i64 > most {
+            let cause =
+                format_args!("the view {view} has more rows than there are names and agents");
+            self.faults.add(FaultKind::Inconsistent, Position::Whole, cause);
+        }
         self.statistics.append(&mut statistics);
         Ok(())
+    }
+
+    /// The most rows that a summary can have.
+    fn count_names(&self) -> rusqlite::Result<i64> {
+        let tables = |shard: &Shard| {
+            ["string", "info_kernel_symbol", "info_agent"].map(|table| shard.table(table))
+        };
+        self.schema.shards.iter().flat_map(tables).map(|table| self.count(&table)).sum()
     }
 }
 
