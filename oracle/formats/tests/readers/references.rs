@@ -13,13 +13,16 @@ use crate::support::Reading;
 /// The location, the time in nanoseconds, what happened, and the category of an Enter.
 type Printed = (u64, u64, String, Option<String>);
 
-/// Its events, or `None` if `otf2-print` cannot open the archive.
-fn printed(anchor: &Path) -> Option<Vec<Printed>> {
-    let output = Command::new("otf2-print").arg(anchor).output().expect("otf2-print");
-    let text = output.status.success().then(|| String::from_utf8(output.stdout).unwrap())?;
-    let definitions = Command::new("otf2-print").arg("-G").arg(anchor).output().unwrap().stdout;
-    let definitions = String::from_utf8(definitions).unwrap();
-    let rate: u128 = between(&definitions, "Ticks per Seconds: ", ",").unwrap().parse().unwrap();
+/// Its exit status is not asked: it also fails on an archive with no location or a wrong count.
+fn otf2_print(flags: &[&str], anchor: &Path) -> String {
+    let output = Command::new("otf2-print").args(flags).arg(anchor).output().expect("otf2-print");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn printed(anchor: &Path) -> Vec<Printed> {
+    let (text, definitions) = (otf2_print(&[], anchor), otf2_print(&["-G"], anchor));
+    let rate = between(&definitions, "Ticks per Seconds: ", ",");
+    let rate: u128 = rate.map_or(1, |rate| rate.parse().unwrap());
     // A name can hold line ends, so an entry runs until the next line that is an event.
     let mut entries: Vec<(u64, u128, String)> = Vec::new();
     for line in text.lines() {
@@ -43,7 +46,7 @@ fn printed(anchor: &Path) -> Option<Vec<Printed>> {
             between(&entry, "; STRING; \"", "\"").filter(|_| entry.contains("(\"category\""));
         (location, (ticks * 1_000_000_000 / rate) as u64, what, category.map(str::to_owned))
     };
-    Some(entries.into_iter().map(event).collect())
+    entries.into_iter().map(event).collect()
 }
 
 fn between<'a>(text: &'a str, before: &str, after: &str) -> Option<&'a str> {
@@ -67,11 +70,7 @@ fn ours(anchor: &Path) -> Vec<Printed> {
 
 /// The number of events that were compared.
 fn compare(anchor: &Path) -> usize {
-    let mut ours = ours(anchor);
-    let Some(mut printed) = printed(anchor) else {
-        assert_eq!(ours, [], "otf2-print rejects only archives with no location");
-        return 0;
-    };
+    let (mut ours, mut printed) = (ours(anchor), printed(anchor));
     ours.sort();
     printed.sort();
     assert_eq!(ours.iter().zip(&printed).find(|(one, other)| one != other), None, "{anchor:?}");
