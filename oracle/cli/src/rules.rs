@@ -63,6 +63,7 @@ pub(crate) fn catalogue() -> Vec<&'static Rule> {
         crate::golden::RULES,
         rocprof_oracle_catalog::rules::RULES,
         rocprof_oracle_derived::rules::RULES,
+        rocprof_oracle_fuzz::rules::RULES,
         rocprof_oracle_runs::rules::RULES,
         rocprof_oracle_traces::rules::RULES,
     ]

@@ -134,7 +134,9 @@ impl Context<'_> {
                 return Ok(());
             }
             Work::Fixture(fixture) => {
-                return Err(io::Error::other(format!("{} cannot be replayed", fixture.display())));
+                let checked = rocprof_oracle_fuzz::replay(fixture, self.checker);
+                report.traces.push(checked.report);
+                report.findings = checked.findings;
             }
             Work::Viewer(output) => {
                 let (viewer, findings) = output.check(&self.checker.isa);

@@ -138,7 +138,7 @@ impl Search {
     fn add_folder(&mut self, folder: &Path) -> Result<bool> {
         let files = walk::files_under(folder, &mut self.inputs.findings);
         let mut fixtures: HashSet<&Path> = files.iter().filter_map(|file| file.parent()).collect();
-        fixtures.retain(|folder| folder.join("fixture.toml").is_file());
+        fixtures.retain(|folder| rocprof_oracle_fuzz::is_fixture(folder));
         let mut is_of_use = !fixtures.is_empty();
         for file in &files {
             if !file.ancestors().any(|folder| fixtures.contains(folder)) {
@@ -165,7 +165,7 @@ impl Search {
     fn add_file(&mut self, file: &Path, is_named: bool) -> Result<bool> {
         let list = if rocprof_oracle_traces::is_trace(file) {
             &mut self.inputs.traces
-        } else if file.extension().is_some_and(|it| it == "sqtt") {
+        } else if rocprof_oracle_fuzz::is_fixture(file) {
             &mut self.inputs.fixtures
         } else if rocprof_oracle_derived::is_output(file) {
             &mut self.inputs.viewer_files

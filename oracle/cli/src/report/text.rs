@@ -22,7 +22,8 @@ pub(super) fn render(report: &Report, is_verbose: bool) -> String {
     }
     for (shown, left_out) in overview::by_rule(&report.findings, limits).rev() {
         let is_brief = !is_verbose && !report.fails_on(&shown[0]);
-        let mut block = if is_brief { shown.iter().map(headline).collect() } else { findings(shown) };
+        let mut block =
+            if is_brief { shown.iter().map(headline).collect() } else { findings(shown) };
         if left_out > 0 {
             let rule = escape(&shown[0].rule);
             block +=
