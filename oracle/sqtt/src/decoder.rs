@@ -111,15 +111,17 @@ impl Receiver for Delivery<'_, '_> {
         let Decoder { profile, stitcher, said, .. } = self.decoder;
         let is_whole = stitcher.stitch(unstitched)?;
         let has_code_object = unstitched.anchors.first().is_some_and(|at| at.pc.code_object != 0);
-        if unstitched.is_cut_off && !profile.has(Switch::NoWaveIncomplete) {
-            if first_time(&mut said.wave_incomplete) {
-                self.sink.accept(Batch::Info(Info::WAVE_INCOMPLETE));
-            }
-        } else if !is_whole
-            && (has_code_object || profile.has(Switch::StitchIncompleteForRawAddresses))
-            && first_time(&mut said.stitch_incomplete)
+        let is_lost =
+            !is_whole && (has_code_object || profile.has(Switch::StitchIncompleteForRawAddresses));
+        let is_cut_off = unstitched.is_cut_off;
+        if is_lost && (!is_cut_off || profile.has(Switch::StitchRemarkComesFirst))
+            || is_cut_off && profile.has(Switch::NoWaveIncomplete)
         {
-            self.sink.accept(Batch::Info(Info::STITCH_INCOMPLETE));
+            if first_time(&mut said.stitch_incomplete) {
+                self.sink.accept(Batch::Info(Info::STITCH_INCOMPLETE));
+            }
+        } else if is_cut_off && first_time(&mut said.wave_incomplete) {
+            self.sink.accept(Batch::Info(Info::WAVE_INCOMPLETE));
         }
         let wave = &mut unstitched.wave;
         if !unstitched.has_ended {

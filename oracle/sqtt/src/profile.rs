@@ -110,6 +110,20 @@ switches! {
     Gfx1250: V0_2..=V0_2,
     /// A gfx9 packet or a header that is cut off is read on into whatever follows, here zeros.
     ReadsPastTheEnd: V0_1_2..=V0_1_6,
+    /// The trace is fetched 64 bits ahead, and a fetch that starts in its last 16 bits gives zeros.
+    LastBitsReadAsZero: V0_1_4..=V0_1_5,
+    /// A gfx9 reset looks past other resets, may set the clock back, and the first timestamp needs none.
+    Gfx9EagerTimestamps: V0_1_2..=V0_1_3,
+    /// A `timestamp` that marks lost packets is not reported.
+    TimestampLossIgnored: V0_1_3..=V0_1_3,
+    /// Realtime samples that do not advance are kept, not averaged.
+    RealtimeNotSmoothed: V0_1_2..=V0_1_3,
+    /// The trace is fetched 64 bits ahead, and no packet is read once that has reached its end.
+    LastPacketsDropped: V0_1_2..=V0_1_3,
+    /// On gfx12, a realtime sample with the mark of lost packets is reported as a loss too.
+    SampleLossReported: V0_1_2..=V0_1_2,
+    /// A gfx9 header with nothing after it is an empty trace, not an error.
+    BareHeaderAccepted: V0_1_2..=V0_1_2,
 
     // Records.
     /// There are no shaderdata, realtime or frequency records.
@@ -132,8 +146,24 @@ switches! {
     WavesComeLast: V0_1_2..=V0_1_3,
     /// A marker that follows a wave's start is applied only to waves that are held to the end.
     LateMarkersMissEndedWaves: V0_1_2..=V0_1_6,
-    /// A code object that overlaps a loaded one is passed over, and its size has 44 bits.
-    FirstCodeObjectStays: V0_1_2..=V0_1_6,
+    /// Nor to those.
+    LateMarkersMissAllWaves: V0_1_2..=V0_1_5,
+    /// Stitching that stops early is remarked on in preference to a cut-off wave.
+    StitchRemarkComesFirst: V0_1_2..=V0_1_4,
+    /// Occupancy comes after the waves that are still open, not before them.
+    OccupancyComesLate: V0_1_4..=V0_1_4,
+    /// Code objects may overlap, and an address goes to the one that last had a hit, if it can.
+    CodeObjectsOverlap: V0_1_2..=V0_1_3,
+    /// A code object that overlaps a loaded one is passed over, and an empty one holds its start.
+    FirstCodeObjectStays: V0_1_4..=V0_1_6,
+    /// A code object's size has 44 bits.
+    CodeObjectSizeOf44Bits: V0_1_2..=V0_1_6,
+    /// A wave whose start was not seen is given the time of the first packet, not 0.
+    UnseenStartAtFirstPacket: V0_1_2..=V0_1_3,
+    /// Code object markers need no word that turns them on, and no other marker is known.
+    MarkersAlwaysOn: V0_1_2..=V0_1_2,
+    /// Code objects are never unloaded.
+    UnloadIgnored: V0_1_2..=V0_1_2,
 
     // Waves from gfx10 on.
     /// `global_` and `scratch_` instructions are FLAT, not VMEM.
@@ -160,14 +190,30 @@ switches! {
     TrapsLeaveRecords: V0_1_7..=V0_2,
     /// A start with a count of 76 to 89 belongs to a context switch, and starts no wave.
     MoreContextCodes: V0_1_7..=V0_2,
+    /// The header's shader array is passed over: the traced unit is taken to be in array 0.
+    HeaderShaderArrayIgnored: V0_1_2..=V0_1_4,
+    /// After a header of an unknown version, ops are gfx12's, not gfx10's.
+    UnknownVersionHasGfx12Ops: V0_1_2..=V0_1_5,
 
     // gfx9 waves.
     /// Messages leave no record, but for one that is made for `s_endpgm` when the wave ends.
     Gfx9MessagesDropped: V0_1_2..=V0_1_6,
+    /// A context save leaves no CONTEXT record, and does not excuse a wave that never ends.
+    Gfx9SaveLeavesNoRecord: V0_1_2..=V0_1_4,
+    /// A wave stays in its slot after its end, and goes on taking packets.
+    Gfx9WavesLinger: V0_1_2..=V0_1_3,
+    /// A counter sample before cycle 0 is taken to be very late.
+    CounterTimesUnsigned: V0_1_2..=V0_1_3,
 
     // Stitching.
     /// Mnemonics of gfx1250 are known, and `v_mov_b64` takes two cycles.
     Gfx1250Mnemonics: V0_2..=V0_2,
     /// `ds_bvh_*` is BVH, not LDS.
     LdsRayTracingIsBvh: V0_1_7..=V0_2,
+    /// Five rare scalar mnemonics are not known, and a BVH record fits an LDS instruction.
+    EarlyMnemonics: V0_1_2..=V0_1_3,
+    /// An IMMED record fits any instruction but a load or a branch.
+    ImmediateFitsAll: V0_1_2..=V0_1_3,
+    /// An `s_barrier_wait` that may leave no record is never taken to have left one.
+    NoBarrierLookAhead: V0_1_2..=V0_1_3,
 }

@@ -14,45 +14,45 @@ pub(crate) struct Timestamp {
     pub(crate) delta: i64,
     /// A reading of the constant-rate clock, or 0.
     pub(crate) realtime: u64,
-    pub(crate) packets_lost: bool,
+    pub(crate) is_sample: bool,
+    pub(crate) marks_loss: bool,
 }
 
 impl Timestamp {
     pub(crate) fn new(layout: &Layout, word: u64) -> Self {
         let get = |field| layout.field(field).map(|bits| bits.of(word));
         let value = get(Field::Value).unwrap_or(0);
-        let lost = get(Field::Lost) == Some(1);
-        match (get(Field::Type), get(Field::Realtime)) {
-            (Some(1), _) | (_, Some(0)) => {
-                Self { delta: value as i64, realtime: 0, packets_lost: lost }
-            }
-            (Some(2), _) | (_, Some(1)) if !lost => Self { realtime: value, ..Self::default() },
-            _ => Self::default(),
-        }
+        let marks_loss = get(Field::Lost) == Some(1);
+        let is_delta = get(Field::Type) == Some(1) || get(Field::Realtime) == Some(0);
+        let is_sample = get(Field::Type) == Some(2) || get(Field::Realtime) == Some(1);
+        let delta = if is_delta { value as i64 } else { 0 };
+        let realtime = if is_sample && !marks_loss { value } else { 0 };
+        Self { delta, realtime, is_sample, marks_loss }
     }
 }
 
+const MISC_TYPE: super::Bits = Layout::bits_of(Gfx9, Kind::Misc, Field::Type);
 /// How far a gfx9 reset may be from its timestamp. The hardware writes them side by side.
 const MAX_RESET_DISTANCE_BYTES: usize = 64 << 20;
 
 /// gfx9's clock resets, each of which takes its time from the next `timestamp` packet.
 pub(crate) struct Resets {
-    reads_past_the_end: bool,
+    profile: Profile,
     /// The timestamp that stands for cycle 0, once there has been one.
-    origin: i64,
+    origin: Option<i64>,
     /// The position of the packet that the last reset used up.
-    claimed: Option<u64>,
+    claimed: u64,
 }
 
 impl Resets {
     pub(crate) fn new(profile: Profile) -> Self {
-        Self { reads_past_the_end: profile.has(Switch::ReadsPastTheEnd), origin: 0, claimed: None }
+        Self { profile, origin: None, claimed: 0 }
     }
 
     /// Whether the packet that starts with `word` is a reset or a timestamp.
     #[inline(always)]
     pub(crate) fn concerns(kind: Kind, word: u64) -> bool {
-        let is_reset = const { Layout::bits_of(Gfx9, Kind::Misc, Field::Type) }.of(word) == 1;
+        let is_reset = MISC_TYPE.of(word) == 1;
         (kind == Kind::Timestamp) | (kind == Kind::Misc) & is_reset
     }
 
@@ -66,13 +66,17 @@ impl Resets {
         clock: i64,
         vet: fn(Kind, u64) -> Result<(), Cause>,
     ) -> Result<i64, DecodeError> {
-        if self.claimed == Some(position) {
-            return Ok(clock);
-        }
         let word = window.bits(position) as u64;
         let step = &table.steps[usize::from(word as u8)];
-        let clock = clock.wrapping_add(step.delta(word));
-        if step.kind == Kind::Timestamp {
+        let is_eager = self.profile.has(Switch::Gfx9EagerTimestamps);
+        if position == self.claimed {
+            return Ok(clock);
+        }
+        if step.kind == Kind::Timestamp && is_eager {
+            return Ok(if self.origin.is_none() { self.set(clock, word) } else { clock });
+        }
+        let mut clock = clock.wrapping_add(step.delta(word));
+        if step.kind == Kind::Timestamp || position < self.claimed {
             return Ok(clock);
         }
         let mut ahead = position + u64::from(step.nibbles);
@@ -80,14 +84,19 @@ impl Resets {
             window.cover(position, ahead + 16)?;
             let word = window.bits(ahead) as u64;
             let step = &table.steps[usize::from(word as u8)];
-            if ahead + if self.reads_past_the_end { 1 } else { step.nibbles.into() } > window.end()
-            {
+            let needed =
+                if self.profile.has(Switch::ReadsPastTheEnd) { 1 } else { step.nibbles.into() };
+            if ahead + needed > window.end() {
+                self.claimed = u64::MAX;
                 return Ok(clock);
             }
-            if Self::concerns(step.kind, word) {
-                self.claimed = Some(ahead);
+            if step.kind == Kind::Timestamp || Self::concerns(step.kind, word) && !is_eager {
+                self.claimed = ahead;
                 let is_timestamp = step.kind == Kind::Timestamp;
                 return Ok(if is_timestamp { self.set(clock, word) } else { clock });
+            }
+            if is_eager && step.kind == Kind::Misc && MISC_TYPE.of(word) == 2 {
+                clock = clock.wrapping_add(step.delta(word));
             }
             vet(step.kind, word).map_err(|cause| cause.at(ahead / 2))?;
             ahead += u64::from(step.nibbles);
@@ -100,9 +109,11 @@ impl Resets {
         let value = const { Layout::bits_of(Architecture::Gfx9, Kind::Timestamp, Field::Value) };
         // The decoders keep 46 of the 48 bits, with a sign.
         let value = (value.of(timestamp) as i64) << 18 >> 18;
-        if self.origin == 0 {
-            self.origin = value.wrapping_sub(clock).wrapping_add(4);
-        }
-        if value > self.origin { value.wrapping_sub(self.origin) & !3 } else { clock }
+        let is_eager = self.profile.has(Switch::Gfx9EagerTimestamps);
+        let origin = self.origin.unwrap_or(value.wrapping_sub(clock).wrapping_add(4));
+        // The decoders say "none yet" with a zero, to which some have not yet added the 4.
+        self.origin = (origin != if is_eager { 4 } else { 0 }).then_some(origin);
+
+        if value > origin || is_eager { value.wrapping_sub(origin) & !3 } else { clock }
     }
 }

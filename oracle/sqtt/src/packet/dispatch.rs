@@ -30,6 +30,7 @@ impl Step {
             delta_mask: (delta.max() << scale) as u16,
             bias: match (layout.kind, layout.field(Field::Code)) {
                 (Kind::Time, _) if architecture == Architecture::Gfx1250 => 1,
+                (Kind::Time, _) if architecture == Architecture::Gfx10 => 4,
                 (Kind::Time, _) if profile.has(Switch::TimeBiasOfEight) => 8,
                 (Kind::Time, _) => 4,
                 (_, Some(code)) => ValuCode(code.of(first_byte.into())).delta(),

@@ -55,6 +55,15 @@ impl<'a> Window<'a> {
         Ok(())
     }
 
+    /// Makes all from a covered `position` on read as zero. For the end of the trace.
+    pub(crate) fn truncate(&mut self, position: u64) {
+        let index = (position / 2 - self.start) as usize;
+        if let Some([cut, rest @ ..]) = self.buffer.get_mut(index..self.filled) {
+            *cut &= if position % 2 == 1 { 0xf } else { 0 };
+            rest.fill(0);
+        }
+    }
+
     /// The position after the last nibble that has been read.
     #[inline]
     pub(crate) fn end(&self) -> u64 {

@@ -6,6 +6,7 @@ use super::class::Class;
 use super::program::{LineId, NO_CODE, Program, plain_records};
 use super::walk::can_be_skipped;
 use crate::Profile;
+use crate::profile::Switch;
 
 /// An `s_barrier_wait` without a record.
 #[derive(Clone, Copy)]
@@ -26,7 +27,7 @@ pub(super) fn left_no_record(
     id: LineId,
     records: &[Instruction],
 ) -> bool {
-    if records[0].category() != Category::IMMED {
+    if records[0].category() != Category::IMMED || profile.has(Switch::NoBarrierLookAhead) {
         return true;
     }
     let (mut ahead, mut index, mut telling) = (program.next(id), 0, None);
@@ -43,7 +44,7 @@ pub(super) fn left_no_record(
             continue;
         }
         let is_immediate = category == Category::IMMED;
-        let is_plain = plain_records(class) >> (category.0 & 31) & 1 == 1;
+        let is_plain = plain_records(class, profile) >> (category.0 & 31) & 1 == 1;
         if !(is_plain || is_immediate && can_be_skipped(class, profile)) {
             return false;
         }

@@ -1,6 +1,6 @@
 //! What kind of record an instruction leaves, judged by its text.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use rocprof_oracle_records::Category;
 
@@ -61,19 +61,39 @@ const GFX1250_PREFIXES: &[(Class, &str)] = &[
     (plain(Category::LDS), "lds_"),
 ];
 
+/// Prefixes that the first releases lack.
+const LATER_PREFIXES: [&str; 3] = ["s_inst_prefetch", "s_setkill", "s_version"];
+
 fn flatten(table: &[(Class, &'static str)]) -> impl Iterator<Item = (&'static str, Class)> {
     table.iter().flat_map(|&(class, all)| all.split_whitespace().map(move |one| (one, class)))
 }
 
+/// The prefixes that `profile` knows, sorted.
+fn prefixes(profile: Profile) -> Vec<(&'static str, Class)> {
+    let is_early = profile.has(Switch::EarlyMnemonics);
+    let mut prefixes: Vec<_> = flatten(PREFIXES)
+        .filter(|(prefix, _)| !(is_early && LATER_PREFIXES.contains(prefix)))
+        .map(|(prefix, class)| match prefix {
+            "s_set_inst" if is_early => ("s_set_inst_prefetch_distance", class),
+            "s_wait_dep" if is_early => (prefix, plain(Category::IMMED)),
+            "s_prefetch" if profile.has(Switch::PrefetchIsSalu) => (prefix, plain(Category::SALU)),
+            "global_" | "scratch_" if profile.has(Switch::GlobalIsFlat) => {
+                (prefix, plain(Category::FLAT))
+            }
+            _ => (prefix, class),
+        })
+        .collect();
+    prefixes.sort_by_key(|&(prefix, _)| prefix);
+    prefixes
+}
+
 /// The class of the first prefix that the text spells out, where letters that continue no prefix
 /// are passed over. That is how AMD's decoder reads, and so it knows `lds_param_load` as `ds_`.
-fn by_loose_prefix(text: &str) -> Option<Class> {
-    static SORTED: LazyLock<Vec<(&str, Class)>> = LazyLock::new(|| {
-        let mut prefixes: Vec<_> = flatten(PREFIXES).collect();
-        prefixes.sort_by_key(|&(prefix, _)| prefix);
-        prefixes
-    });
-    let (mut candidates, mut depth) = (&SORTED[..], 0);
+fn by_loose_prefix(text: &str, profile: Profile) -> Option<Class> {
+    static SORTED: [OnceLock<Vec<(&str, Class)>>; Profile::ALL.len()] =
+        [const { OnceLock::new() }; _];
+    let sorted = SORTED[profile as usize].get_or_init(|| prefixes(profile));
+    let (mut candidates, mut depth) = (&sorted[..], 0);
     for letter in text.bytes() {
         let first = candidates.partition_point(|(prefix, _)| prefix.as_bytes()[depth] < letter);
         let last = candidates.partition_point(|(prefix, _)| prefix.as_bytes()[depth] <= letter);
@@ -99,9 +119,10 @@ pub(super) fn classify(text: &str, gfxip: u64, profile: Profile) -> Class {
         }
         12 if starts("ds_bvh") && profile.has(Switch::LdsRayTracingIsBvh) => plain(Category::BVH),
         12 if starts("v_mov_b64") && is_new => Class::WideMove,
+
         _ if starts("v_") => plain(Category::VALU),
         _ => (added.map(|(_, class)| class))
-            .or_else(|| by_loose_prefix(text))
+            .or_else(|| by_loose_prefix(text, profile))
             .unwrap_or(if starts("s_") { plain(Category::SALU) } else { Class::Unknown }),
     }
 }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::class::{Class, branch_distance, classify};
 use crate::Profile;
+use crate::profile::Switch;
 
 /// The index of a [`Line`].
 pub(super) type LineId = u32;
@@ -64,11 +65,16 @@ pub(super) struct Program<'a> {
 }
 
 /// The categories that are the record of a `class` instruction without further ado.
-pub(super) fn plain_records(class: Class) -> u32 {
+pub(super) fn plain_records(class: Class, profile: Profile) -> u32 {
     let bit = |category: Category| 1 << category.0;
     match class {
         Class::Plain(Category::IMMED) => bit(Category::IMMED) | bit(Category::MESSAGE),
-        Class::Plain(Category::VMEM) => bit(Category::VMEM) | bit(Category::FLAT),
+        Class::Plain(Category::LDS) if profile.has(Switch::EarlyMnemonics) => {
+            bit(Category::LDS) | bit(Category::BVH)
+        }
+        Class::Plain(Category::VMEM) if !profile.has(Switch::GlobalIsFlat) => {
+            bit(Category::VMEM) | bit(Category::FLAT)
+        }
         Class::Plain(category) => bit(category),
         Class::Branch => bit(Category::NEXT) | bit(Category::JUMP),
         _ => 0,
@@ -126,7 +132,7 @@ impl<'a> Program<'a> {
             is_landmark: (is_wait || text.contains("_load_")) && !text.contains("scratch_"),
             barrier_wait: if is_barrier_wait { BarrierWait::Undecided } else { BarrierWait::No },
         });
-        let accepts = if is_barrier_wait { 0 } else { plain_records(class) };
+        let accepts = if is_barrier_wait { 0 } else { plain_records(class, self.profile) };
         self.links.push(Link { pc, then: [NOT_LINKED; 2], accepts });
         Some(self.lines.len() as LineId - 1)
     }

@@ -194,7 +194,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         }
         let class = line.class_now();
         Ok(match (class, category) {
-            _ if plain_records(class) >> (category.0 & 31) & 1 == 1 => Verdict::Fits,
+            _ if plain_records(class, self.profile) >> (category.0 & 31) & 1 == 1 => Verdict::Fits,
             (Class::Branch, _) => Verdict::Lost,
             (Class::WideMove, Category::VALU) => {
                 let record = &mut self.wave.instructions[self.index];
@@ -220,7 +220,11 @@ impl<'w, 'a> Walk<'w, 'a> {
                 Verdict::Swapped
             }
             (_, Category::IMMED)
-                if self.program.gfxip != 9 && can_be_skipped(class, self.profile) =>
+                if self.program.gfxip != 9
+                    && match self.profile.has(Switch::ImmediateFitsAll) {
+                        true => !line.is_landmark,
+                        false => can_be_skipped(class, self.profile),
+                    } =>
             {
                 self.credits += 1;
                 Verdict::Fits

@@ -1,6 +1,6 @@
 //! Where code objects are loaded.
 
-use std::collections::BTreeMap;
+use std::cell::Cell;
 
 use rocprof_oracle_records::Pc;
 use rustc_hash::FxHashMap;
@@ -8,40 +8,77 @@ use rustc_hash::FxHashMap;
 use crate::Profile;
 use crate::profile::Switch;
 
-/// Address ranges that do not overlap: end and id by start.
+#[derive(Clone, Copy)]
+struct Range {
+    start: u64,
+    end: u64,
+    id: u64,
+}
+
 #[derive(Default)]
-struct Ranges(BTreeMap<u64, (u64, u64)>);
+struct Ranges {
+    by_start: Vec<Range>,
+    /// Where the last lookup had its hit.
+    last_hit: Cell<Option<usize>>,
+}
 
 impl Ranges {
-    /// The start of the last range that overlaps `start..end` or begins where that does.
-    fn overlap(&self, start: u64, end: u64) -> Option<u64> {
-        let (&other, &(other_end, _)) =
-            self.0.range(..end.max(start.saturating_add(1))).next_back()?;
-        (other_end > start || other == start).then_some(other)
-    }
-
     fn insert(&mut self, start: u64, size: u64, id: u64, profile: Profile) {
-        if profile.has(Switch::FirstCodeObjectStays) {
-            let end = start.saturating_add(size & ((1 << 44) - 1));
-            if self.overlap(start, end).is_none() {
-                self.0.insert(start, (end, id));
-            }
-        } else if size > 0 {
-            let end = start.saturating_add(size);
-            while let Some(other) = self.overlap(start, end) {
-                self.0.remove(&other);
-            }
-            self.0.insert(start, (end, id));
+        let size =
+            if profile.has(Switch::CodeObjectSizeOf44Bits) { size % (1 << 44) } else { size };
+        let mut new = Range { start, end: start.saturating_add(size), id };
+        if profile.has(Switch::CodeObjectsOverlap) {
+            let after = self.by_start.partition_point(|range| range.start <= start);
+            return self.by_start.insert(self.last_from(start).unwrap_or(after), new);
+        }
+        let first_stays = profile.has(Switch::FirstCodeObjectStays);
+        if first_stays {
+            new.end = new.end.max(start.saturating_add(1));
+        }
+        let overlapped = self.by_start.partition_point(|range| range.end <= start)
+            ..self.by_start.partition_point(|range| range.start < new.end);
+        if if first_stays { overlapped.is_empty() } else { size > 0 } {
+            self.by_start.splice(overlapped, [new]);
         }
     }
 
-    /// The start and id of the range that holds `address`. An empty one holds its start.
-    fn find(&self, address: u64) -> Option<(u64, u64)> {
-        self.overlap(address, address).map(|start| (start, self.0[&start].1))
+    /// The index of the range that holds `address`.
+    #[inline]
+    fn find(&self, address: u64) -> Option<usize> {
+        let holds = |&index: &usize| {
+            self.by_start
+                .get(index)
+                .is_some_and(|range| (range.start..range.end).contains(&address))
+        };
+        let hit = self.last_hit.get().filter(holds).or_else(|| {
+            self.by_start
+                .partition_point(|range| range.start <= address)
+                .checked_sub(1)
+                .filter(holds)
+        })?;
+        self.last_hit.set(Some(hit));
+        Some(hit)
     }
 
+    /// The index of the last range that starts at `start`.
+    fn last_from(&self, start: u64) -> Option<usize> {
+        let index = self.by_start.partition_point(|range| range.start <= start).checked_sub(1)?;
+        (self.by_start[index].start == start).then_some(index)
+    }
+
+    fn remove(&mut self, address: u64, profile: Profile) {
+        let is_exact = profile.has(Switch::CodeObjectsOverlap);
+        if let Some(index) = if is_exact { self.last_from(address) } else { self.find(address) } {
+            self.by_start.remove(index);
+        }
+    }
+
+    #[inline]
     fn place(&self, address: u64) -> Pc {
-        self.find(address).map_or(Pc::new(0, address), |(start, id)| Pc::new(id, address - start))
+        match self.find(address).map(|index| self.by_start[index]) {
+            Some(range) => Pc::new(range.id, address - range.start),
+            None => Pc::new(0, address),
+        }
     }
 }
 
@@ -74,20 +111,30 @@ impl CodeObjects {
 
     /// Returns whether `id` was loaded.
     pub(super) fn unload(&mut self, id: u64) -> bool {
-        let Some(address) = self.addresses_by_id.remove(&id) else { return false };
-        if let Some((start, _)) = self.loaded.find(address) {
-            self.loaded.0.remove(&start);
+        if self.profile.has(Switch::UnloadIgnored) {
+            return false;
         }
+        let Some(address) = self.addresses_by_id.remove(&id) else { return false };
+        self.loaded.remove(address, self.profile);
         true
     }
 
     /// The PC of a virtual address, as things are loaded now.
+    #[inline]
     pub(super) fn place(&self, address: u64) -> Pc {
         self.loaded.place(address)
     }
 
+    /// How many ranges are kept.
+    pub(super) fn len(&self) -> usize {
+        self.addresses_by_id
+            .len()
+            .max(self.loaded.by_start.len())
+            .max(self.preloaded.by_start.len())
+    }
+
     pub(super) fn has_preloaded(&self) -> bool {
-        !self.preloaded.0.is_empty()
+        !self.preloaded.by_start.is_empty()
     }
 
     /// The place of a raw address that was seen before its code object's marker.

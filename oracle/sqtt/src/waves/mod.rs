@@ -69,11 +69,13 @@ fn decode_window(
     if architecture == Architecture::Gfx1250 && !profile.has(Switch::Gfx1250) {
         return Err(Cause::UnsupportedArchitecture(profile, architecture).at(0));
     }
-    if architecture == Architecture::Gfx9 && window.end() == gfx9::FIRST_PACKET {
+    if architecture == Architecture::Gfx9
+        && window.end() == gfx9::FIRST_PACKET
+        && !profile.has(Switch::BareHeaderAccepted)
+    {
         return Err(Cause::NoPackets(window.end() / 2).at(window.end() / 2));
     }
-    receiver.records(Batch::GfxIp(architecture.gfxip()));
-    let output = Output::new(profile, batching, receiver);
+    let output = Output::new(architecture.gfxip(), profile, batching, receiver);
     match architecture {
         Architecture::Gfx9 => gfx9::decode(window, profile, output),
         _ => rdna::decode(window, architecture, profile, output),

@@ -16,6 +16,7 @@ use crate::{Cause, Profile};
 pub(super) const BATCH: usize = 65536;
 /// What the waves that an early release delivers last may hold, before they go early.
 const MAX_HELD_RECORDS: usize = 4 << 20;
+const MAX_CODE_OBJECTS: usize = 100_000;
 /// What the waves that are open at one time may hold, which is 4 GiB.
 const MAX_OPEN_RECORDS: usize = 128 << 20;
 
@@ -23,11 +24,13 @@ pub(super) struct Output<'a> {
     receiver: &'a mut dyn Receiver,
     profile: Profile,
     batching: Batching,
+    gfxip: u64,
     pub(super) is_double_buffered: bool,
     pub(super) packets_lost: bool,
     occupancy: Vec<Occupancy>,
     /// Made-up starts of waves that ran when the trace began. The last of them goes first.
     unseen_starts: Vec<Occupancy>,
+    unseen_start_time: Option<i64>,
     shader_data: Vec<ShaderData>,
     other_simd: Vec<OtherSimd>,
     pub(super) realtime: Vec<Realtime>,
@@ -48,11 +51,16 @@ macro_rules! flush {
 
 impl<'a> Output<'a> {
     pub(super) fn new(
+        gfxip: u64,
         profile: Profile,
         batching: Batching,
         receiver: &'a mut dyn Receiver,
     ) -> Self {
+        if !profile.has(Switch::WavesComeLast) {
+            receiver.records(Batch::GfxIp(gfxip));
+        }
         Self {
+            gfxip,
             receiver,
             profile,
             batching,
@@ -60,6 +68,7 @@ impl<'a> Output<'a> {
             packets_lost: false,
             occupancy: Vec::new(),
             unseen_starts: Vec::new(),
+            unseen_start_time: (!profile.has(Switch::UnseenStartAtFirstPacket)).then_some(0),
             shader_data: Vec::new(),
             other_simd: Vec::new(),
             realtime: Vec::new(),
@@ -87,8 +96,16 @@ impl<'a> Output<'a> {
         self.occupancy.push(occupancy(start, place, launch, time, pc));
     }
 
-    pub(super) fn unseen_start(&mut self, place: Place) {
-        self.unseen_starts.push(occupancy(true, place, Launch::default(), 0, Pc::UNKNOWN));
+    #[inline(always)]
+    pub(super) fn note_packet_time(&mut self, time: i64) {
+        self.unseen_start_time.get_or_insert(time);
+    }
+
+    /// Makes up the start of a wave that has ended, and returns its time.
+    pub(super) fn unseen_start(&mut self, place: Place) -> i64 {
+        let time = self.unseen_start_time.unwrap_or(0);
+        self.unseen_starts.push(occupancy(true, place, Launch::default(), time, Pc::UNKNOWN));
+        time
     }
 
     /// At the places where AMD's decoder does so, hands over a full batch of occupancy.
@@ -179,7 +196,8 @@ impl<'a> Output<'a> {
 
     fn flush_waves(&mut self, code_objects: &CodeObjects) -> Result<(), Cause> {
         self.held_weight = 0;
-        self.held_waves.sort_by_key(|held| (held.wave.simd, held.wave.wave_id));
+        self.held_waves
+            .sort_by_key(|held| (held.wave.simd * u8::from(held.gfxip == 9), held.wave.wave_id));
         self.held_waves.drain(..).try_for_each(|mut wave| {
             wave.apply_late_markers(code_objects, self.profile);
             self.receiver.wave(&mut wave)
@@ -209,10 +227,27 @@ impl<'a> Output<'a> {
                 self.realtime.extend(last);
             }
         }
+        if code_objects.len() > MAX_CODE_OBJECTS {
+            return Err(Cause::Limit { limit: MAX_CODE_OBJECTS, what: "loaded code objects" });
+        }
         if open_records > MAX_OPEN_RECORDS {
             return Err(Cause::Limit { limit: MAX_OPEN_RECORDS, what: "records in open waves" });
         }
         Ok(())
+    }
+
+    fn report_frequency(&mut self, hertz: Option<u64>) {
+        if let Some(hertz @ 1..) = hertz
+            && !self.profile.has(Switch::NoShaderDataOrRealtime)
+        {
+            self.receiver.records(Batch::RealtimeFrequency(hertz));
+        }
+    }
+
+    fn report_loss(&mut self) {
+        if std::mem::take(&mut self.packets_lost) {
+            self.receiver.records(Batch::Info(Info::DATA_LOST));
+        }
     }
 
     /// Hands over all that is left, in the order of AMD's decoder.
@@ -221,20 +256,28 @@ impl<'a> Output<'a> {
         registers: &super::registers::Registers,
         open_waves: impl Iterator<Item = &'w mut UnstitchedWave>,
     ) -> Result<(), Cause> {
-        self.flush_occupancy(&registers.code_objects);
+        let mut frequency = Some(registers.realtime_frequency);
+        if self.profile.has(Switch::WavesComeLast) {
+            self.report_loss();
+            self.receiver.records(Batch::GfxIp(self.gfxip));
+            self.report_frequency(frequency.take());
+        }
+        if !self.profile.has(Switch::OccupancyComesLate) {
+            self.flush_occupancy(&registers.code_objects);
+        }
         self.flush_realtime();
         flush!(self.shader_data as ShaderData);
         flush!(self.other_simd as OtherSimd);
         for wave in open_waves {
             self.wave(wave, &registers.code_objects)?;
         }
+        if self.profile.has(Switch::WavesComeLast) {
+            flush!(self.perf_events as PerfEvents);
+        }
         self.flush_waves(&registers.code_objects)?;
-        if self.packets_lost {
-            self.receiver.records(Batch::Info(Info::DATA_LOST));
-        }
-        if registers.realtime_frequency != 0 && !self.profile.has(Switch::NoShaderDataOrRealtime) {
-            self.receiver.records(Batch::RealtimeFrequency(registers.realtime_frequency));
-        }
+        self.report_loss();
+        self.report_frequency(frequency);
+        self.flush_occupancy(&registers.code_objects);
         flush!(self.perf_events as PerfEvents);
         Ok(())
     }

@@ -3,6 +3,7 @@
 use rocprof_oracle_records::{Dispatch, EventKind, Pc};
 
 use super::code_objects::CodeObjects;
+use crate::profile::Switch;
 use crate::{Architecture, Profile};
 
 /// The register through which the runtime sends markers.
@@ -42,8 +43,6 @@ struct PipeRegisters {
     object_id: Halves,
     object_address: Halves,
     object_size: Halves,
-    /// The PC of `program`, kept because waves start far more often than it changes.
-    entry: Option<Pc>,
 }
 
 /// What the next write to the marker register is.
@@ -68,21 +67,24 @@ pub(super) struct Registers {
     pub(super) realtime_frequency: u64,
     pipes: [PipeRegisters; 8],
     expected: Expected,
+    knows_agent: bool,
     thread_dims: [u32; 3],
     resources: [u32; 2],
 }
 
 impl Registers {
     pub(super) fn new(profile: Profile) -> Self {
-        Self { code_objects: CodeObjects::new(profile), ..Self::default() }
+        let knows_agent = !profile.has(Switch::MarkersAlwaysOn);
+        let expected = if knows_agent { Expected::Switch } else { Expected::Header };
+        Self { knows_agent, expected, code_objects: CodeObjects::new(profile), ..Self::default() }
     }
 
     pub(super) fn write_compute(&mut self, pipe: Pipe, address: u64, value: u32) {
         let own = &mut self.pipes[pipe.index()];
         match address {
             0x07..=0x09 => self.thread_dims[address as usize - 0x07] = value,
-            0x0c => (own.program.low, own.entry) = (value, None),
-            0x0d => (own.program.high, own.entry) = (value, None),
+            0x0c => own.program.low = value,
+            0x0d => own.program.high = value,
             0x12 | 0x13 => self.resources[address as usize - 0x12] = value,
             _ => {}
         }
@@ -90,10 +92,10 @@ impl Registers {
 
     /// Where the waves that `pipe` launches begin.
     #[inline]
-    pub(super) fn entry(&mut self, pipe: Pipe) -> Pc {
-        let own = &mut self.pipes[pipe.index()];
+    pub(super) fn entry(&self, pipe: Pipe) -> Pc {
+        let own = &self.pipes[pipe.index()];
         let address = own.program.get() << 8 & ((1 << 48) - 1);
-        *own.entry.get_or_insert_with(|| self.code_objects.place(address))
+        self.code_objects.place(address)
     }
 
     pub(super) fn markers_are_on(&self) -> bool {
@@ -103,6 +105,7 @@ impl Registers {
     pub(super) fn write_marker(&mut self, pipe: Pipe, value: u32) -> Option<Marker> {
         match std::mem::replace(&mut self.expected, Expected::Header) {
             Expected::Switch if value == MARKERS_ON => None,
+            _ if value == MARKERS_ON && !self.knows_agent => None,
             Expected::Switch => {
                 self.expected = Expected::Switch;
                 None
@@ -119,7 +122,9 @@ impl Registers {
             // Part 7 is how AMD's decoder says "a header comes next".
             (CODE_OBJECT, part, 0) if part != 7 => self.expected = Expected::Payload(part),
             (AGENT, 0, kilohertz) => self.realtime_frequency = u64::from(kilohertz) * 1000,
-            (AGENT, 1, cycles) => return Some(Marker::CounterInterval(cycles.into())),
+            (AGENT, 1, cycles) if self.knows_agent => {
+                return Some(Marker::CounterInterval(cycles.into()));
+            }
             _ => {}
         }
         None
@@ -144,7 +149,7 @@ impl Registers {
         let own = self.pipes[pipe.index()];
         let (unloads, preloaded) = (tail & 1 != 0, tail & 2 != 0);
         let id = if tail >> 2 == 0 { own.object_id.get() } else { u64::from(tail >> 2) };
-        self.pipes.iter_mut().for_each(|any| any.entry = None);
+
         if unloads {
             let was_loaded = self.code_objects.unload(id);
             was_loaded.then_some(Marker::CodeObject(EventKind::CODE_OBJECT_UNLOAD, id))
@@ -156,12 +161,7 @@ impl Registers {
     }
 
     /// The kernel that `pipe` launches with the registers as they are.
-    pub(super) fn dispatch(
-        &mut self,
-        architecture: Architecture,
-        pipe: Pipe,
-        time: i64,
-    ) -> Dispatch {
+    pub(super) fn dispatch(&self, architecture: Architecture, pipe: Pipe, time: i64) -> Dispatch {
         let [first, second] = self.resources;
         let scale = if architecture == Architecture::Gfx1250 { 2 } else { 1 };
         let flags = [first >> 10, first >> 11, first >> 14, second];

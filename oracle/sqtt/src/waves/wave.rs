@@ -80,10 +80,11 @@ impl UnstitchedWave {
     }
 
     /// Gives `pc` to the oldest jump that waits for its target, or else to the next instruction.
-    pub(super) fn jumped_to(&mut self, pc: Pc) {
+    pub(super) fn jumped_to(&mut self, pc: impl FnOnce() -> Pc) {
         if self.anchors.is_empty() {
             return;
         }
+        let pc = pc();
         let known = self.anchors.iter().rposition(|anchor| anchor.pc.is_known());
         match self.anchors.get_mut(known.map_or(0, |index| index + 1)) {
             Some(waiting) => waiting.pc = pc,
@@ -96,6 +97,9 @@ impl UnstitchedWave {
 
     /// Places the anchors that were seen before their code object's marker.
     pub(super) fn apply_late_markers(&mut self, code_objects: &CodeObjects, profile: Profile) {
+        if profile.has(Switch::LateMarkersMissAllWaves) {
+            return;
+        }
         if profile.has(Switch::LateMarkersMissEndedWaves) {
             for &index in &self.raw_anchors {
                 if let Some(record) = self.wave.instructions.get_mut(index) {

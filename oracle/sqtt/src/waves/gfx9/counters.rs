@@ -3,6 +3,9 @@
 
 use rocprof_oracle_records::PerfEvent;
 
+use crate::Profile;
+use crate::profile::Switch;
+
 const UNITS: usize = 16;
 const BANKS: usize = 4;
 
@@ -12,15 +15,21 @@ struct LastSamples([[i64; BANKS]; UNITS]);
 
 impl LastSamples {
     /// Notes `sample`, and returns the time of the one before, if that was too long ago.
-    fn gap_before(&mut self, sample: &PerfEvent, interval: i64) -> Option<Option<i64>> {
+    fn gap_before(&mut self, sample: &PerfEvent, interval: i64, is_unsigned: bool) -> Option<i64> {
         let last = self.0.get_mut(usize::from(sample.cu))?.get_mut(usize::from(sample.bank))?;
         let last = std::mem::replace(last, sample.time);
-        Some((last > 0 && sample.time > last + interval).then_some(last))
+        let is_late = if is_unsigned {
+            last != 0 && sample.time as u64 > last.wrapping_add(interval) as u64
+        } else {
+            last > 0 && sample.time > last.wrapping_add(interval)
+        };
+        is_late.then_some(last)
     }
 }
 
 #[derive(Default)]
 pub(super) struct Counters {
+    profile: Profile,
     /// Cycles between samples; 0 until it is announced.
     interval: i64,
     last: LastSamples,
@@ -31,9 +40,16 @@ fn silence(time: i64, like: &PerfEvent) -> PerfEvent {
 }
 
 impl Counters {
+    pub(super) fn new(profile: Profile) -> Self {
+        Self { profile, ..Self::default() }
+    }
+
     pub(super) fn sample(&mut self, sample: PerfEvent, samples: &mut Vec<PerfEvent>) {
         if self.interval != 0
-            && matches!(self.last.gap_before(&sample, self.interval), Some(Some(_)))
+            && self
+                .last
+                .gap_before(&sample, self.interval, self.profile.has(Switch::CounterTimesUnsigned))
+                .is_some()
         {
             samples.push(silence(sample.time, &sample));
         }
@@ -48,7 +64,7 @@ impl Counters {
         }
         let (mut last, mut silences) = (LastSamples::default(), Vec::new());
         for sample in samples.iter() {
-            let Some(gap) = last.gap_before(sample, interval) else { return };
+            let gap = last.gap_before(sample, interval, false);
             silences.extend(gap.map(|since| silence(since + interval, sample)));
         }
         if !silences.is_empty() {

@@ -50,7 +50,7 @@ trait Packets {
     fn pause(&mut self) -> Result<(), Cause>;
 }
 
-/// Hands over each whole packet but those that only set the clock, and returns the trace's length.
+/// Hands over each packet, and returns the trace's length.
 #[inline(always)]
 fn split(
     mut window: Window<'_>,
@@ -64,6 +64,7 @@ fn split(
         window.cover(position, position + 16)?;
         let bytes = window.bytes_from(position);
         let available = window.end().saturating_sub(position) as usize / 2;
+
         let (mut offset, mut concerns_clock) = (0, false);
         while let Some(&word) = bytes[offset..].first_chunk() {
             let word = u64::from_le_bytes(word);
@@ -82,7 +83,10 @@ fn split(
         position += 2 * offset as u64;
         if concerns_clock {
             clock = resets.apply(table, &mut window, position, clock, vet)?;
-            position += u64::from(table.steps[usize::from(window.bits(position) as u8)].nibbles);
+            let word = window.bits(position) as u64;
+            let step = table.steps[usize::from(word as u8)];
+            packets.packet(step.kind, word, clock).map_err(|cause| cause.at(position / 2))?;
+            position += u64::from(step.nibbles);
         } else if offset == 0 {
             return Ok(window.end() / 2);
         } else {
@@ -123,7 +127,7 @@ pub(super) fn decode(
         slots: std::array::from_fn(|_| Slot::default()),
         running: [None; _],
         registers: Registers::new(profile),
-        counters: Counters::default(),
+        counters: Counters::new(profile),
         clock_words: None,
         phase: 15,
     });
@@ -177,6 +181,7 @@ fn running_index(place: Place) -> usize {
 impl Packets for Engine<'_> {
     #[inline(always)]
     fn packet(&mut self, kind: Kind, word: u64, time: i64) -> Result<(), Cause> {
+        self.output.note_packet_time(time);
         if kind == Kind::Issue {
             self.issue(word, time);
             Ok(())
@@ -211,10 +216,10 @@ impl Engine<'_> {
     fn inst(&mut self, word: u64, time: i64) -> Result<(), Cause> {
         let (simd, slot) = (field!(word, Inst.Simd), field!(word, Inst.Slot));
         let index = slot_index(simd, slot)?;
-        if !self.slots[index].is_live {
+        if !self.slots[index].is_taken() {
             // Its start was lost, or came before the trace began.
             let place = Place { cu: self.traced_cu, simd: simd as u8, slot: slot as u8 };
-            self.slots[index].start(place, Launch::default(), time, Pc::UNKNOWN);
+            self.begin_wave(index, place, Launch::default(), time, Pc::UNKNOWN)?;
         }
         self.slots[index].inst(field!(word, Inst.Op), time, &mut self.phase, self.profile)
     }
@@ -228,7 +233,7 @@ impl Engine<'_> {
             Kind::NewPc => {
                 let index = slot_index(field!(word, NewPc.Simd), field!(word, NewPc.Slot))?;
                 let address = field!(word, NewPc.Address) << 2;
-                self.slots[index].jumped_to(self.registers.code_objects.place(address));
+                self.slots[index].jumped_to(|| self.registers.code_objects.place(address));
             }
             Kind::ShaderData => {
                 vet(kind, word)?;
@@ -259,16 +264,33 @@ impl Engine<'_> {
         if let Some(index) = self.traced_slot(word)? {
             let slot = &mut self.slots[index];
             if field!(word, WaveStart.Count) > 64 {
-                slot.switch_context(time);
+                slot.switch_context(time, self.profile);
                 return Ok(());
             }
-            if !slot.is_live {
-                slot.start(place, launch, time, entry);
+            if !slot.is_taken() {
+                self.begin_wave(index, place, launch, time, entry)?;
             }
         }
         if self.running[running_index(place)].replace(entry).is_none() {
             self.output.occupancy(true, place, launch, time, entry);
         }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn begin_wave(
+        &mut self,
+        index: usize,
+        place: Place,
+        launch: Launch,
+        time: i64,
+        entry: Pc,
+    ) -> Result<(), Cause> {
+        let slot = &mut self.slots[index];
+        if slot.is_live {
+            self.output.wave(&mut slot.wave, &self.registers.code_objects)?;
+        }
+        slot.start(place, launch, time, entry);
         Ok(())
     }
 
@@ -278,15 +300,17 @@ impl Engine<'_> {
             if !slot.end(time, self.profile) {
                 return Ok(());
             }
-            self.output.wave(&mut slot.wave, &self.registers.code_objects)?;
+            if !slot.is_live {
+                self.output.wave(&mut slot.wave, &self.registers.code_objects)?;
+            }
         }
         let (place, launch) = (place(word), Launch::default());
         match self.running[running_index(place)].take() {
             Some(entry) => self.output.occupancy(false, place, launch, time, entry),
             None if self.output.packets_lost => {}
             None => {
-                self.output.unseen_start(place);
-                self.output.occupancy(false, place, launch, 0, Pc::UNKNOWN);
+                let time = self.output.unseen_start(place);
+                self.output.occupancy(false, place, launch, time, Pc::UNKNOWN);
             }
         }
         self.output.split_occupancy(&self.registers.code_objects);

@@ -56,6 +56,8 @@ pub(super) struct Slot {
     mark: i64,
     /// The records that wait for their `inst` packet.
     issued: VecDeque<usize>,
+    /// Whether a record was dropped from under those, in a release that keeps them as a set.
+    is_misnumbered: bool,
     /// The times at which the wave was seen to stall, until a record accounts for them.
     stalls: VecDeque<i64>,
     /// One more than the index of the latest record of each op, or 0.
@@ -80,8 +82,19 @@ impl Slot {
         (self.is_live, self.mode) = (true, Mode::Running);
         (self.state, self.mark) = (WaveState::IDLE, time);
         self.issued.clear();
+        self.is_misnumbered = false;
         self.stalls.clear();
         (self.latest, self.last_message) = ([0; _], 0);
+    }
+
+    /// Whether a packet that starts a wave finds the slot taken. An end at time 0 does not count.
+    #[inline(always)]
+    pub(super) fn is_taken(&self) -> bool {
+        self.is_live && self.wave.wave.end_time == 0
+    }
+
+    pub(super) fn vacate(&mut self) {
+        (self.is_live, self.mode) = (false, Mode::Vacant);
     }
 
     pub(super) fn weight(&self) -> usize {
@@ -97,7 +110,12 @@ impl Slot {
         self.state = WaveState::EXEC;
         match code {
             2 => {
-                self.issued.push_back(self.wave.wave.instructions.len());
+                let index = self.wave.wave.instructions.len();
+                if !self.is_misnumbered {
+                    self.issued.push_back(index);
+                } else if let Err(place) = self.issued.binary_search(&index) {
+                    self.issued.insert(place, index);
+                }
                 self.wave.record(time, PENDING, 0, 0);
             }
             1 => {
@@ -166,7 +184,7 @@ impl Slot {
             if op == MESSAGE {
                 self.last_message = issue_time;
             }
-            self.drop_record(index, op, time);
+            self.drop_record(index, op, time, profile);
             return Ok(());
         }
 
@@ -206,7 +224,9 @@ impl Slot {
     fn record_end_of_program(&mut self) {
         let wave = &mut self.wave.wave;
         let issued = self.last_message;
-        let Some(previous) = wave.instructions.last().filter(|last| last.time < issued) else {
+        let Some(previous) =
+            wave.instructions.last().filter(|last| last.time < issued && !wave.timeline.is_empty())
+        else {
             return;
         };
         let stalled = self.stalls.back().filter(|since| (previous.end()..=issued).contains(since));
@@ -225,7 +245,7 @@ impl Slot {
 
     /// Takes out a record that stands for no instruction. A replay's time goes to its original.
     #[cold]
-    fn drop_record(&mut self, index: usize, op: u64, time: i64) {
+    fn drop_record(&mut self, index: usize, op: u64, time: i64, profile: Profile) {
         let records = &mut self.wave.wave.instructions;
         if let Some(&replayed) = REPLAYED.get((op as usize).wrapping_sub(19)) {
             let after_original = std::mem::take(&mut self.latest[replayed]) as usize;
@@ -238,6 +258,7 @@ impl Slot {
             }
         }
         records.remove(index);
+        self.is_misnumbered |= !self.issued.is_empty() && profile.has(Switch::Gfx9WavesLinger);
     }
 
     #[cold]
@@ -249,25 +270,28 @@ impl Slot {
         }
     }
 
-    pub(super) fn jumped_to(&mut self, pc: Pc) {
+    pub(super) fn jumped_to(&mut self, pc: impl FnOnce() -> Pc) {
         if self.mode == Mode::Running {
             self.wave.jumped_to(pc);
         }
     }
 
     pub(super) fn announce_context_save(&mut self) {
-        if self.is_live {
+        if self.is_taken() {
             self.mode = Mode::ToBeSaved;
         }
     }
 
     /// The first such start saves the wave, and the second restores it.
-    pub(super) fn switch_context(&mut self, time: i64) {
+    pub(super) fn switch_context(&mut self, time: i64, profile: Profile) {
         match self.mode {
             Mode::ToBeSaved => {
-                (self.mode, self.wave.is_cut_off) = (Mode::Saved, false);
+                self.mode = Mode::Saved;
                 self.wave.wave.contexts = self.wave.wave.contexts.saturating_add(1);
-                self.wave.record(time, Category::CONTEXT, 0, 4);
+                if !profile.has(Switch::Gfx9SaveLeavesNoRecord) {
+                    self.wave.is_cut_off = false;
+                    self.wave.record(time, Category::CONTEXT, 0, 4);
+                }
             }
             Mode::Saved => self.mode = Mode::Returning,
             _ => {}
@@ -293,8 +317,11 @@ impl Slot {
                 .push(TimelineEntry { state, duration: (time - self.mark) as i32 });
         }
         self.wave.wave.end_time = time;
+        (self.state, self.mark) = (WaveState::EMPTY, time);
         (self.wave.has_ended, self.wave.is_cut_off) = (true, false);
-        (self.is_live, self.mode) = (false, Mode::Vacant);
+        if !profile.has(Switch::Gfx9WavesLinger) {
+            self.vacate();
+        }
         true
     }
 }

@@ -88,6 +88,9 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn run(&mut self, tokens: &[Token]) -> Result<(), Cause> {
+        if let Some(first) = tokens.iter().find(|token| token.kind != Kind::Timestamp) {
+            self.output.note_packet_time(first.time);
+        }
         let ranks_waves = self.architecture == Gfx1250;
         for token in tokens {
             let &Token { time, word, kind, .. } = token;
@@ -165,6 +168,7 @@ impl<'a> Engine<'a> {
             let workgroup = if is_ext { bits.workgroup.of(word) as u8 } else { 0 };
             Launch { me, pipe, is_ext, workgroup, cluster: 0 }
         });
+        let entry = self.registers.entry(Pipe { me, pipe });
         if (66..76).contains(&count)
             || (76..90).contains(&count) && self.profile.has(Switch::MoreContextCodes)
         {
@@ -175,7 +179,7 @@ impl<'a> Engine<'a> {
         if self.cluster.1 {
             self.cluster = (0, false);
         }
-        let entry = self.registers.entry(Pipe { me, pipe });
+
         if self.running.at(place).replace(entry).is_some() && self.loss_is_news {
             let before = time.wrapping_sub(1);
             self.output.occupancy(false, place, Launch::default(), before, Pc::UNKNOWN);
@@ -184,7 +188,8 @@ impl<'a> Engine<'a> {
         self.output.split_occupancy(&self.registers.code_objects);
         if self.is_traced(place) {
             let code_objects = &self.registers.code_objects;
-            self.slots.retire(place.slot, |wave| self.output.wave(wave, code_objects))?;
+            let is_final = self.profile.has(Switch::WavesComeLast);
+            self.slots.retire(place.slot, is_final, |wave| self.output.wave(wave, code_objects))?;
             self.begin_wave(place, launch, time, entry);
         }
         Ok(())
@@ -240,7 +245,8 @@ impl<'a> Engine<'a> {
             }
             if !is_kept && !self.profile.has(Switch::WavesComeLast) {
                 let code_objects = &self.registers.code_objects;
-                self.slots.retire(place.slot, |wave| self.output.wave(wave, code_objects))?;
+                self.slots
+                    .retire(place.slot, false, |wave| self.output.wave(wave, code_objects))?;
             }
         }
         let entry = self.running.at(place).take().unwrap_or_else(|| {
@@ -267,7 +273,7 @@ impl<'a> Engine<'a> {
             Kind::NewPc => {
                 let packet =
                     unpack(self.architecture, kind, u128::from(extra) << 64 | u128::from(word));
-                let pc = self.registers.code_objects.place(packet(Field::Address) << 2);
+                let pc = || self.registers.code_objects.place(packet(Field::Address) << 2);
                 self.slots.get(packet(Field::Slot)).jumped_to(pc, time);
             }
             Kind::Header => self.header(word),
@@ -338,7 +344,12 @@ impl<'a> Engine<'a> {
         let header = unpack(architecture, Kind::Header, word.into());
         let in_bit_3 = self.profile.has(Switch::ShaderArrayInBit3);
         let traced = PlaceBits::new(architecture, Kind::Header, in_bit_3).of(word);
-        self.traced = (traced.cu, traced.simd);
+        let cu = if self.profile.has(Switch::HeaderShaderArrayIgnored) {
+            header(Field::Cu) as u8
+        } else {
+            traced.cu
+        };
+        self.traced = (cu, traced.simd);
         if architecture >= Architecture::Gfx12 {
             self.output.is_double_buffered =
                 header(Field::DoubleBuffer) == 1 && self.profile.has(Switch::DoubleBuffering);
@@ -351,7 +362,16 @@ impl<'a> Engine<'a> {
         };
         let derate = 1 << header(Field::DpDerate);
         let rates = Rates { double, derate, transcendental: 4 >> header(Field::FastTrans) };
-        self.ops = Ops::new(architecture, rates, self.profile);
+        let is_unknown = version > 4 && architecture != Gfx1250;
+        let as_gfx12 = is_unknown && self.profile.has(Switch::UnknownVersionHasGfx12Ops);
+        self.ops = Ops::new(
+            if as_gfx12 { Architecture::Gfx12 } else { architecture },
+            rates,
+            self.profile,
+        );
+        if is_unknown || self.profile.has(Switch::NoOtherSimd) {
+            self.ops.forget_other_simd();
+        }
     }
 
     fn misc(&mut self, word: u64, time: i64) {

@@ -84,6 +84,7 @@ impl Format {
             3 => (Gfx11, Gfx11),
             4 => (Gfx12, Gfx12),
             _ if profile.has(Switch::Gfx1250) => (Gfx1250, Gfx1250),
+
             _ => (Gfx10, Gfx12),
         };
         let in_bit_3 = profile.has(Switch::ShaderArrayInBit3);

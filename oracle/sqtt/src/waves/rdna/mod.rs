@@ -12,7 +12,9 @@ mod split;
 mod wave;
 
 use super::output::Output;
+
 use crate::packet::window::Window;
+
 use crate::{Architecture, DecodeError, Profile};
 use engine::Engine;
 use split::Splitter;
@@ -23,8 +25,8 @@ pub(super) fn decode(
     profile: Profile,
     output: Output<'_>,
 ) -> Result<(), DecodeError> {
-    let mut splitter = Splitter::new(window, architecture, profile);
     let mut engine = Engine::new(architecture, profile, output);
+    let mut splitter = Splitter::new(window, architecture, profile);
     while let Some(tokens) = splitter.next_tokens()? {
         engine.run(tokens).map_err(|cause| cause.at(splitter.offset()))?;
     }

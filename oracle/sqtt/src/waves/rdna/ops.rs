@@ -64,11 +64,12 @@ impl Ops {
             _ => ops.add_gfx10(rates, global),
         }
         ops.add_quirks(architecture, profile);
-        if profile.has(Switch::NoOtherSimd) {
-            let others = ops.0.iter_mut().filter(|op| op.effect == Effect::OtherSimd);
-            others.for_each(|op| *op = Op::default());
-        }
         ops
+    }
+
+    pub(super) fn forget_other_simd(&mut self) {
+        let others = self.0.iter_mut().filter(|op| op.effect == Effect::OtherSimd);
+        others.for_each(|op| *op = Op::default());
     }
 
     fn add_quirks(&mut self, architecture: Architecture, profile: Profile) {

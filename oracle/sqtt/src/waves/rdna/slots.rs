@@ -38,11 +38,12 @@ impl Slots {
     pub(super) fn retire(
         &mut self,
         slot: u8,
+        even_if_open: bool,
         mut deliver: impl FnMut(&mut UnstitchedWave) -> Result<(), Cause>,
     ) -> Result<(), Cause> {
         let slot = usize::from(slot) % SLOTS;
         let newest = &mut self.newest[slot];
-        while !newest.is_vacant() && newest.wave.has_ended {
+        while !newest.is_vacant() && (newest.wave.has_ended || even_if_open) {
             deliver(&mut newest.wave)?;
             newest.vacate();
             if let Some(older) = self.covered[slot].pop() {

@@ -63,6 +63,11 @@ pub(super) struct Splitter<'a> {
     table: &'static Dispatch,
     /// Whether this is gfx10 or gfx11, where `wave_ready` speaks of the cycle before its own.
     is_ready_late: bool,
+    profile: Profile,
+    /// How near to the end AMD's decoder has fetched when the tail begins.
+    tail_margin: u64,
+    /// How far it has fetched.
+    fetched: u64,
     /// The kinds that become tokens.
     kept: u64,
     /// The kinds that the fast loop leaves to [`Self::take_one`].
@@ -89,12 +94,23 @@ pub(super) struct Splitter<'a> {
 impl<'a> Splitter<'a> {
     pub(super) fn new(window: Window<'a>, architecture: Architecture, profile: Profile) -> Self {
         let is_ready_late = architecture < Architecture::Gfx12;
-        let dropped = if profile.has(Switch::EventsAndDispatches) { 0 } else { IDLE };
+        let needs_all = profile.has(Switch::EventsAndDispatches)
+            || profile.has(Switch::UnseenStartAtFirstPacket);
+        let dropped = if needs_all { 0 } else { IDLE };
         let blank = Token { time: 0, word: 0, kind: Kind::Nop, extra: 0 };
         Self {
             window,
             table: Dispatch::get(architecture, profile),
             is_ready_late,
+            profile,
+            tail_margin: if profile.has(Switch::LastPacketsDropped) {
+                0
+            } else if profile.has(Switch::LastBitsReadAsZero) {
+                4
+            } else {
+                16
+            },
+            fetched: 0,
             kept: !(CLOCK_ONLY | dropped),
             special: if is_ready_late {
                 set_of(&[Kind::Timestamp, Kind::WaveReady])
@@ -180,6 +196,7 @@ impl<'a> Splitter<'a> {
         if packets > 0 {
             self.position = base + at as u64;
             self.previous = self.position - last_length as u64;
+            self.fetched = self.previous + 16;
         }
         (self.clock, self.count, self.seen) = (clock, count, seen);
         self.packets += packets;
@@ -189,23 +206,25 @@ impl<'a> Splitter<'a> {
     /// Takes one packet of any kind, and returns whether the tokens must be handed over now.
     fn take_one(&mut self) -> bool {
         let end = self.window.end();
-        // The first packet is judged by the 64 bits that nothing has been read of yet.
-        let read_up_to = if self.position == 0 { 0 } else { self.previous + 16 };
         let last_read = if self.position == 0 { 0 } else { self.window.bits(self.previous) as u64 };
-        if !self.is_in_tail && read_up_to + 16 >= end {
+        if !self.is_in_tail && self.fetched + self.tail_margin >= end {
             self.is_in_tail = true;
+            if self.profile.has(Switch::LastBitsReadAsZero) {
+                self.window.truncate(self.fetched);
+            }
             // With nothing but zeros in hand, the decoder takes the trace to be over.
-            self.is_done = last_read == 0 && (self.is_ready_late || self.position == 0);
+            self.is_done = last_read == 0 && (self.is_ready_late || self.position == 0)
+                || self.profile.has(Switch::LastPacketsDropped);
             return true;
         }
-        if self.is_in_tail && read_up_to >= end && last_read == 0 {
+        if self.is_in_tail && self.fetched >= end && last_read == 0 {
             self.is_done = true;
             return true;
         }
 
         let bits = self.window.bits(self.position);
         let word = bits as u64;
-        self.previous = self.position;
+        (self.previous, self.fetched) = (self.position, self.position + 16);
         self.packets += 1;
         if self.is_extending && word & 1 == 1 {
             self.position += 2;
@@ -219,7 +238,10 @@ impl<'a> Splitter<'a> {
             self.is_extending = step.kind == Kind::WaveStartExt && !self.is_ready_late;
         }
         // Near the end the last 8 of 72 bits are not fetched, and every field is misread.
-        let is_misread = step.nibbles > 16 && self.previous + TAIL_NIBBLES >= end;
+        let is_misread = step.nibbles > 16 && self.fetched + self.tail_margin >= end;
+        if !is_misread {
+            self.fetched = self.fetched.max(self.position);
+        }
         let bits = if is_misread { bits << 8 } else { bits };
         let token = Token {
             time: self.clock,
@@ -265,10 +287,16 @@ impl<'a> Splitter<'a> {
     fn timestamp(&mut self, word: u64) {
         let stamp = Timestamp::new(self.table.layouts[usize::from(word as u8)], word);
         self.clock = self.clock.wrapping_add(stamp.delta);
-        let extra = if stamp.packets_lost {
+        let reports_loss = match self.is_ready_late {
+            false if self.profile.has(Switch::TimestampLossIgnored) => false,
+            false if self.profile.has(Switch::SampleLossReported) => stamp.marks_loss,
+            _ => stamp.marks_loss && !stamp.is_sample,
+        };
+        let extra = if reports_loss {
             Token::LOSS
         } else if stamp.realtime != 0 {
-            let is_smoothed = self.is_ready_late == self.is_in_tail;
+            let is_smoothed = self.is_ready_late == self.is_in_tail
+                && !self.profile.has(Switch::RealtimeNotSmoothed);
             let after_idle = std::mem::take(&mut self.seen) & IDLE != 0;
             (if is_smoothed { Token::SMOOTHED_SAMPLE } else { Token::SAMPLE })
                 | if after_idle { Token::AFTER_IDLE_PACKET } else { 0 }

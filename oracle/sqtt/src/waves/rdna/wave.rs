@@ -198,7 +198,7 @@ impl Builder {
         self.flags |= flag::REPLAYING;
     }
 
-    pub(super) fn jumped_to(&mut self, pc: Pc, time: i64) {
+    pub(super) fn jumped_to(&mut self, pc: impl FnOnce() -> Pc, time: i64) {
         if self.goes_on(time) {
             self.wave.jumped_to(pc);
         }
