@@ -39,6 +39,7 @@ pub struct Decoder<'a> {
     batching: Batching,
     stitcher: Stitcher<'a>,
     said: Said,
+    cut_packet: Option<u64>,
 }
 
 /// Which of the records that come only once have come.
@@ -58,7 +59,13 @@ impl<'a> Decoder<'a> {
     /// A decoder that stitches to `isa`.
     pub fn new(profile: Profile, isa: &'a dyn Isa) -> Self {
         let stitcher = Stitcher::new(profile, isa);
-        Self { profile, batching: Batching::Bounded, stitcher, said: Said::default() }
+        Self {
+            profile,
+            batching: Batching::Bounded,
+            stitcher,
+            said: Said::default(),
+            cut_packet: None,
+        }
     }
 
     /// Delivers records in the batches of AMD's library; see [`Batching::Native`].
@@ -78,8 +85,10 @@ impl<'a> Decoder<'a> {
         trace: impl Read,
         sink: &mut dyn Sink,
     ) -> Result<(), DecodeError> {
+        self.cut_packet = None;
         let (profile, batching) = (self.profile, self.batching);
         let result = waves::decode(trace, profile, batching, &mut Delivery { decoder: self, sink });
+        let result = result.map(|cut_packet| self.cut_packet = cut_packet);
         sink.accept(Batch::Status(match &result {
             Ok(()) => Status::SUCCESS,
             Err(DecodeError { cause: Cause::Io(_), .. }) => Status::ERROR,
@@ -87,6 +96,11 @@ impl<'a> Decoder<'a> {
             Err(_) => Status::INVALID_SHADER_DATA,
         }));
         result
+    }
+
+    /// The offset of the last trace's last packet, if the trace ended in the middle of it.
+    pub fn cut_packet(&self) -> Option<u64> {
+        self.cut_packet
     }
 }
 

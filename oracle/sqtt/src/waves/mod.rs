@@ -39,13 +39,14 @@ pub enum Batching {
     Bounded,
 }
 
-/// Decodes `trace` as far as that can be done without its program.
+/// Decodes `trace` as far as that can be done without its program. If the trace holds only part of
+/// its last packet, returns that packet's offset.
 pub fn decode(
     trace: impl Read,
     profile: Profile,
     batching: Batching,
     receiver: &mut dyn Receiver,
-) -> Result<(), DecodeError> {
+) -> Result<Option<u64>, DecodeError> {
     decode_window(Window::new(trace), profile, batching, receiver)
 }
 
@@ -54,9 +55,9 @@ fn decode_window(
     profile: Profile,
     batching: Batching,
     receiver: &mut dyn Receiver,
-) -> Result<(), DecodeError> {
+) -> Result<Option<u64>, DecodeError> {
     let architecture = match detect(&mut window) {
-        Err(DecodeError { cause: Cause::NoPackets(0), .. }) => return Ok(()),
+        Err(DecodeError { cause: Cause::NoPackets(0), .. }) => return Ok(None),
         Err(DecodeError { cause: Cause::NoPackets(_), .. })
             if profile.has(Switch::ReadsPastTheEnd)
                 && let Some(announced) = Architecture::detect(window.bytes_from(0))

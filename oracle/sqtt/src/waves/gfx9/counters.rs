@@ -19,7 +19,7 @@ impl LastSamples {
         let last = self.0.get_mut(usize::from(sample.cu))?.get_mut(usize::from(sample.bank))?;
         let last = std::mem::replace(last, sample.time);
         let is_late = if is_unsigned {
-            last != 0 && sample.time as u64 > last.wrapping_add(interval) as u64
+            last > 0 && sample.time as u64 > last.wrapping_add(interval) as u64
         } else {
             last > 0 && sample.time > last.wrapping_add(interval)
         };

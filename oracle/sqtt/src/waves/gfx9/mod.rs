@@ -50,16 +50,17 @@ trait Packets {
     fn pause(&mut self) -> Result<(), Cause>;
 }
 
-/// Hands over each packet, and returns the trace's length.
+/// Hands over each packet, and returns the offset of the last if that is cut off.
 #[inline(always)]
 fn split(
-    mut window: Window<'_>,
+    window: &mut Window<'_>,
     profile: Profile,
     packets: &mut impl Packets,
-) -> Result<u64, DecodeError> {
+) -> Result<Option<u64>, DecodeError> {
     let table = Dispatch::get(Gfx9, profile);
     let reads_past_the_end = profile.has(Switch::ReadsPastTheEnd);
     let (mut position, mut clock, mut resets) = (FIRST_PACKET, 0i64, Resets::new(profile));
+    let mut cut_packet = None;
     loop {
         window.cover(position, position + 16)?;
         let bytes = window.bytes_from(position);
@@ -70,7 +71,10 @@ fn split(
             let word = u64::from_le_bytes(word);
             let step = table.steps[usize::from(word as u8)];
             let next = offset + usize::from(step.nibbles / 2);
-            let is_read = next <= available || offset == 0 && available > 0 && reads_past_the_end;
+            let mut is_read = next <= available;
+            if !is_read && offset == 0 && available > 0 {
+                (cut_packet, is_read) = (Some(position / 2), reads_past_the_end);
+            }
             if !is_read || Resets::concerns(step.kind, word) {
                 concerns_clock = is_read;
                 break;
@@ -82,20 +86,20 @@ fn split(
         }
         position += 2 * offset as u64;
         if concerns_clock {
-            clock = resets.apply(table, &mut window, position, clock, vet)?;
+            clock = resets.apply(table, window, position, clock, vet)?;
             let word = window.bits(position) as u64;
             let step = table.steps[usize::from(word as u8)];
             packets.packet(step.kind, word, clock).map_err(|cause| cause.at(position / 2))?;
             position += u64::from(step.nibbles);
         } else if offset == 0 {
-            return Ok(window.end() / 2);
+            return Ok(cut_packet);
         } else {
             packets.pause().map_err(|cause| cause.at(position / 2))?;
         }
     }
 }
 
-pub(super) fn count_packets(window: Window<'_>) -> Result<u64, DecodeError> {
+pub(super) fn count_packets(mut window: Window<'_>) -> Result<u64, DecodeError> {
     struct Count(u64, i64);
     impl Packets for Count {
         fn packet(&mut self, _: Kind, _: u64, time: i64) -> Result<(), Cause> {
@@ -109,14 +113,14 @@ pub(super) fn count_packets(window: Window<'_>) -> Result<u64, DecodeError> {
         }
     }
     let mut count = Count(0, 0);
-    split(window, Profile::default(), &mut count).map(|_| count.0)
+    split(&mut window, Profile::default(), &mut count).map(|_| count.0)
 }
 
 pub(super) fn decode(
-    window: Window<'_>,
+    mut window: Window<'_>,
     profile: Profile,
     mut output: Output<'_>,
-) -> Result<(), DecodeError> {
+) -> Result<Option<u64>, DecodeError> {
     let header = window.bits(0) as u64;
     output.is_double_buffered =
         field!(header, Header.DoubleBuffer) == 1 && profile.has(Switch::DoubleBuffering);
@@ -131,11 +135,12 @@ pub(super) fn decode(
         clock_words: None,
         phase: 15,
     });
-    let length = split(window, profile, &mut *engine)?;
+    let cut_packet = split(&mut window, profile, &mut *engine)?;
     let Engine { mut output, mut slots, registers, counters, .. } = *engine;
     counters.finish(&mut output.perf_events);
     let open_waves = slots.iter_mut().filter(|slot| slot.is_live).map(|slot| &mut slot.wave);
-    output.finish(&registers, open_waves).map_err(|cause| cause.at(length))
+    output.finish(&registers, open_waves).map_err(|cause| cause.at(window.end() / 2))?;
+    Ok(cut_packet)
 }
 
 /// What a shader engine is doing.

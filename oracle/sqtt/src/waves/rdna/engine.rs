@@ -44,7 +44,7 @@ pub(super) struct Engine<'a> {
     /// The architecture that the packets are split by.
     architecture: Architecture,
     profile: Profile,
-    output: Output<'a>,
+    pub(super) output: Output<'a>,
     format: Format,
     ops: Ops,
     /// The traced unit and SIMD.
@@ -88,9 +88,6 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn run(&mut self, tokens: &[Token]) -> Result<(), Cause> {
-        if let Some(first) = tokens.iter().find(|token| token.kind != Kind::Timestamp) {
-            self.output.note_packet_time(first.time);
-        }
         let ranks_waves = self.architecture == Gfx1250;
         for token in tokens {
             let &Token { time, word, kind, .. } = token;

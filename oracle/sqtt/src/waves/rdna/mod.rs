@@ -24,13 +24,17 @@ pub(super) fn decode(
     architecture: Architecture,
     profile: Profile,
     output: Output<'_>,
-) -> Result<(), DecodeError> {
+) -> Result<Option<u64>, DecodeError> {
     let mut engine = Engine::new(architecture, profile, output);
     let mut splitter = Splitter::new(window, architecture, profile);
-    while let Some(tokens) = splitter.next_tokens()? {
-        engine.run(tokens).map_err(|cause| cause.at(splitter.offset()))?;
+    while splitter.advance()? {
+        if let Some(time) = splitter.first_time {
+            engine.output.note_packet_time(time);
+        }
+        engine.run(splitter.tokens()).map_err(|cause| cause.at(splitter.offset()))?;
     }
-    engine.finish().map_err(|cause| cause.at(splitter.offset()))
+    engine.finish().map_err(|cause| cause.at(splitter.offset()))?;
+    Ok(splitter.cut_packet)
 }
 
 pub(super) fn count_packets(
@@ -38,8 +42,8 @@ pub(super) fn count_packets(
     architecture: Architecture,
 ) -> Result<u64, DecodeError> {
     let mut splitter = Splitter::new(window, architecture, Profile::default_for(architecture));
-    while let Some(tokens) = splitter.next_tokens()? {
-        std::hint::black_box(tokens);
+    while splitter.advance()? {
+        std::hint::black_box(splitter.tokens());
     }
     Ok(splitter.packets())
 }

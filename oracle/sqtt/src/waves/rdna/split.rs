@@ -79,6 +79,10 @@ pub(super) struct Splitter<'a> {
     previous: u64,
     clock: i64,
     packets: u64,
+    /// The time of the first packet that is neither padding nor a timestamp.
+    pub(super) first_time: Option<i64>,
+    /// The byte at which a packet starts that the trace holds only part of.
+    pub(super) cut_packet: Option<u64>,
     /// Whether odd tags are extensions of a wave start.
     is_extending: bool,
     is_in_tail: bool,
@@ -94,9 +98,7 @@ pub(super) struct Splitter<'a> {
 impl<'a> Splitter<'a> {
     pub(super) fn new(window: Window<'a>, architecture: Architecture, profile: Profile) -> Self {
         let is_ready_late = architecture < Architecture::Gfx12;
-        let needs_all = profile.has(Switch::EventsAndDispatches)
-            || profile.has(Switch::UnseenStartAtFirstPacket);
-        let dropped = if needs_all { 0 } else { IDLE };
+        let dropped = if profile.has(Switch::EventsAndDispatches) { 0 } else { IDLE };
         let blank = Token { time: 0, word: 0, kind: Kind::Nop, extra: 0 };
         Self {
             window,
@@ -122,6 +124,8 @@ impl<'a> Splitter<'a> {
             previous: 0,
             clock: 0,
             packets: 0,
+            first_time: None,
+            cut_packet: None,
             is_extending: false,
             is_in_tail: false,
             group_time: None,
@@ -141,10 +145,15 @@ impl<'a> Splitter<'a> {
         self.packets
     }
 
-    /// The next tokens, in the order in which they take effect.
-    pub(super) fn next_tokens(&mut self) -> Result<Option<&[Token]>, DecodeError> {
+    /// The tokens that [`Self::advance`] split off, in the order in which they take effect.
+    pub(super) fn tokens(&self) -> &[Token] {
+        &self.tokens[..self.delivered]
+    }
+
+    /// Splits off the next tokens, unless the trace is at its end.
+    pub(super) fn advance(&mut self) -> Result<bool, DecodeError> {
         if self.is_done {
-            return Ok(None);
+            return Ok(false);
         }
         self.tokens.copy_within(self.delivered..self.count, 0);
         self.count -= self.delivered;
@@ -152,7 +161,7 @@ impl<'a> Splitter<'a> {
         while self.count < CAPACITY && !self.is_done && !must_pause {
             let horizon = self.position + TAIL_NIBBLES + MAX_PACKET_NIBBLES;
             self.window.cover(self.previous, horizon)?;
-            if self.is_extending || !self.take_many() {
+            if self.is_extending || self.first_time.is_none() || !self.take_many() {
                 must_pause = self.take_one();
             }
         }
@@ -161,7 +170,7 @@ impl<'a> Splitter<'a> {
         let held =
             if self.is_ready_late && !self.is_done && !must_pause { current.count() } else { 0 };
         self.delivered = if held < CAPACITY { self.count - held } else { self.count };
-        Ok(Some(&self.tokens[..self.delivered]))
+        Ok(true)
     }
 
     /// Takes ordinary packets far from the end of the data, and returns whether there were any.
@@ -234,7 +243,13 @@ impl<'a> Splitter<'a> {
         self.position += u64::from(step.nibbles);
         self.clock = self.clock.wrapping_add(step.delta(word));
         self.seen |= 1 << step.kind as u8;
+        if !matches!(step.kind, Kind::Nop | Kind::Timestamp) {
+            self.first_time.get_or_insert(self.packet_time(step.kind));
+        }
         if step.kind != Kind::Nop {
+            if self.position > end {
+                self.cut_packet = Some(self.previous / 2);
+            }
             self.is_extending = step.kind == Kind::WaveStartExt && !self.is_ready_late;
         }
         // Near the end the last 8 of 72 bits are not fetched, and every field is misread.
@@ -263,9 +278,13 @@ impl<'a> Splitter<'a> {
         if CLOCK_ONLY >> kind as u8 & 1 == 1 {
             return false;
         }
-        let time = self.clock.wrapping_sub((kind == Kind::WaveReady).into());
+        let time = self.packet_time(kind);
         let differs = *self.group_time.get_or_insert(time) != time;
         self.group_time.take_if(|_| differs).is_some()
+    }
+
+    fn packet_time(&self, kind: Kind) -> i64 {
+        self.clock.wrapping_sub((kind == Kind::WaveReady && self.is_ready_late).into())
     }
 
     fn push(&mut self, token: Token) {
@@ -280,7 +299,7 @@ impl<'a> Splitter<'a> {
             self.tokens[index] = self.tokens[index - 1];
             index -= 1;
         }
-        self.tokens[index] = Token { time: token.time.wrapping_sub(1), ..token };
+        self.tokens[index] = Token { time: self.packet_time(token.kind), ..token };
         self.count += 1;
     }
 
