@@ -13,7 +13,7 @@ use crate::support::Reading;
 /// The location, the time in nanoseconds, what happened, and the category of an Enter.
 type Printed = (u64, u64, String, Option<String>);
 
-/// Its exit status is not asked: it also fails on an archive with no location or a wrong count.
+/// It fails on an archive with no location, and then prints no event.
 fn otf2_print(flags: &[&str], anchor: &Path) -> String {
     let output = Command::new("otf2-print").args(flags).arg(anchor).output().expect("otf2-print");
     String::from_utf8(output.stdout).unwrap()
@@ -91,15 +91,24 @@ fn every_archive_of_the_corpus_agrees_with_otf2_print() {
     );
 }
 
+fn written_by_python(flags: &[&str]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/readers/write_otf2.py");
+    run(python().arg(script).arg(folder.path().join("archive")).args(flags));
+    folder
+}
+
 #[test]
 #[ignore = "needs Python's otf2 and otf2-print"]
 fn what_rocprofv3_never_writes_agrees_with_otf2_print() {
-    let folder = TempDir::new().unwrap();
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/readers/write_otf2.py");
-    run(python().arg(script).arg(folder.path().join("archive")));
-    let anchor = folder.path().join("archive/traces.otf2");
-    assert_eq!(compare(&anchor), 10);
-    let reading = Reading::of(&anchor, Format::Otf2);
+    assert_eq!(compare(&written_by_python(&[]).path().join("archive/traces.otf2")), 10);
+}
+
+#[test]
+#[ignore = "needs Python's otf2"]
+fn the_python_converter_s_miscounted_anchor_is_a_known_fault() {
+    let folder = written_by_python(&["--define-twice"]);
+    let reading = Reading::of(&folder.path().join("archive/traces.otf2"), Format::Otf2);
     assert_eq!(reading.contents.writer, Some(Writer::ConvertedPython));
     assert!(reading.only_fault(FaultKind::DeclaredEventCount).contains("definitions"));
 }

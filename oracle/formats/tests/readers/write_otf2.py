@@ -18,9 +18,10 @@ TYPES = [
 ]
 
 with otf2.writer.open(sys.argv[1], timer_resolution=2_000_000_000) as archive:
-    # As rocpd's Python converter does, which makes the anchor count one definition too many.
-    with otf2.writer.DefinitionWriter(archive) as writer:
-        writer.write_clock_properties(2_000_000_000, 0, 20, 0)
+    if "--define-twice" in sys.argv:
+        # As rocpd's Python converter does.
+        with otf2.writer.DefinitionWriter(archive) as writer:
+            writer.write_clock_properties(2_000_000_000, 0, 20, 0)
     definitions = archive.definitions
     node = definitions.system_tree_node("node")
     group = definitions.location_group("process", system_tree_parent=node)
