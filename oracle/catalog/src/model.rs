@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Catalog {
     pub(crate) agents: Vec<Agent>,
-    /// A run names only the counters that it collected, so their inputs may be absent.
+    /// Whether counters may be left out, as by a run or a lone CSV file.
     pub(crate) partial: bool,
 }
 

@@ -44,7 +44,7 @@ fn expressions() -> Vec<Vec<u8>> {
 /// Parses the expressions, looks for cycles, and evaluates them on one dispatch.
 fn expression(input: &[u8]) -> bool {
     let mut listing =
-        "GPU:0\nName:gfx\nCounter_Name:A\nBlock:X\nCounter_Name:B\nBlock:X\n".to_owned();
+        "GPU:0\nName:gfx942\nCounter_Name:A\nBlock:X\nCounter_Name:B\nBlock:X\n".to_owned();
     for (name, line) in ('C'..='Z').zip(String::from_utf8_lossy(input).lines()) {
         listing += &format!("Counter_Name:{name}\nExpression:{line}\n\n");
     }

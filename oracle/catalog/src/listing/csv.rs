@@ -121,8 +121,8 @@ fn positions(line: &str, delimiter: u8, table: Table) -> Option<[usize; 5]> {
     Some(positions)
 }
 
-pub(super) fn recognises(text: &str) -> bool {
-    Header::find(text).is_some()
+pub(super) fn recognise(text: &str) -> Option<Table> {
+    Header::find(text).map(|header| header.table)
 }
 
 pub(super) fn read(text: &str, catalog: &mut Catalog) -> Result<(), String> {

@@ -14,12 +14,12 @@ use crate::{Catalog, Error};
 
 /// Eight MI300 GPUs list about 3 MB.
 const MAX_LISTING_BYTES: u64 = 64 << 20;
-const RECOGNISED_WITHIN_BYTES: u64 = 16 << 10;
+const RECOGNISED_WITHIN_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Layout {
     Text,
-    Csv,
+    Csv(Table),
     Json,
 }
 
@@ -27,8 +27,8 @@ impl Layout {
     fn of(text: &str) -> Option<Self> {
         if json::recognises(text) {
             Some(Self::Json)
-        } else if csv::recognises(text) {
-            Some(Self::Csv)
+        } else if let Some(table) = csv::recognise(text) {
+            Some(Self::Csv(table))
         } else {
             text::recognises(text).then_some(Self::Text)
         }
@@ -38,7 +38,7 @@ impl Layout {
         let mut head = Vec::new();
         let input = rocprof_oracle_files::open(path).ok()?;
         // A cut gzip stream still says what it was.
-        input.take(RECOGNISED_WITHIN_BYTES).read_to_end(&mut head).ok();
+        input.take(RECOGNISED_WITHIN_BYTES as u64).read_to_end(&mut head).ok();
         Self::of(&decode(&head))
     }
 }
@@ -82,23 +82,24 @@ impl Catalog {
     /// defines.
     pub fn read(files: &[PathBuf]) -> Result<Self, Error> {
         let mut catalog = Self::default();
-        let mut tables = 0;
+        let mut tables = Vec::new();
         for path in files {
             fs::metadata(path).map_err(|error| Error::new(path, error))?;
             match Layout::of_file(path) {
-                Some(layout) => tables += usize::from(layout == Layout::Csv),
+                Some(Layout::Csv(table)) => tables.push(table),
+                Some(_) => {}
                 None => return crate::run::catalog_of(path),
             }
             let bytes = rocprof_oracle_files::read_limited(path, MAX_LISTING_BYTES);
             let bytes = bytes.map_err(|error| Error::new(path, error))?;
             catalog.add(&bytes).map_err(|cause| Error::new(path, cause))?;
         }
-        if tables == Table::ALL.len() {
+        if tables.contains(&Table::Basic) && tables.contains(&Table::Derived) {
             // An agent without counters has rows in the sampling table alone.
             catalog.agents.iter_mut().for_each(|agent| _ = agent.counters.get_or_insert_default());
+        } else if !tables.is_empty() {
+            catalog.partial = true;
         }
-        // The derived table alone cannot be blamed for the basic counters that it names.
-        catalog.partial |= tables == 1;
         Ok(catalog)
     }
 
@@ -117,9 +118,9 @@ impl Catalog {
 
     fn add(&mut self, bytes: &[u8]) -> Result<(), String> {
         let text = decode(bytes);
-        match Layout::of(&text) {
+        match Layout::of(&text[..text.floor_char_boundary(RECOGNISED_WITHIN_BYTES)]) {
             Some(Layout::Text) => text::read(&text, self),
-            Some(Layout::Csv) => csv::read(&text, self),
+            Some(Layout::Csv(_)) => csv::read(&text, self),
             Some(Layout::Json) => json::read(&text, self),
             None => Err("not a listing of counters".to_owned()),
         }

@@ -3,6 +3,8 @@
 //! Every release prints `key: value` lines under headings that name an agent. They differ in
 //! letter case, padding and a few keys, so one reader takes them all.
 
+use std::collections::HashMap;
+
 use super::number;
 use crate::Catalog;
 use crate::model::{Agent, Counter, Dimension, Sampling, range_end};
@@ -19,20 +21,29 @@ fn field(line: &str) -> Option<(String, &str)> {
     is_word.then(|| (key.to_ascii_lowercase(), value.trim()))
 }
 
+/// Other tools print `GPU: 0` too, and a binary file can quote a listing.
 pub(super) fn recognises(text: &str) -> bool {
-    let mut after_gpu = false;
-    // Binary files and JSON can quote a listing without being one.
-    !text.contains('\0')
-        && text.lines().map(str::trim).filter(|line| !line.is_empty()).any(|line| {
-            let (key, value) = field(line).unwrap_or_default();
-            let opens_agent = after_gpu && (key == "name" || key == "cpu_cores_count");
-            after_gpu = key == "gpu" && value.parse::<u64>().is_ok();
-            opens_agent || key.starts_with("gpu-agent") || line.starts_with(SAMPLING_HEADING)
-        })
+    let fields: Vec<_> = text.lines().filter_map(field).collect();
+    let has_gpu_heading = fields.windows(2).any(|pair| match [&*pair[0].0, &*pair[1].0] {
+        ["gpu", "name"] => pair[1].1.starts_with("gfx"),
+        ["gpu", "cpu_cores_count"] | ["name", "counter_name"] => true,
+        _ => false,
+    });
+    let has_node_heading = fields.iter().any(|(key, _)| key.starts_with("gpu-agent"))
+        || text.lines().any(|line| line.starts_with(SAMPLING_HEADING));
+    (has_gpu_heading || has_node_heading) && !text.contains('\0')
 }
 
 pub(super) fn read(text: &str, catalog: &mut Catalog) -> Result<(), String> {
-    let mut reader = Reader { catalog, agent: None, state: State::Idle, only_agents: false };
+    let mut reader = Reader {
+        catalog,
+        agent: None,
+        counter: 0,
+        state: State::Idle,
+        only_agents: false,
+        section: 0,
+        seen: HashMap::new(),
+    };
     let mut line_number = 0;
     let outcome = text.lines().try_for_each(|line| {
         line_number += 1;
@@ -65,9 +76,14 @@ enum State {
 struct Reader<'a> {
     catalog: &'a mut Catalog,
     agent: Option<usize>,
+    counter: usize,
     state: State,
     /// Under "Agents supporting ...", a heading with nothing below it is not an empty catalog.
     only_agents: bool,
+    /// How many `GPU:n` headings there have been.
+    section: usize,
+    /// For each agent and counter name, its last section and its place in the agent.
+    seen: HashMap<(Option<usize>, String), (usize, usize)>,
 }
 
 impl Reader<'_> {
@@ -97,6 +113,7 @@ impl Reader<'_> {
             ("gpu", _) if value.parse::<u64>().is_ok() => {
                 let agent = Agent { gpu_index: value.parse().ok(), ..Agent::default() };
                 self.open(agent, State::Heading)?;
+                self.section += 1;
             }
             ("gpu-agent", _) => {
                 self.open(Agent::with_node_id(number("node id", value)?), State::NodeHeading)?;
@@ -129,12 +146,13 @@ impl Reader<'_> {
                 self.counter()?.description.get_or_insert_default().extend(["\n", line]);
             }
             State::Heading | State::Properties if line.ends_with("counters supported") => {
-                self.agent()?.counters.get_or_insert_default();
+                if line.eq_ignore_ascii_case("No PMC counters supported") {
+                    self.agent()?.counters.get_or_insert_default();
+                }
                 self.state = State::Idle;
             }
             State::Names if line.split_whitespace().all(is_name) => {
-                let counters = self.agent()?.counters.get_or_insert_default();
-                counters.extend(line.split_whitespace().map(Counter::named));
+                line.split_whitespace().try_for_each(|name| self.place_counter(name))?;
             }
             _ => {}
         }
@@ -229,8 +247,25 @@ impl Reader<'_> {
         if name.is_empty() {
             return Err("a counter without a name".to_owned());
         }
-        self.agent()?.counters.get_or_insert_default().push(Counter::named(name));
+        self.place_counter(name)?;
+        *self.counter()? = Counter::named(name);
         self.state = State::Counter { describing: false };
+        Ok(())
+    }
+
+    /// A file may hold the output of several commands, so only a name that comes twice under one
+    /// heading is a second counter.
+    fn place_counter(&mut self, name: &str) -> Result<(), String> {
+        let key = (self.agent, name.to_owned());
+        self.counter = match self.seen.get(&key) {
+            Some(&(section, place)) if section != self.section => place,
+            _ => {
+                let counters = self.agent()?.counters.get_or_insert_default();
+                counters.push(Counter::named(name));
+                counters.len() - 1
+            }
+        };
+        self.seen.insert(key, (self.section, self.counter));
         Ok(())
     }
 
@@ -252,8 +287,8 @@ impl Reader<'_> {
     fn end(&mut self, text: &str) -> Result<(), String> {
         if matches!(self.state, State::Counter { .. })
             && !text.ends_with("\n\n")
-            && let [earlier @ .., last] = self.agent()?.counters()
-            && earlier.iter().any(|counter| counter.dimensions.is_some())
+            && self.agent()?.counters().iter().any(|counter| counter.dimensions.is_some())
+            && let last = self.counter()?
             && last.dimensions.is_none()
             && !last.description.as_ref().is_some_and(|text| text.starts_with("Constant value"))
         {
@@ -268,7 +303,8 @@ impl Reader<'_> {
     }
 
     fn counter(&mut self) -> Result<&mut Counter, String> {
-        let last = self.agent()?.counters.iter_mut().flatten().next_back();
-        last.ok_or_else(|| "a field that belongs to no counter".to_owned())
+        let place = self.counter;
+        let counter = self.agent()?.counters.as_mut().and_then(|all| all.get_mut(place));
+        counter.ok_or_else(|| "a field that belongs to no counter".to_owned())
     }
 }

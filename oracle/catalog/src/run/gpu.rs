@@ -7,7 +7,7 @@ use rocprof_oracle_formats::{self as formats, AgentKind, AgentRef, Process, Prop
 use super::defined::definitions;
 use crate::check::check_agent;
 use crate::expression::Expression;
-use crate::model::Agent;
+use crate::model::{Agent, is_agent_property};
 use crate::tally::Tally;
 use crate::{Catalog, rules};
 
@@ -19,6 +19,7 @@ pub(super) struct Gpu {
     own: BTreeMap<String, Definition>,
     /// From the listing, if that has this GPU.
     listed: Option<BTreeMap<String, Definition>>,
+    listing_is_whole: bool,
 }
 
 #[derive(Debug)]
@@ -48,6 +49,7 @@ impl Gpu {
             gpu.own = by_name(&own);
         }
         if let Some(listing) = listing {
+            gpu.listing_is_whole = !listing.partial;
             gpu.listed = listed_as(listing, agent).map(by_name);
             if gpu.listed.is_none() {
                 let message = format!("the listing has no counters for {}", gpu.name);
@@ -63,8 +65,9 @@ impl Gpu {
     }
 
     pub(super) fn is_unlisted(&self, name: &str) -> bool {
-        self.listed.as_ref().is_some_and(|all| !all.contains_key(name))
-            && !crate::model::is_agent_property(name)
+        self.listing_is_whole
+            && self.listed.as_ref().is_some_and(|all| !all.contains_key(name))
+            && !is_agent_property(name)
     }
 
     pub(super) fn is_constant(&self, name: &str) -> bool {

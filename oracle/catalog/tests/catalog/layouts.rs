@@ -69,6 +69,14 @@ fn names_in_columns_with_or_without_agent_properties() {
 }
 
 #[test]
+fn the_output_of_several_commands_in_one_file_is_one_catalog() {
+    let names = "GPU:0\nName:gfx942\npmc :\n\nTCC_HIT SQ_WAVES\n\n";
+    let streamed = "GPU:0\nName:gfx942\nNo spm counters supported\n";
+    let text = format!("{names}{}{names}{streamed}", listing());
+    assert_holds(&text, &parse(&listing()).snapshot());
+}
+
+#[test]
 fn a_description_may_run_over_lines_that_look_like_fields() {
     let catalog = changed("Waves started.", "Waves started.\nUnit: waves\nand no more");
     assert!(catalog.snapshot().contains("description: Waves started. Unit: waves and no more\n"));
@@ -140,7 +148,7 @@ fn json_loses_nothing_and_a_newer_version_is_refused() {
 
 #[test]
 fn other_text_is_not_a_listing() {
-    for text in ["", "GPU: 0\nTemperature: 40\n", "Name,Calls\nf,1\n", "{\"agents\": []}"] {
+    for text in ["", "GPU: 0\nName: Radeon\n", "Name,Calls\nf,1\n", "{\"agents\": []}"] {
         assert_eq!(Catalog::parse(text.as_bytes()).unwrap_err(), "not a listing of counters");
     }
 }

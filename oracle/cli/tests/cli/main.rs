@@ -3,6 +3,7 @@
 mod support;
 
 mod avail;
+mod catalogs;
 mod convert;
 mod convert_references;
 mod derived;
