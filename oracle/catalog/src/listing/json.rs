@@ -22,12 +22,15 @@ struct Version {
     counter_catalog: u64,
 }
 
-/// The second key is for a copy whose keys were sorted, which moves the first to the end.
+/// A tool that sorts keys moves the version far from the start, so the agents' keys count too.
 pub(super) fn recognises(text: &str) -> bool {
-    let start: String = text.chars().filter(|c| !c.is_whitespace()).take(32).collect();
-    ["{\"counter_catalog\":", "{\"agents\":[{\"counters\":"]
-        .iter()
-        .any(|key| start.starts_with(key))
+    let has = |key: &str| text.contains(&format!("\"{key}\""));
+    let first_key = text.trim_start().strip_prefix('{').and_then(|rest| rest.split('"').nth(1));
+    match first_key {
+        Some("counter_catalog") => true,
+        Some("agents" | "partial") => has("counters") && (has("gpu_index") || has("dimensions")),
+        _ => false,
+    }
 }
 
 pub(super) fn read(text: &str, catalog: &mut Catalog) -> Result<(), String> {

@@ -142,7 +142,7 @@ fn with_siblings(path: &Path) -> Vec<PathBuf> {
     if files.len() > 1 && path.exists() { files } else { vec![path.to_owned()] }
 }
 
-/// Text as editors and shells save it: UTF-8 or UTF-16, with any line ends.
+/// Text as editors and terminals save it: UTF-8 or UTF-16, with any line ends and colours.
 fn decode(bytes: &[u8]) -> String {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<_> = rest.as_chunks().0.iter().copied().map(unit).collect();
@@ -153,7 +153,19 @@ fn decode(bytes: &[u8]) -> String {
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
     };
-    text.replace("\r\n", "\n").replace('\r', "\n")
+    without_colours(&text).replace("\r\n", "\n").replace('\r', "\n")
+}
+
+fn without_colours(text: &str) -> String {
+    let mut pieces = text.split("\x1b[");
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m') {
+            Some(rest) => plain.push_str(rest),
+            None => plain.extend(["\x1b[", piece]),
+        }
+    }
+    plain
 }
 
 fn number(what: &str, text: &str) -> Result<u64, String> {

@@ -23,6 +23,7 @@ fn field(line: &str) -> Option<(String, &str)> {
 
 /// Other tools print `GPU: 0` too, and a binary file can quote a listing.
 pub(super) fn recognises(text: &str) -> bool {
+    let text = text.split('\0').next().unwrap_or_default();
     let fields: Vec<_> = text.lines().filter_map(field).collect();
     let has_gpu_heading = fields.windows(2).any(|pair| match [&*pair[0].0, &*pair[1].0] {
         ["gpu", "name"] => pair[1].1.starts_with("gfx"),
@@ -31,7 +32,7 @@ pub(super) fn recognises(text: &str) -> bool {
     });
     let has_node_heading = fields.iter().any(|(key, _)| key.starts_with("gpu-agent"))
         || text.lines().any(|line| line.starts_with(SAMPLING_HEADING));
-    (has_gpu_heading || has_node_heading) && !text.contains('\0')
+    has_gpu_heading || has_node_heading
 }
 
 pub(super) fn read(text: &str, catalog: &mut Catalog) -> Result<(), String> {
@@ -89,6 +90,9 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn line(&mut self, raw: &str) -> Result<(), String> {
         let line = raw.trim();
+        if line.contains('\0') {
+            return Err("a zero byte: the file is damaged".to_owned());
+        }
         let node = line.strip_prefix(SAMPLING_HEADING).or(line.strip_prefix(NO_SAMPLING_HEADING));
         if let Some(node) = node {
             self.open(Agent::with_node_id(number("node id", node.trim())?), State::Idle)?;

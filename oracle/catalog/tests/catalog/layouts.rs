@@ -88,6 +88,7 @@ fn a_listing_reads_the_same_however_it_was_saved() {
     let windows = text.replace('\n', "\r\n");
     let utf16 = format!("\u{feff}{windows}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let logged = format!("$ rocprofv3 -L\nW0101 12:00:00.1 agent.cpp:9] slow\n{text}done\n");
+    let logged = logged.replace("Block", "\x1b[1;32mBlock\x1b[0m");
     let pasted = text.replace('\t', "    ").trim_end().to_owned();
     for saved in [format!("\u{feff}{windows}").into_bytes(), utf16, logged.into(), pasted.into()] {
         assert_eq!(Catalog::parse(&saved).unwrap(), parse(&text));
@@ -97,6 +98,7 @@ fn a_listing_reads_the_same_however_it_was_saved() {
 #[test]
 fn damage_is_refused_with_its_line() {
     let error = |from, to| Catalog::parse(listing().replacen(from, to, 1).as_bytes()).unwrap_err();
+    assert_eq!(error("Waves started", "\0\0"), "line 31: a zero byte: the file is damaged");
     assert_eq!(error("[0:3]", "[0:"), "line 39: `DIMENSION_INSTANCE[0:` is not NAME[0:LAST]");
     assert_eq!(
         error("Counter_Name        :\tTCC_HIT\n", ""),
@@ -142,6 +144,8 @@ fn csv_from_a_spreadsheet_reads_the_same_unless_digits_were_lost() {
 fn json_loses_nothing_and_a_newer_version_is_refused() {
     let catalog = parse(&listing());
     assert_eq!(parse(&catalog.to_json()), catalog);
+    let sorted: serde_json::Value = serde_json::from_str(&catalog.to_json()).unwrap();
+    assert_eq!(parse(&sorted.to_string()), catalog);
     let newer = catalog.to_json().replace("\"counter_catalog\": 1", "\"counter_catalog\": 2");
     assert!(Catalog::parse(newer.as_bytes()).unwrap_err().contains("needs a newer"));
 }
