@@ -43,6 +43,12 @@ impl Quirks {
     /// Restores the fields that can be restored, and clears those that mean something else. Kernel
     /// times that Perfetto's writers have moved stay moved.
     pub fn undo(self, event: &mut Event) {
+        // `rocpd convert` files scratch memory under allocations.
+        if event.category == Category::MemoryAllocation
+            && event.name.as_ref().is_some_and(|name| name.starts_with("SCRATCH_"))
+        {
+            event.category = Category::ScratchMemory;
+        }
         if !matches!(event.category, Category::KernelDispatch | Category::CounterCollection) {
             return;
         }

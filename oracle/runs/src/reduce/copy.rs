@@ -30,6 +30,12 @@ impl Selection {
         let files = (0..excerpt.files.len()).filter(|index| !is_statistics(&excerpt.files[*index]));
         Self { files: files.collect(), groups: (0..excerpt.groups).collect() }
     }
+
+    pub(super) fn records_of<'a>(&self, excerpt: &'a Excerpt, file: usize) -> Vec<&'a Record> {
+        let is_selected =
+            |it: &&Record| it.file == file && self.groups.binary_search(&it.group).is_ok();
+        excerpt.records.iter().filter(is_selected).collect()
+    }
 }
 
 /// Returns the files that `check` would find.
@@ -41,9 +47,7 @@ pub(super) fn write(
     let mut written = Vec::new();
     for &index in &selection.files {
         let file = &excerpt.files[index];
-        let is_selected =
-            |it: &&Record| it.file == index && selection.groups.binary_search(&it.group).is_ok();
-        let records: Vec<_> = excerpt.records.iter().filter(is_selected).collect();
+        let records = selection.records_of(excerpt, index);
         let folder = if file.is_origin { folder.join("source") } else { folder.to_owned() };
         fs::create_dir_all(&folder)?;
         if file.format == Format::Csv {

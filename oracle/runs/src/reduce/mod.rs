@@ -122,7 +122,7 @@ impl Search {
         Ok(Self { excerpt, original: rules_of(original), kept, best, findings })
     }
 
-    /// The errors of the best copy that are not the run's.
+    /// How many of a copy's errors are not among the kept ones.
     fn strays(&self, findings: &[Finding]) -> usize {
         findings.iter().filter(|it| !self.kept.iter().any(|failure| failure.is(it))).count()
     }
@@ -163,11 +163,30 @@ impl Search {
             fewer.files.remove(&file);
             self.accept(fewer, strays)?;
         }
+        // A fault of one file can also make it disagree with every other.
+        for file in self.best.files.clone() {
+            let Some(strays) = self.strays(&self.findings).checked_sub(1) else { break };
+            self.accept(Selection { files: [file].into(), ..self.best.clone() }, strays)?;
+        }
+        Ok(())
+    }
+
+    /// Leaves out the CSV files of which only the header is left.
+    fn drop_empty_tables(&mut self) -> io::Result<()> {
+        for file in self.best.files.clone() {
+            let is_table = !self.excerpt.files[file].contents.categories.is_empty();
+            if is_table && self.best.records_of(&self.excerpt, file).is_empty() {
+                let mut fewer = self.best.clone();
+                fewer.files.remove(&file);
+                self.accept(fewer, self.strays(&self.findings))?;
+            }
+        }
         Ok(())
     }
 
     fn finish(mut self, output: &Path, other_failing_runs: usize) -> io::Result<Reduction> {
         self.drop_records()?;
+        self.drop_empty_tables()?;
         self.drop_stray_files()?;
         let kept: BTreeSet<_> = self.kept.iter().map(|failure| failure.rule.clone()).collect();
         let reduction = Reduction {

@@ -3,8 +3,6 @@
 use std::io;
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
-
 use super::messages::{COUNTER, CounterDescriptor, TrackDescriptor, TrackEvent, UNIT_BYTES};
 use super::output::{Id, Output};
 use crate::write::run::{Run, counter_sums, node_id};
@@ -41,18 +39,11 @@ pub(super) struct CounterTracks {
     edges: Sorter,
     /// Allocations and frees by address and time, since only the allocation has agent and size.
     memory: Sorter,
-    /// rocpd gives a free of scratch memory no agent, so it takes that of its queue.
-    queue_agents: FxHashMap<Option<u64>, AgentRef>,
 }
 
 impl CounterTracks {
     pub(super) fn new(folder: &Path) -> Self {
-        Self {
-            tracks: Tracks::default(),
-            edges: Sorter::new(folder),
-            memory: Sorter::new(folder),
-            queue_agents: FxHashMap::default(),
-        }
+        Self { tracks: Tracks::default(), edges: Sorter::new(folder), memory: Sorter::new(folder) }
     }
 
     pub(super) fn add(&mut self, event: &Event) -> io::Result<()> {
@@ -60,24 +51,25 @@ impl CounterTracks {
         let allocates = event.name.as_deref().is_some_and(allocates);
         match (&event.category, event.bytes, event.address) {
             (Category::MemoryCopy, Some(bytes), _) => {
-                let track = self.track(event, event.agent, None);
+                let track = self.track(event, None);
                 span(&mut self.edges, track, (start, end), bytes as f64)?;
                 edge(&mut self.edges, track, end, Change::SubtractAfter, bytes as f64)?;
                 edge(&mut self.edges, track, end.saturating_add(COPY_MARGIN_NS), Change::Add, 0.0)
             }
             (Category::MemoryAllocation, Some(bytes), Some(address)) if allocates => {
-                let allocation =
-                    [self.track(event, event.agent, None), bytes].map(u64::to_ne_bytes);
+                let allocation = [self.track(event, None), bytes].map(u64::to_ne_bytes);
                 self.memory.push([address, start, end], allocation.as_flattened())
             }
             (Category::MemoryAllocation, _, Some(address)) if !allocates => {
                 self.memory.push([address, start, end], &[])
             }
-            (Category::ScratchMemory, Some(bytes), _) => {
-                self.scratch(event, [start, end], if allocates { bytes } else { 0 })
+            (Category::ScratchMemory, Some(bytes), _) if node_id(event.agent).is_some() => {
+                let (track, size) = (self.track(event, None), if allocates { bytes } else { 0 });
+                edge(&mut self.edges, track, start, Change::Set, size as f64)?;
+                edge(&mut self.edges, track, end, Change::Set, size as f64)
             }
             (Category::CounterCollection, ..) => counter_sums(event).iter().try_for_each(|sum| {
-                let track = self.track(event, event.agent, Some(sum.0));
+                let track = self.track(event, Some(sum.0));
                 edge(&mut self.edges, track, start, Change::Set, sum.1)?;
                 edge(&mut self.edges, track, end, Change::Clear, 0.0)
             }),
@@ -85,19 +77,8 @@ impl CounterTracks {
         }
     }
 
-    fn scratch(&mut self, event: &Event, times: [u64; 2], bytes: u64) -> io::Result<()> {
-        if let Some(node) = node_id(event.agent) {
-            self.queue_agents.insert(event.queue, AgentRef::Node(node));
-        }
-        let Some(&agent) = self.queue_agents.get(&event.queue) else { return Ok(()) };
-        let track = self.track(event, Some(agent), None);
-        times
-            .iter()
-            .try_for_each(|&time| edge(&mut self.edges, track, time, Change::Set, bytes as f64))
-    }
-
-    fn track(&mut self, event: &Event, agent: Option<AgentRef>, counter: Option<&Name>) -> u64 {
-        let category = event.category.clone();
+    fn track(&mut self, event: &Event, counter: Option<&Name>) -> u64 {
+        let (category, agent) = (event.category.clone(), event.agent);
         self.tracks.number(Track { category, agent, counter: counter.cloned() }).into()
     }
 

@@ -25,6 +25,7 @@ pub(super) struct Run {
     prefix: String,
     renames_kernels: bool,
     symbol_ids: FxHashMap<Name, u64>,
+    queue_agents: FxHashMap<u64, u64>,
     counter_ids: FxHashMap<(Option<u64>, Name), u64>,
 }
 
@@ -44,6 +45,7 @@ impl Run {
             prefix: prefix.to_owned(),
             renames_kernels: process.setting("kernel_rename") == Some(true),
             symbol_ids: FxHashMap::default(),
+            queue_agents: FxHashMap::default(),
             process,
         }
     }
@@ -78,7 +80,14 @@ impl Run {
                 self.complete_dispatch(event);
                 self.complete_counters(event);
             }
-            _ => event.operation = event.name.clone(),
+            _ => {
+                // rocprofv3's databases lose the name of a call of no length.
+                event.name = event.name.take().or_else(|| event.kind.clone());
+                event.operation = event.name.clone();
+            }
+        }
+        if event.category == Category::ScratchMemory {
+            self.complete_scratch(event);
         }
         for time in [event.start, event.end].into_iter().flatten() {
             let (first, last) = self.span.unwrap_or((time, time));
@@ -110,6 +119,18 @@ impl Run {
         event.accum_vgpr_count = event.accum_vgpr_count.or(symbol.accum_vgpr_count);
         event.sgpr_count = event.sgpr_count.or(symbol.sgpr_count);
         event.symbol = Some(symbol.clone());
+    }
+
+    /// rocprofv3's databases give a free no agent, but a queue belongs to one.
+    fn complete_scratch(&mut self, event: &mut Event) {
+        let Some(queue) = event.queue else { return };
+        if let Some(node) = node_id(event.agent) {
+            self.queue_agents.insert(queue, node);
+        } else if let (Some(AgentRef::Null), Some(node)) =
+            (event.agent, self.queue_agents.get(&queue))
+        {
+            event.agent = Some(AgentRef::Node(*node));
+        }
     }
 
     fn complete_counters(&mut self, event: &mut Event) {
