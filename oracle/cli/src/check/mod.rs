@@ -12,7 +12,7 @@ mod work;
 use std::collections::HashSet;
 
 use anyhow::Result;
-use rocprof_oracle_findings::Finding;
+use rocprof_oracle_findings::{Finding, Severity};
 use rocprof_oracle_traces::{Checker, Engine};
 
 use crate::discovery::Inputs;
@@ -57,8 +57,19 @@ pub(crate) fn conclude(report: &mut Report, policy: &Policy) {
         let findings: Vec<_> =
             expected.chain(unmet(report, policy)).chain(lone_traces(report)).collect();
         report.findings.extend(findings);
+        if has_only_empty_viewer_files(report) {
+            let error = "nothing to check: found statistics or viewer files, but no trace or wave";
+            report.error = Some(error.to_owned());
+        }
     }
     policy.judge(report);
+}
+
+fn has_only_empty_viewer_files(report: &Report) -> bool {
+    !report.viewer.is_empty()
+        && report.viewer.iter().all(|output| output.waves + output.records == 0)
+        && report.runs.len() + report.traces.len() + report.catalogs.len() == 0
+        && report.findings.iter().all(|finding| finding.severity < Severity::Error)
 }
 
 /// Requirements that no input was there to meet.

@@ -48,21 +48,16 @@ pub(crate) fn find_work(inputs: &Inputs) -> Result<Vec<Work>> {
         let listing = nearest_listing(run.name(), &listings);
         work.push(Work::Run { run, is_beside_traces, listing });
     }
-    // Viewer files without their traces are compared with nothing, so alone they are no job.
-    let has_work = !work.is_empty() || !listings.is_empty() || !inputs.fixtures.is_empty();
-    let paths: Vec<_> = inputs.barren.iter().map(|path| path.display().to_string()).collect();
-    let what = match paths.is_empty() {
-        true => "viewer files, but not the thread traces that they came from".to_owned(),
-        false => {
-            format!("no thread trace, rocprofv3 output, catalog or fixture in {}", paths.join(", "))
-        }
-    };
-    let is_damaged = inputs.findings.iter().any(|it| it.severity == Severity::Error);
-    ensure!(has_work || is_damaged, "nothing recognised: found {what}");
-
     work.extend(inputs.fixtures.iter().cloned().map(Work::Fixture));
     work.extend(outputs.into_iter().map(Work::Viewer));
     work.extend(listings.into_iter().map(Work::Catalog));
+
+    let is_damaged = inputs.findings.iter().any(|it| it.severity == Severity::Error);
+    ensure!(
+        !work.is_empty() || is_damaged,
+        "nothing recognised: there is no thread trace, rocprofv3 output, catalog or fixture in {}",
+        Vec::from_iter(inputs.roots.iter().map(|root| root.display().to_string())).join(", ")
+    );
     Ok(work)
 }
 

@@ -19,6 +19,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
         Command::new("rocprof-oracle").version(env!("CARGO_PKG_VERSION")).subcommands(visible);
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, all.get_name(), &mut script);
-    output::print(&String::from_utf8(script)?)?;
+    // The generator for Bash spells a hyphen in the program's name in two ways, which never match.
+    let script = String::from_utf8(script)?.replace("rocprof__subcmd__oracle", "rocprof__oracle");
+    output::print(&script)?;
     Ok(Outcome::Passed)
 }

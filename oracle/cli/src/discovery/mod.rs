@@ -38,8 +38,8 @@ pub(crate) struct Inputs {
     pub(crate) findings: Vec<Finding>,
     /// The PATHs that gave none of the above.
     pub(crate) barren: Vec<PathBuf>,
-    /// The folders and archives that were asked for, as they are shown.
-    roots: Vec<PathBuf>,
+    /// The PATHs, as they are shown.
+    pub(crate) roots: Vec<PathBuf>,
     unpacked: Vec<Unpacked>,
 }
 

@@ -105,25 +105,27 @@ fn comparison(run: &RunReport) -> String {
     format!("{records} and {} compared across {formats}", counted(run.compared_fields, "field"))
 }
 
+/// A row for each folder and architecture.
 fn traces_section(traces: &[TraceReport]) -> Section {
-    let mut folders = BTreeMap::<_, Vec<_>>::new();
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
     for trace in traces {
-        let folder = Path::new(&trace.path).parent().filter(|it| !it.as_os_str().is_empty());
-        folders.entry(folder.unwrap_or(Path::new("."))).or_default().push(trace);
+        let folder = Path::new(&trace.path).parent().unwrap_or(Path::new(""));
+        let architecture = trace.architecture.as_deref().unwrap_or("-");
+        groups.entry((folder, architecture.len(), architecture)).or_default().push(trace);
     }
-    let base = common_folder(folders.keys().copied());
-    let row = |(folder, traces): (&&Path, &Vec<&TraceReport>)| {
+    let base = common_folder(groups.keys().map(|&(folder, ..)| folder));
+    let rows = groups.iter().map(|(&(folder, ..), traces)| {
         let name = folder.strip_prefix(base).ok().filter(|it| !it.as_os_str().is_empty());
         trace_row(name.unwrap_or(Path::new(".")), traces)
-    };
-    let header = ["folder", "gfx", "traces", "waves", "instructions", "with a PC", "compared with"];
+    });
+    let header = ["folder", "GPU", "traces", "waves", "instructions", "with a PC", "compared with"];
     Section {
         title: match base.as_os_str().is_empty() {
             true => "Thread traces".to_owned(),
             false => format!("Thread traces in {}", base.display()),
         },
         header: header.map(String::from).into(),
-        rows: folders.iter().map(row).collect(),
+        rows: rows.collect(),
         lines: comparison_totals(traces),
     }
 }
@@ -137,20 +139,20 @@ fn common_folder<'a>(folders: impl Iterator<Item = &'a Path>) -> &'a Path {
 
 fn trace_row(folder: &Path, traces: &[&TraceReport]) -> Vec<String> {
     let total = |of: fn(&TraceReport) -> u64| number(traces.iter().map(|&trace| of(trace)).sum());
-    let list = |names: BTreeSet<&str>, none: &str| match names.is_empty() {
-        true => none.to_owned(),
-        false => Vec::from_iter(names).join(", "),
+    let others = BTreeSet::from_iter(traces.iter().flat_map(|it| it.compared_with.clone()));
+    let lone = match traces.iter().filter(|trace| trace.compared_with.is_empty()).count() {
+        0 => None,
+        all if all == traces.len() => Some("not cross-checked".to_owned()),
+        some => Some(format!("{some} not cross-checked")),
     };
-    let architectures = traces.iter().filter_map(|trace| trace.architecture.as_deref());
-    let others = traces.iter().flat_map(|trace| &trace.compared_with).map(String::as_str);
     vec![
         folder.display().to_string(),
-        list(architectures.map(|name| name.trim_start_matches("gfx")).collect(), "-"),
+        traces[0].architecture.clone().unwrap_or_else(|| "-".to_owned()),
         total(|_| 1),
         total(|trace| trace.summary.waves),
         total(|trace| trace.summary.instructions),
         total(|trace| trace.summary.stitched),
-        list(others.collect(), "not cross-checked"),
+        Vec::from_iter(others.into_iter().chain(lone)).join(", "),
     ]
 }
 
@@ -239,9 +241,9 @@ pub(super) fn tally(report: &Report) -> String {
     let mut line =
         if inputs.is_empty() { "nothing".to_owned() } else { inputs.join(", ") } + " checked";
 
-    let lone_runs = report.runs.iter().filter(|run| !run.cross_checked).count();
-    let lone =
-        lone_runs + report.traces.iter().filter(|trace| trace.compared_with.is_empty()).count();
+    let lone = report.runs.iter().filter(|run| !run.cross_checked).count()
+        + report.traces.iter().filter(|trace| trace.compared_with.is_empty()).count()
+        + report.viewer.iter().filter(|output| output.traces.is_empty()).count();
     if lone > 0 {
         line += &format!(" ({lone} not cross-checked)");
     }

@@ -1,15 +1,25 @@
 //! The command, as users call it.
 
+mod inputs;
 mod support;
 
+mod archives;
 mod avail;
 mod catalogs;
+mod check;
 mod convert;
 mod convert_references;
 mod derived;
+mod faults;
 mod fuzz;
+mod pipelines;
+mod policy;
 mod query;
 mod reduce;
 mod reduce_run;
+mod reports;
+mod rules;
+mod shards;
 mod traces;
 mod usage;
+mod workflows;

@@ -23,7 +23,22 @@ pub(crate) fn oracle(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> 
 pub(crate) fn process(
     arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
 ) -> std::process::Command {
-    let mut command = std::process::Command::new(PROGRAM);
+    let mut command = without_rocm(PROGRAM);
+    command.args(arguments);
+    command
+}
+
+/// A Bash script in which `rocprof-oracle` is the program under test.
+pub(crate) fn shell(script: &str) -> Command {
+    let mut path = Path::new(PROGRAM).parent().unwrap().as_os_str().to_owned();
+    path.extend([":".as_ref(), std::env::var_os("PATH").unwrap().as_os_str()]);
+    let mut command = without_rocm("bash");
+    command.args(["-e", "-o", "pipefail", "-c", script]).env("PATH", path);
+    Command::from_std(command)
+}
+
+fn without_rocm(program: &str) -> std::process::Command {
+    let mut command = std::process::Command::new(program);
     for variable in [
         "ROCPROF_TRACE_DECODER_LIB",
         "ROCPROF_LIST_AVAIL_TOOL_LIBRARY",
@@ -34,7 +49,6 @@ pub(crate) fn process(
     ] {
         command.env_remove(variable);
     }
-    command.args(arguments);
     command
 }
 

@@ -1,0 +1,199 @@
+//! A full disk, a closed pipe, Ctrl-C and a killed child: no orphan, no scratch file, and nothing
+//! half written.
+
+use std::fs::{self, File};
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use assert_cmd::assert::{Assert, OutputAssertExt};
+use rocprof_oracle_testkit::{compile_c_library, files_under};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tempfile::{TempDir, tempdir};
+
+use crate::inputs::{clean_run, run_with_kernel_renamed, trace};
+use crate::support::{Printed, assert_contains, message, process, shell};
+
+/// A folder with a trace and a run in `data`, the same in `data.tar`, and a scratch folder.
+struct Trial(TempDir);
+
+impl Trial {
+    fn new() -> Self {
+        let folder = tempdir().unwrap();
+        trace(&folder.path().join("data/att"));
+        clean_run(&folder.path().join("data/run"));
+        fs::create_dir(folder.path().join("scratch")).unwrap();
+        let mut archive = tar::Builder::new(File::create(folder.path().join("data.tar")).unwrap());
+        archive.append_dir_all("data", folder.path().join("data")).unwrap();
+        archive.finish().unwrap();
+        Self(folder)
+    }
+
+    fn command(&self, arguments: &str) -> std::process::Command {
+        let mut command = process(arguments.split(' '));
+        command.current_dir(&self.0).env("TMPDIR", self.0.path().join("scratch"));
+        command
+    }
+
+    /// With a limit of `kibibytes` on each file, at which a write fails as on a full disk.
+    fn short_of_space(&self, kibibytes: u32, arguments: &str) -> Assert {
+        let mut script = shell(&format!("ulimit -f {kibibytes}; rocprof-oracle {arguments}"));
+        script.current_dir(&self.0).env("TMPDIR", self.0.path().join("scratch")).assert()
+    }
+
+    /// Starts a check, and returns it and its worker once that is stuck in the library.
+    fn start_stuck(&self) -> (Child, Pid) {
+        let folder = self.0.path();
+        let source =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/stubs/waiting_decoder.c");
+        let bytes = fs::metadata(folder.join("data/att/one.att")).unwrap().len();
+        compile_c_library(&source, &folder.join("waits.so"), &[&format!("-DTRACE_BYTES={bytes}")]);
+        let mut command = self.command(
+            "check data.tar --decoder ./waits.so --decoder-timeout 120 --report-json report.json",
+        );
+        let check =
+            command.env("PID_FILE", folder.join("pid")).stdout(Stdio::null()).spawn().unwrap();
+        let read_pid =
+            || fs::read_to_string(folder.join("pid")).ok()?.strip_suffix('\n')?.parse().ok();
+        (check, Pid::from_raw(wait_for("the worker", read_pid)).unwrap())
+    }
+
+    fn report(&self) -> Value {
+        fs::read_to_string(self.0.path().join("report.json")).unwrap().parse().unwrap()
+    }
+
+    #[track_caller]
+    fn assert_tidy(&self) {
+        assert_eq!(fs::read_dir(self.0.path().join("scratch")).unwrap().count(), 0);
+        let mut files = files_under(self.0.path(), "");
+        files.retain(|file| file.to_string_lossy().contains(".rocprof-oracle-"));
+        assert!(files.is_empty(), "{files:?}");
+    }
+}
+
+fn wait_for<T>(what: &str, attempt: impl Fn() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        assert!(start.elapsed() < Duration::from_secs(60), "still waiting for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// A zombie has ended too: in a container there may be nothing to reap it.
+fn wait_for_end_of(process: Pid) {
+    let status = || fs::read_to_string(format!("/proc/{}/status", process.as_raw_nonzero())).ok();
+    wait_for("the worker to end", || {
+        status().is_none_or(|it| it.contains("State:\tZ")).then_some(())
+    });
+}
+
+#[test]
+fn an_interrupt_leaves_no_worker_no_scratch_and_a_report_that_says_so() {
+    for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
+        let trial = Trial::new();
+        let (mut check, worker) = trial.start_stuck();
+        assert_ne!(fs::read_dir(trial.0.path().join("scratch")).unwrap().count(), 0);
+        kill_process(Pid::from_child(&check), signal).unwrap();
+        assert_eq!(check.wait().unwrap().signal(), Some(signal.as_raw()));
+        wait_for_end_of(worker);
+        assert_eq!(trial.report()["verdict"], "error");
+        // No process can clean up after SIGKILL.
+        if signal != Signal::KILL {
+            trial.assert_tidy();
+        }
+    }
+}
+
+#[test]
+fn a_killed_child_is_a_finding_and_the_rest_is_checked() {
+    let trial = Trial::new();
+    let (mut check, worker) = trial.start_stuck();
+    kill_process(worker, Signal::KILL).unwrap();
+    assert_eq!(check.wait().unwrap().code(), Some(1));
+    assert_contains(message(&trial.report(), "decoder/crash"), "SIGKILL");
+    assert_eq!(trial.report()["runs"][0]["cross_checked"], true);
+    trial.assert_tidy();
+}
+
+/// One of each command that prints, with its status when all goes well.
+const PRINTERS: [(&str, i32); 12] = [
+    ("check data.tar", 0),
+    ("check data.tar --require native", 1),
+    ("check data.tar --require native --format json", 1),
+    ("decode data/att/one.att", 0),
+    ("packets data/att/one.att", 0),
+    ("diff data/run other", 1),
+    ("golden check data --dir other", 1),
+    ("fuzz --arch gfx12 --cases 2", 0),
+    ("info data/run", 0),
+    ("query data/run --sql SELECT(1)", 0),
+    ("explain", 0),
+    ("completions bash", 0),
+];
+
+#[test]
+fn a_closed_pipe_is_quiet_and_never_turns_a_failure_into_a_pass() {
+    let trial = Trial::new();
+    run_with_kernel_renamed(&trial.0.path().join("other"), "wrong");
+    for (arguments, status) in PRINTERS {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let finished = trial.command(arguments).stdout(writer).assert().code(status);
+        assert!(!finished.err().contains("pipe"), "{arguments}: {}", finished.err());
+        trial.assert_tidy();
+    }
+}
+
+#[test]
+fn standard_output_on_a_full_disk_is_status_2() {
+    let trial = Trial::new();
+    run_with_kernel_renamed(&trial.0.path().join("other"), "wrong");
+    for (arguments, _) in PRINTERS {
+        let full = File::options().write(true).open("/dev/full").unwrap();
+        assert_contains(
+            &trial.command(arguments).stdout(full).assert().code(2).err(),
+            "No space left",
+        );
+        trial.assert_tidy();
+    }
+}
+
+#[test]
+fn a_report_that_does_not_fit_is_status_2_and_is_not_half_written() {
+    let trial = Trial::new();
+    let refusal = trial.short_of_space(1, "check data --report-json report.json").code(2);
+    assert_contains(&refusal.err(), "cannot write the report report.json");
+    assert_eq!(trial.report()["verdict"], "error");
+    trial.assert_tidy();
+}
+
+#[test]
+fn a_full_scratch_folder_is_not_blamed_on_the_archive() {
+    let trial = Trial::new();
+    assert_contains(
+        &trial.short_of_space(1, "check data.tar").code(2).err(),
+        "cannot unpack data.tar in",
+    );
+    trial.assert_tidy();
+}
+
+#[test]
+fn a_golden_that_does_not_fit_leaves_the_old_one() {
+    let trial = Trial::new();
+    trial.command("golden update data --dir golden").assert().success();
+    let goldens = || {
+        Vec::from_iter(
+            files_under(&trial.0.path().join("golden"), "").iter().map(|it| fs::read(it).unwrap()),
+        )
+    };
+    let before = goldens();
+    run_with_kernel_renamed(&trial.0.path().join("data/run"), "another");
+    trial.short_of_space(0, "golden update data --dir golden").code(2);
+    assert_eq!(goldens(), before);
+    trial.assert_tidy();
+}

@@ -1,0 +1,100 @@
+//! `rocprof-oracle.toml`, and the expectations file.
+
+use std::fs;
+
+use assert_cmd::assert::Assert;
+use tempfile::{TempDir, tempdir};
+
+use crate::inputs::{clean_run, run_with_kernel_renamed};
+use crate::support::{Printed, assert_contains, findings, message, oracle};
+
+/// A folder whose `data/good` passes and whose `data/bad` does not.
+fn project() -> TempDir {
+    let folder = tempdir().unwrap();
+    clean_run(&folder.path().join("data/good"));
+    run_with_kernel_renamed(&folder.path().join("data/bad"), "wrong");
+    folder
+}
+
+fn check_under(policy: &str, folder: &TempDir, arguments: &[&str]) -> Assert {
+    fs::write(folder.path().join("rocprof-oracle.toml"), policy).unwrap();
+    oracle(["check", "--format", "json"]).args(arguments).current_dir(folder).assert()
+}
+
+fn waiver(scope: &str, more: &str) -> String {
+    format!("[[waiver]]\nrule = 'formats/field'\nscope = '{scope}'\nreason = 'ticket 7'\n{more}\n")
+}
+
+#[test]
+fn a_waiver_sets_a_finding_aside_with_its_reason() {
+    let folder = project();
+    let policy = waiver("bad", "expires = 2999-01-01\nmessage = 'name'");
+    let report = check_under(&policy, &folder, &["data", "--strict"]).code(0).json();
+    assert_eq!(report["waived"][0]["rule"], "formats/field");
+    assert_eq!(report["waived"][0]["reason"], "ticket 7");
+    assert_eq!(report["policy"], "rocprof-oracle.toml");
+    check_under(&policy, &folder, &["data", "--no-policy"]).code(1);
+}
+
+#[test]
+fn a_waiver_holds_only_in_its_scope_and_is_reported_when_unused() {
+    let folder = project();
+    for policy in [waiver("good", ""), waiver("*", "message = 'something else'")] {
+        let report = check_under(&policy, &folder, &["data"]).code(1).json();
+        assert_contains(message(&report, "policy/unused-waiver"), "ticket 7");
+    }
+    check_under(&waiver("*", ""), &folder, &["data/good"]).code(0);
+    check_under(&format!("strict = true\n{}", waiver("*", "")), &folder, &["data/good"]).code(1);
+}
+
+#[test]
+fn an_expired_waiver_no_longer_applies() {
+    let report =
+        check_under(&waiver("*", "expires = '2020-02-29'"), &project(), &["data"]).code(1).json();
+    assert_contains(message(&report, "policy/expired-waiver"), "2020-02-29");
+    message(&report, "formats/field");
+}
+
+#[test]
+fn severities_can_be_changed() {
+    let (folder, policy) = (project(), "[severity]\n'formats/field' = 'warning'");
+    let report = check_under(policy, &folder, &["data"]).code(0).json();
+    assert_eq!(findings(&report, "formats/field")[0]["severity"], "warning");
+    check_under(policy, &folder, &["data", "--strict"]).code(1);
+}
+
+#[test]
+fn requirements_and_expectations_come_from_the_policy_or_their_own_file() {
+    let folder = project();
+    let good =
+        |policy, flags: &[&str]| check_under(policy, &folder, &[&["data/good"], flags].concat());
+    good("\u{feff}version = 1\r\nrequire = ['json']\r\n[expect]\r\nranks = 1\r\n", &[]).code(0);
+    message(&good("require = ['native']", &[]).code(1).json(), "check/required");
+    message(&good("[expect]\nranks = 2", &[]).code(1).json(), "expect/ranks");
+
+    fs::write(folder.path().join("expected.toml"), "[counts]\nkernel_dispatch = 9999").unwrap();
+    message(&good("", &["--expect", "expected.toml"]).code(1).json(), "expect/count");
+}
+
+#[test]
+fn a_mistake_is_refused_with_its_line_and_a_suggestion() {
+    let folder = project();
+    for (policy, parts) in [
+        ("\nstirct = true", ["line 2", "did you mean `strict`?"]),
+        ("[[waivers]]", ["line 1", "did you mean `waiver`?"]),
+        ("require = ['perfeto']", ["perfeto", "did you mean `perfetto`?"]),
+        ("[expect]\nrank = 1", ["line 2", "did you mean `ranks`?"]),
+        (
+            "[severity]\n'formats/cuont' = 'note'",
+            ["rocprof-oracle.toml", "did you mean `formats/count`?"],
+        ),
+        ("[severity]\n'formats/count' = 'warn'", ["line 2", "did you mean `warning`?"]),
+        (&waiver("*", "expiry = 2030-01-01"), ["line 5", "did you mean `expires`?"]),
+        (&waiver("*", "expires = '01/02/2030'"), ["line 5", "not a date"]),
+        (&waiver("*", "").replace("ticket 7", " "), ["line 4", "reason"]),
+        ("version = 2\nnew_key = 1", ["version 2", "reads version 1"]),
+    ] {
+        let refusal = check_under(policy, &folder, &["data/good"]).code(2).err();
+        parts.iter().for_each(|part| assert_contains(&refusal, part));
+    }
+}
