@@ -12,6 +12,12 @@ test *ARGUMENTS:
 ci:
     .ci/run
 
+# Renew the snapshots and the page of rules, after a change that is meant
+bless:
+    cargo run -- golden update fixtures --dir golden/snapshots
+    cargo run -- explain --format markdown > docs/rules.md
+    INSTA_UPDATE=always cargo test --workspace --test cli -- reports:: check::
+
 # Print speed and memory as ratios to the peers
 bench *ARGUMENTS:
     cargo bench -p rocprof-oracle --bench ratios -- "$@"

@@ -185,7 +185,7 @@ pub(super) fn decoder_lines(report: &Report) -> impl Iterator<Item = String> {
         format!("{library}: {} (SHA-256 {})", path.unwrap_or("?"), hash.unwrap_or("?"))
     });
     let is_missed = report.decoders.is_empty() && !report.traces.is_empty();
-    libraries.chain(is_missed.then(|| "none was run (give one with --decoder)".to_owned()))
+    libraries.chain(is_missed.then(|| "no library was run (give one with --decoder)".to_owned()))
 }
 
 /// The findings to show, in runs of one rule, each with how many more were left out.

@@ -55,7 +55,7 @@ fn every_report_tells_of_the_same_failure() {
         "{text}"
     );
     assert_eq!(read(&folder, "json"), write_reports(&folder, &["data", "--format", "json"], 1));
-    assert_contains(&read(&folder, "xml"), r#"tests="5" failures="2" errors="0""#);
+    assert_contains(&read(&folder, "xml"), r#"tests="5" skipped="0" failures="2" errors="0""#);
     assert_contains(&read(&folder, "html"), "<title>FAIL");
     insta::with_settings!({snapshot_path => repository().join("golden/reports"), prepend_module_to_snapshot => false}, {
         insta::assert_snapshot!("failure-as-text", text);
