@@ -53,3 +53,10 @@ fn no_data_succeeds_and_foreign_data_does_not() {
     let status = |trace: &[u8]| load().parse(trace, &NoIsa, &mut Records::default());
     assert_eq!([status(&[]), status(&[0xff; 64])], [Status::SUCCESS, Status::INVALID_SHADER_DATA]);
 }
+
+#[test]
+fn it_stays_in_memory_for_the_threads_that_called_it() {
+    drop(load());
+    let mapped = std::fs::read_to_string("/proc/self/maps").unwrap();
+    assert!(mapped.contains("librocprof_oracle_capi.so"));
+}
