@@ -5,27 +5,77 @@
 
 use std::ops::RangeInclusive;
 
-use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_sqtt::packet::{Field, Kind, Packet};
+use rocprof_oracle_sqtt::{Architecture, Profile};
 use rocprof_oracle_traces::Engine;
 
-use crate::Case;
-use crate::judge::{Failure, Judge};
+use crate::judge::{Failure, Judge, UNSTABLE};
+use crate::{Case, splice};
 
 pub(crate) struct KnownDefect {
     pub(crate) name: &'static str,
     pub(crate) description: &'static str,
     releases: RangeInclusive<Profile>,
+    /// Signatures, or their starts.
     signatures: &'static [&'static str],
-    is_triggered_by: fn(&Case) -> bool,
+    is_triggered_by: fn(&[u8]) -> bool,
 }
 
-const KNOWN_DEFECTS: &[KnownDefect] = &[KnownDefect {
-    name: "short-header",
-    description: "a trace of fewer than 8 bytes is read past its end, and taken for a whole header",
-    releases: Profile::V0_1_2..=Profile::V0_1_6,
-    signatures: &["gfxip.extra", "status.code"],
-    is_triggered_by: |case| (1..8).contains(&case.bytes.len()),
-}];
+const KNOWN_DEFECTS: &[KnownDefect] = &[
+    KnownDefect {
+        name: "short-header",
+        description: "a trace of fewer than 8 bytes is read past its end, and taken for a whole header",
+        releases: Profile::V0_1_2..=Profile::V0_1_6,
+        signatures: &["gfxip.extra", "status.code"],
+        is_triggered_by: is_shorter_than_a_header,
+    },
+    KnownDefect {
+        name: "short-header-crash",
+        description: "a trace of fewer than 8 bytes crashes the decoder",
+        releases: Profile::V0_1_4..=Profile::V0_1_5,
+        signatures: &["crash"],
+        is_triggered_by: is_shorter_than_a_header,
+    },
+    KnownDefect {
+        name: "reset-without-timestamp",
+        description: "on gfx9, times after a clock reset that no timestamp follows are uninitialised",
+        releases: Profile::V0_1_2..=Profile::V0_1_3,
+        signatures: &[
+            "wave.",
+            "occupancy.",
+            "perf_event.",
+            "shaderdata.",
+            "realtime.",
+            "info.",
+            UNSTABLE,
+        ],
+        is_triggered_by: ends_after_a_reset,
+    },
+    KnownDefect {
+        name: "first-fp64-rate",
+        description: "on gfx12, 64-bit floats keep the rate of the first trace that the process decoded",
+        releases: Profile::V0_1_2..=Profile::V0_1_2,
+        signatures: &["wave.instruction.", "wave.timeline.", "wave.end_time", "info."],
+        is_triggered_by: has_gfx12_fp64,
+    },
+];
+
+fn is_shorter_than_a_header(trace: &[u8]) -> bool {
+    (1..8).contains(&trace.len())
+}
+
+fn ends_after_a_reset(trace: &[u8]) -> bool {
+    let is_reset =
+        |packet: &Packet| packet.kind() == Kind::Misc && packet.get(Field::Type) == Some(1);
+    let whole = splice::packets(trace).filter(|it| it.bits_present == it.packet.layout().bits);
+    let clock = whole.map(|it| it.packet).filter(|it| is_reset(it) || it.kind() == Kind::Timestamp);
+    Architecture::detect(trace) == Some(Architecture::Gfx9)
+        && clock.last().is_some_and(|it| is_reset(&it))
+}
+
+fn has_gfx12_fp64(trace: &[u8]) -> bool {
+    splice::packets(trace).any(|it| matches!(it.packet.get(Field::Op), Some(146 | 147)))
+}
 
 /// The known defect that accounts for `failure` of `case`, if one does.
 pub(crate) fn explain(
@@ -38,9 +88,9 @@ pub(crate) fn explain(
         None => &judge.engines[..],
     };
     KNOWN_DEFECTS.iter().find(|defect| {
-        defect.signatures.contains(&failure.signature.as_str())
+        defect.signatures.iter().any(|start| failure.signature.starts_with(start))
             && suspects.iter().any(|engine| defect.afflicts(engine))
-            && (defect.is_triggered_by)(case)
+            && (defect.is_triggered_by)(&case.bytes)
     })
 }
 
@@ -49,5 +99,25 @@ impl KnownDefect {
         engine.is_live_native()
             && engine.identity().detected_by == "hash"
             && self.releases.contains(&engine.profile())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rocprof_oracle_sqtt::text::assemble;
+    use rocprof_oracle_testkit::repository;
+
+    use super::*;
+
+    #[test]
+    fn each_is_documented_and_triggered_by_its_fixture_but_not_by_a_plain_trace() {
+        let read = |path: String| std::fs::read_to_string(repository().join(path)).unwrap();
+        let trace = |name: &str| assemble(&read(format!("fixtures/{name}.sqtt"))).unwrap().bytes;
+        for KnownDefect { name, is_triggered_by, .. } in KNOWN_DEFECTS {
+            assert!(read("docs/fuzzing.md".into()).contains(&format!("| `{name}` |")), "{name}");
+            assert!(is_triggered_by(&trace(&format!("defects/{name}"))), "{name}");
+            assert!(!is_triggered_by(&trace("traces/gfx9-clock-reset")), "{name}");
+            assert!(!is_triggered_by(&trace("traces/gfx12-loop")), "{name}");
+        }
     }
 }

@@ -12,7 +12,7 @@ use crate::fixture::{self, Fixture};
 use crate::judge::{Failure, Judge, Verdict};
 use crate::shrink::Shrinker;
 use crate::used_code::UsedCode;
-use crate::{Case, Error};
+use crate::{Case, Error, known_defects};
 
 /// The start of the signature of a trace that the first decoder refuses.
 pub(crate) const REFUSED: &str = "refused";
@@ -120,7 +120,15 @@ impl Reducer {
             }
         };
         let deadline = Instant::now() + self.time;
-        let fails = |case: &Case| find(case).map(|found| failure = found).is_some();
+        // A known defect can have the same signature, and is often the easier one to reach.
+        let defect = |case: &Case, failure: &Failure| {
+            known_defects::explain(judge, case, failure).map(|it| it.name)
+        };
+        let original = defect(&case, &failure);
+        let fails = |case: &Case| {
+            let same = find(case).filter(|found| [None, original].contains(&defect(case, found)));
+            same.map(|found| failure = found).is_some()
+        };
         let case = Shrinker::new(case, fails, deadline).by_packets();
         Ok(Small { case, failure, timed_out: Instant::now() >= deadline })
     }
