@@ -33,8 +33,12 @@ pub(crate) fn check_files(evidence: &Evidence) -> Vec<Finding> {
         }
         findings.extend(missing_columns(evidence, source));
     }
-    let of_run =
-        [unknown_categories(evidence), mixed_processes(evidence), repeated_dispatches(evidence)];
+    let of_run = [
+        unknown_categories(evidence),
+        many_names(evidence),
+        mixed_processes(evidence),
+        repeated_dispatches(evidence),
+    ];
     findings.extend(of_run.into_iter().flatten().map(|finding| finding.in_file(&evidence.name)));
     findings
 }
@@ -105,6 +109,18 @@ fn unknown_categories(evidence: &Evidence) -> Option<Finding> {
     };
     (!unknown.is_empty())
         .then(|| rules::UNKNOWN.finding(message()).with_count(unknown.len() as u64))
+}
+
+fn many_names(evidence: &Evidence) -> Option<Finding> {
+    let overflowed = evidence.sources.iter().flat_map(|source| &source.tallies.overflowed);
+    let categories: BTreeSet<_> = overflowed.collect();
+    let message = || {
+        format!(
+            "too many names to list, or to hold against statistics, in {}",
+            some_of(categories.iter())
+        )
+    };
+    (!categories.is_empty()).then(|| rules::MANY_NAMES.finding(message()))
 }
 
 fn mixed_processes(evidence: &Evidence) -> Option<Finding> {

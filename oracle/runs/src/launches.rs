@@ -19,6 +19,8 @@ const KERNEL: u64 = 1;
 
 /// What a call shows to have been traced. HSA's core launches kernels, and AMD's extension copies.
 const HSA_LAUNCHES: [u64; 2] = [1, 2];
+/// Any other call of HIP or HSA. Calls of other libraries have 0.
+const RUNTIME: u64 = 3;
 
 const SINGLE_LAUNCHES: [&str; 4] =
     ["hipLaunchKernel", "hipModuleLaunchKernel", "hipExtLaunchKernel", "hipExtModuleLaunchKernel"];
@@ -47,11 +49,11 @@ pub(crate) fn key(
     let [role, name, detail] = match category {
         Category::KernelDispatch => [KERNEL, name, agent],
         Category::MemoryCopy => [KERNEL + 1, name, agent],
-        Category::HipApi => [CALL, name, 0],
+        Category::HipApi => [CALL, name, RUNTIME],
         Category::HsaApi => match kind() {
             Some("HSA_CORE_API") => [CALL, 0, HSA_LAUNCHES[0]],
             Some("HSA_AMD_EXT_API") => [CALL, 0, HSA_LAUNCHES[1]],
-            _ => [CALL, 0, 0],
+            _ => [CALL, 0, RUNTIME],
         },
         _ => [CALL, 0, 0],
     };
@@ -61,6 +63,7 @@ pub(crate) fn key(
 /// The work of one role that one thread launched.
 #[derive(Default)]
 struct Launched {
+    /// That which has a call of HIP or HSA.
     with_call: u64,
     without_call: Examples,
 }
@@ -69,8 +72,8 @@ struct Launched {
 struct Links {
     /// Process, thread (0 for any) and what was traced there.
     traced: FxHashSet<[u64; 3]>,
-    /// By role, process and thread.
-    launched: BTreeMap<[u64; 3], Launched>,
+    /// By role, process and thread, and whether the runtime may have started it on its own.
+    launched: BTreeMap<([u64; 3], bool), Launched>,
     shared: Examples,
     astray: Examples,
     /// By agent, the number of early starts and the earliest.
@@ -88,23 +91,27 @@ pub(crate) fn check_launches(evidence: &Evidence, agreed: &Agreed, outcome: &mut
         }
         let describe =
             || format!("{} (correlation id {id}, start {start})", quoted(evidence.text(name)));
-        let launched = links.launched.entry([role, process, thread]).or_default();
-        let Some([.., called_at, _, its_stream, function, _]) =
+        let is_the_runtimes =
+            RUNTIME_KERNELS.iter().any(|prefix| evidence.text(name).starts_with(prefix));
+        let launched = links
+            .launched
+            .entry(([role, process, thread], is_the_runtimes || thread == 0))
+            .or_default();
+        let Some([.., called_at, _, its_stream, function, api]) =
             call.filter(|call| call[..2] == key[..2])
         else {
             launched.without_call.add(describe);
             continue;
         };
-        launched.with_call += 1;
+        launched.with_call += u64::from(api != 0);
         if start < called_at {
             let agents = &evidence.processes.all[process as usize].agents;
             let (count, most) = links.skew.entry(canonical_agent(agents, detail)).or_default();
             (*count, *most) = (*count + 1, (called_at - start).max(*most));
         }
         let function = evidence.text(function);
-        let is_the_runtimes =
-            || RUNTIME_KERNELS.iter().any(|prefix| evidence.text(name).starts_with(prefix));
-        if role == KERNEL && SINGLE_LAUNCHES.contains(&function) && !is_the_runtimes() {
+
+        if role == KERNEL && SINGLE_LAUNCHES.contains(&function) && !is_the_runtimes {
             kernels_of_call += 1;
             if kernels_of_call > 1 {
                 links
@@ -127,13 +134,13 @@ impl Links {
     fn report(self, evidence: &Evidence, outcome: &mut Outcome) {
         let mut findings = Vec::new();
         let mut missing = WORK.map(|_| Examples::default());
-        for ([role, process, thread], launched) in self.launched {
+        for (([role, process, thread], may_be_unasked), launched) in self.launched {
             let work = (role - KERNEL) as usize;
             let was_traced = |api| self.traced.contains(&[process, thread, api]);
             // Work takes the id of the innermost traced call. If most has none, that API's records
             // were left out, which is not a loss.
             let is_mostly_linked = launched.with_call >= launched.without_call.count;
-            if was_traced(HSA_LAUNCHES[work]) || is_mostly_linked {
+            if was_traced(HSA_LAUNCHES[work]) || (is_mostly_linked && !may_be_unasked) {
                 missing[work].absorb(launched.without_call);
             }
         }

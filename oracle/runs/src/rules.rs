@@ -49,6 +49,10 @@ rocprof_oracle_findings::rules! {
         meaning: "A file holds a category, column or table that this version does not know. It is not compared.",
         cause: "The file is from a newer ROCm.",
     }
+    MANY_NAMES = Note "formats/many-names" {
+        meaning: "A category has more distinct names than the memory budget can list. Its records are still compared.",
+        cause: "Every marker has its own text. Raise --memory to have them all in statistics and expectations.",
+    }
     NOT_CROSS_CHECKED = Note "formats/not-cross-checked" {
         meaning: "A run has one format, so its records were compared with nothing.",
         cause: "Ask rocprofv3 for several: --output-format json csv pftrace otf2 rocpd.",

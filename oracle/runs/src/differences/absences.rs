@@ -61,8 +61,10 @@ pub(crate) static ABSENCES: [Absence; 8] = [
     Absence {
         difference: Difference::intended("marks-not-in-otf2", "OTF2 leaves out roctxMarkA"),
         explains: |case| {
-            // Converted Perfetto has a marker's text where its operation should be.
-            let operation = case.text(Field::Operation).filter(|name| name.starts_with("roctx"));
+            // Converted Perfetto has a marker's text for its operation, and our convert may have none.
+            let operation = case
+                .text(Field::Operation)
+                .filter(|name| name.starts_with("roctx") && !case.source.is_our_conversion);
             case.source.format == Format::Otf2
                 && *case.category == Category::MarkerApi
                 && operation.map_or(case.record[0].is_zero_length(), |name| name == "roctxMarkA")

@@ -144,8 +144,10 @@ table! {
         "counter instances are added in different orders, and direct CSV rounds the sum";
         [Value] has_the_same_sum;
     intended "made-up-values"
-        "our convert makes up the guid, kind numbers and counter instances that its source lacks";
-        [Guid, KindId, OperationId, Instances, InstanceDigest] is_made_up;
+        "our convert makes up the guid, kind numbers, symbols and instances that its source lacks";
+        [Guid, KindId, Operation, OperationId, Instances, InstanceDigest, Mangled, Demangled,
+            StaticLds, StaticScratch, CodeObject, Descriptor, ArgumentBytes, ArgumentAlignment]
+        is_made_up;
 }
 
 fn names_the_same_agent(case: &Case) -> bool {
@@ -230,7 +232,7 @@ fn names_a_sample_by_kind(case: &Case) -> bool {
         && case.field == F::Name
         && !case.true_text().is_empty()
         && !case.true_text().starts_with("roctx");
-    case.source().is_from_database()
+    (case.source().is_from_database() || case.source().is_our_conversion)
         && case.row.is_zero_length()
         && case.equals_own(F::Kind)
         && !has_text
@@ -298,8 +300,12 @@ fn wraps_the_product(case: &Case) -> bool {
 }
 
 fn is_made_up(case: &Case) -> bool {
-    let is_a_sum = case.row.get(F::Instances) == Some(1);
-    case.source().is_our_conversion && (is_a_sum || case.field.family() != F::Value)
+    case.source().is_our_conversion
+        && match case.field {
+            F::Instances | F::InstanceDigest => case.row.get(F::Instances) == Some(1),
+            F::Operation => *case.category == Category::MarkerApi,
+            _ => true,
+        }
 }
 
 fn has_the_same_sum(case: &Case) -> bool {

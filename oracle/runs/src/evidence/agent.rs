@@ -67,7 +67,7 @@ pub(crate) fn canonical_agent(agents: &[Agent], packed: u64) -> u64 {
 /// Reads `Agent 2` as node 2.
 pub(super) fn as_absolute(packed: u64) -> u64 {
     match unpack_agent(packed) {
-        AgentRef::Index(node) => pack_agent(AgentRef::Node(node)),
+        AgentRef::Index(node) | AgentRef::Logical(node) => pack_agent(AgentRef::Node(node)),
         _ => packed,
     }
 }

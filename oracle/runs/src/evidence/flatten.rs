@@ -75,6 +75,10 @@ fn flatten_kernel(event: &Event, texts: &mut Texts, row: &mut Row) {
         |text: Option<&Name>| Some(texts.code(text.filter(|text| !text.is_empty())?, false));
     row.set(F::Mangled, code(Some(&symbol.mangled)));
     row.set(F::Demangled, code(symbol.demangled.as_ref()));
+    row.set(F::CodeObject, symbol.code_object_id);
+    row.set(F::Descriptor, symbol.kernel_object);
+    row.set(F::ArgumentBytes, symbol.kernarg_segment_size);
+    row.set(F::ArgumentAlignment, symbol.kernarg_segment_alignment);
     row.set(F::StaticLds, symbol.group_segment_size);
     row.set(F::StaticScratch, symbol.private_segment_size);
 }

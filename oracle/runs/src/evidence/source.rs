@@ -16,7 +16,7 @@ use crate::sort::Sorted;
 
 /// The share of the memory budget for each of a source's two tables of names.
 const SHARE_FOR_NAMES: u64 = 32;
-const MIN_BYTES_FOR_NAMES: u64 = 1 << 20;
+const MIN_BYTES_FOR_NAMES: u64 = 4 << 20;
 const MAX_REPEATED_DISPATCHES: usize = 1 << 16;
 
 /// What a Perfetto counter track follows.

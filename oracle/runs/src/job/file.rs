@@ -23,6 +23,7 @@ const STEMS: &[&str] = &[
     "hip_graph",
     "hip",
     "hsa",
+    "marker",
     "graph_launch",
     "regions",
     "kernel",

@@ -43,18 +43,24 @@ pub(super) fn origins(sets: &[FileSet]) -> Vec<Origin> {
 
 fn named_origin(index: usize, sets: &[FileSet]) -> Origin {
     let set = &sets[index];
+    let is_ours = |set: &FileSet| set.has_writer(&[Writer::Oracle]);
+    let is_merged = set.database().is_some_and(|database| database.guids.len() > 1);
+    let may_have_source = is_ours(set) && !sets.iter().all(is_ours);
+    if !(is_merged || set.is_converted() || may_have_source) {
+        return Origin::None;
+    }
     let mut others: Vec<_> = (0..sets.len()).filter(|other| *other != index).collect();
-    others.sort_by_key(|other| Reverse(closeness(&sets[*other].name, &set.name)));
+    others.sort_by_cached_key(|other| Reverse(closeness(&sets[*other].name, &set.name)));
     let databases = match set.database() {
-        Some(merged) if merged.guids.len() > 1 => {
+        Some(merged) if is_merged => {
             others.retain(|other| sets[*other].guids().len() < merged.guids.len());
             databases_with(&merged.guids, &others, sets)
         }
         None if set.is_converted() => databases_of_converted(set, &others, sets),
-        _ if set.has_writer(&[Writer::Oracle]) => {
+        _ if may_have_source => {
             let is_source = |other: &usize| {
                 let other = &sets[*other];
-                !other.has_writer(&[Writer::Oracle])
+                !is_ours(other)
                     && !other.is_converted()
                     && other.pids().len() <= 1
                     && other.is_same_execution(set)

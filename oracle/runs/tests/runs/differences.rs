@@ -135,3 +135,30 @@ fn a_deviation_that_overflowed_is_a_known_defect() {
     lab.replace("rccl_api_stats.csv", "3037000499", "3037000599");
     lab.verdict().assert_trips(&rules::STATISTICS, &["standard deviation"]);
 }
+
+#[test]
+fn work_outside_a_traced_library_needs_no_call() {
+    let lab = Lab::of(plain_sample(), &[Json]);
+    lab.rewrite(&[Json], |events| {
+        nth(events, KERNEL, 0).correlation = nth(events, Category::RcclApi, 0).correlation;
+        events.retain(|event| [KERNEL, Category::RcclApi].contains(&event.category));
+    });
+    lab.verdict().assert_clean();
+}
+
+#[test]
+fn a_summary_view_may_keep_whole_microseconds() {
+    let lab = Lab::of(plain_sample(), &[Rocpd]);
+    let summarise = |unit: &str| {
+        lab.sql(&format!(
+            "DROP VIEW top_kernels;
+             CREATE VIEW top_kernels AS
+             SELECT name, count(*) AS total_calls, sum(duration) / {unit} AS total_duration,
+                    sum(duration) / count(*) / {unit} AS average,
+                    sum(duration) * 100.0 / (SELECT sum(duration) FROM kernels) AS percentage
+             FROM kernels GROUP BY name"
+        ))
+    };
+    summarise("1000").verdict().assert_clean();
+    summarise("1001.0").verdict().assert_trips(&rules::STATISTICS, &["total"]);
+}

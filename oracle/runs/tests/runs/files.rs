@@ -8,6 +8,9 @@ use rocprof_oracle_runs::{Options, rules};
 
 use crate::lab::{Lab, Verdict, edit_lines, nth, plain_sample, position};
 
+const ENDLESS_VIEW: &str = "DROP VIEW top; CREATE VIEW top AS
+    WITH RECURSIVE endless (name) AS (SELECT 1 UNION ALL SELECT name + 1 FROM endless)
+    SELECT max(name) AS name FROM endless";
 const FILES: [&str; 5] = [".json", ".pftrace", "_results.def", ".db", "kernel_trace.csv"];
 
 #[test]
@@ -62,11 +65,7 @@ fn each_fault_has_its_rule() {
         (Rocpd, break_a_constraint, &rules::INTEGRITY),
         (Otf2, undefine_a_string, &rules::DEFINITIONS),
         (Otf2, remove_events, &rules::UNREADABLE),
-        (
-            Rocpd,
-            |lab| lab.sql("UPDATE rocpd_metadata@ SET value = '9' WHERE tag = 'schema_version'"),
-            &rules::UNSUPPORTED,
-        ),
+        (Rocpd, |lab| lab.sql(ENDLESS_VIEW), &rules::UNSUPPORTED),
     ];
     for (format, damage, rule) in cases {
         damage(&Lab::of(plain_sample(), &[format])).verdict().assert_trips(rule, &["70000_"]);

@@ -1,11 +1,17 @@
 //! Stored statistics, recomputed from the records.
 
+mod row;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use rocprof_oracle_formats::{Category, Name, Statistic, StatisticSource};
 
+use row::{impossibility, is_view, mismatch, wrong_percentage};
+
 use crate::check::Outcome;
-use crate::evidence::{Durations, Evidence, Source, SourceFile, Tally, describe_agent, pack_agent};
+use crate::evidence::{
+    Durations, Evidence, Owner, Source, SourceFile, Tally, describe_agent, pack_agent, text_key,
+};
 use crate::examples::Examples;
 use crate::rules;
 use crate::text::{counted, quoted};
@@ -98,9 +104,7 @@ fn belongs_to(
 ) -> bool {
     let mut guids =
         file.contents.processes.iter().filter_map(|process| process.guid.as_ref()).peekable();
-    (guids.peek().is_none()
-        || guid.is_none()
-        || guids.any(|own| Some(crate::evidence::text_key(own)) == guid))
+    (guids.peek().is_none() || guid.is_none() || guids.any(|own| Some(text_key(own)) == guid))
         && (pid.is_none() || owner_pid.is_none() || pid == owner_pid)
 }
 
@@ -108,7 +112,7 @@ fn check_busy(source: &Source, file: &SourceFile, row: &Statistic, faults: &mut 
     let (Some(agent), Some(stored), true) = (row.agent, row.total, file.contents.complete) else {
         return;
     };
-    let is_meant = |(owner, its_agent): &(crate::evidence::Owner, _)| {
+    let is_meant = |(owner, its_agent): &(Owner, _)| {
         *its_agent == agent && belongs_to(file, None, owner.pid, owner.guid)
     };
     let totals: Vec<_> = source
@@ -138,8 +142,7 @@ struct Recomputed<'a> {
 
 impl<'a> Recomputed<'a> {
     fn of(evidence: &'a Evidence, source: &'a Source, file: &SourceFile, sheet: Sheet<'a>) -> Self {
-        let is_view =
-            matches!(sheet.source, StatisticSource::TopView | StatisticSource::TopKernelsView);
+        let is_view = is_view(sheet.source);
         let covers = |category: &Category| match sheet.source {
             StatisticSource::TopKernelsView => *category == Category::KernelDispatch,
             StatisticSource::TopView => {
@@ -193,6 +196,7 @@ impl<'a> Recomputed<'a> {
     fn check(mut self, rows: &[&Statistic], is_complete: bool, faults: &mut Faults) {
         let stored_total: f64 =
             rows.iter().filter_map(|row| row.total).map(|total| total as f64).sum();
+        let true_total: f64 = self.subjects.values().map(|durations| durations.total as f64).sum();
         let is_named = !self.sheet.is_totals
             && (self.sheet.category.is_some() || self.sheet.source != StatisticSource::Csv);
         for row in rows {
@@ -205,7 +209,15 @@ impl<'a> Recomputed<'a> {
                 .category
                 .as_ref()
                 .map_or(self.is_whole && is_named, |category| self.known.contains(category));
-            let mut problem = match self.subjects.remove(&subject) {
+            let durations = self.subjects.remove(&subject);
+            // A view's own totals may be too coarse for its percentages.
+            let share = match is_view(row.source) {
+                true => {
+                    durations.filter(|_| self.is_whole).map(|own| own.total as f64 / true_total)
+                }
+                false => row.total.filter(|_| is_complete).map(|total| total as f64 / stored_total),
+            };
+            let problem = match durations {
                 Some(durations) if is_known || self.is_whole => {
                     faults.compared += 1;
                     mismatch(row, &durations, || faults.overflowed.add(|| subject.describe()))
@@ -215,8 +227,9 @@ impl<'a> Recomputed<'a> {
                 }
                 _ => None,
             };
-            problem = problem.or_else(|| impossibility(row, is_complete.then_some(stored_total)));
-            if let Some(problem) = problem {
+            if let Some(problem) =
+                problem.or_else(|| impossibility(row)).or_else(|| wrong_percentage(row, share?))
+            {
                 faults.wrong.add(|| format!("{}: {}: {problem}", row.position, subject.describe()));
             }
         }
@@ -239,92 +252,4 @@ impl<'a> Recomputed<'a> {
             });
         }
     }
-}
-
-/// Whether `stored` can be `exact` as CSV prints it.
-fn is_printed_from(stored: f64, exact: f64) -> bool {
-    (stored - exact).abs() <= 1e-6 + 1e-9 * exact.abs()
-}
-
-/// The views divide in integers.
-fn is_mean_of(row: &Statistic, mean: f64, total: u64, calls: u64) -> bool {
-    let is_view = !matches!(row.source, StatisticSource::Csv | StatisticSource::JsonSummary);
-    is_printed_from(mean, total as f64 / calls as f64)
-        || (is_view && is_printed_from(mean, (total / calls) as f64))
-}
-
-fn mismatch(row: &Statistic, durations: &Durations, on_overflow: impl FnOnce()) -> Option<String> {
-    let &Durations { count, total, squares, min, max } = durations;
-    let integers = [
-        ("calls", row.calls, count),
-        ("total", row.total, total),
-        ("minimum", row.min, min),
-        ("maximum", row.max, max),
-        ("sum of squares", row.squares, squares as u64),
-    ];
-    for (label, stored, exact) in integers {
-        if let Some(stored) = stored.filter(|stored| *stored != exact) {
-            return Some(format!("{label} {stored}, but the records give {exact}"));
-        }
-    }
-    if let Some(mean) = row.mean.filter(|mean| !is_mean_of(row, *mean, total, count)) {
-        return Some(format!(
-            "average {mean}, but the records give {}",
-            total as f64 / count as f64
-        ));
-    }
-    let [exact, in_64_bits] = variances(durations);
-    let fits = |variance: f64| {
-        row.variance.is_none_or(|stored| is_printed_from(stored, variance))
-            && row.deviation.is_none_or(|stored| is_printed_from(stored, variance.abs().sqrt()))
-    };
-    if fits(exact) {
-        return None;
-    }
-    if !fits(in_64_bits) {
-        let stored = row.deviation.unwrap_or(f64::NAN);
-        return Some(format!(
-            "standard deviation {stored} or its variance, but the records give {}",
-            exact.sqrt()
-        ));
-    }
-    if total.checked_mul(total).is_none() {
-        on_overflow();
-    }
-    None
-}
-
-/// The sample variance, and what rocprofv3's arithmetic makes of it.
-fn variances(&Durations { count, total, squares, .. }: &Durations) -> [f64; 2] {
-    if count < 2 {
-        return [0.0; 2];
-    }
-    let (n, square_of_total) = (count as f64, u128::from(total).pow(2));
-    let (whole, rest) = (square_of_total / u128::from(count), square_of_total % u128::from(count));
-    let exact = squares.wrapping_sub(whole) as f64 - rest as f64 / n;
-    let in_64_bits = squares as u64 as f64 - square_of_total as u64 as f64 / n;
-    [exact / (n - 1.0), in_64_bits / (n - 1.0)]
-}
-
-/// What is wrong with a row whatever the records are.
-fn impossibility(row: &Statistic, sheet_total: Option<f64>) -> Option<String> {
-    if let (Some(min), Some(mean), Some(max)) = (row.min, row.mean, row.max)
-        && row.calls != Some(0)
-        && !(min as f64 - 1e-6..=max as f64 + 1e-6).contains(&mean)
-    {
-        return Some(format!(
-            "the average {mean} is not between the minimum {min} and the maximum {max}"
-        ));
-    }
-    if let (Some(mean), Some(total), Some(calls @ 1..)) = (row.mean, row.total, row.calls)
-        && !is_mean_of(row, mean, total, calls)
-    {
-        return Some(format!("the average {mean} is not the total {total} over {calls} calls"));
-    }
-    let (stored, share) =
-        (row.percent?, 100.0 * row.total? as f64 / sheet_total.filter(|total| *total > 0.0)?);
-    // CSV prints two decimals, four below 1, and three digits below 0.001.
-    let precision = if share >= 1.0 { 0.005 } else { 0.00005 };
-    ((stored - share).abs() > precision * 1.01)
-        .then(|| format!("{stored} percent, but its share is {share}"))
 }
