@@ -202,8 +202,8 @@ rocprof_oracle_findings::rules! {
         cause: "rocpd convert quotes an empty text twice.",
     }
     UPSTREAM_EVENT_COUNT = Warning "upstream/declared-event-count" {
-        meaning: "Converted OTF2 declares a wrong number of events for GPU locations.",
-        cause: "rocpd convert counts only the first record of each.",
+        meaning: "Converted OTF2 declares a wrong number of events for GPU locations, or of definitions.",
+        cause: "rocpd's C++ converter counts only the first record of each, and its Python one a definition too many.",
     }
     UPSTREAM_ACCELERATOR_NODE = Note "upstream/no-accelerator-node" {
         meaning: "OTF2's system tree has no accelerator device above the agents, which some viewers need.",

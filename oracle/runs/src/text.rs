@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use rocprof_oracle_formats::Category;
+
 /// Kernel names run to many kilobytes.
 const MAX_SHOWN_CHARS: usize = 120;
 
@@ -33,6 +35,15 @@ pub(crate) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
 /// `1 record` or `2 records`.
 pub(crate) fn counted(count: u64, noun: impl Display) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Accepts the short names of rocprofv3's options, such as `hip` and `kernel`.
+pub(crate) fn full_category_name(name: &str) -> &str {
+    let is_short_for = |category: &&Category| {
+        let rest = category.as_str().strip_prefix(name);
+        matches!(rest, Some("_api" | "_dispatch"))
+    };
+    Category::KNOWN.iter().find(is_short_for).map_or(name, Category::as_str)
 }
 
 /// Whether a memory operation of this name gives memory back.

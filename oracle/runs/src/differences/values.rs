@@ -143,6 +143,9 @@ table! {
     intended "counter-sum"
         "counter instances are added in different orders, and direct CSV rounds the sum";
         [Value] has_the_same_sum;
+    intended "whole-counters"
+        "the counter CSV of ROCm 6.2 drops the fraction of each instance's value";
+        [Value] drops_fractions;
     intended "made-up-values"
         "our convert makes up the guid, kind numbers, symbols and instances that its source lacks";
         [Guid, KindId, Operation, OperationId, Instances, InstanceDigest, Mangled, Demangled,
@@ -297,6 +300,17 @@ fn wraps_the_product(case: &Case) -> bool {
     case.source().writer == Writer::Direct
         && !case.row.has(F::GridX)
         && case.value() == u64::from(case.true_value() as u32)
+}
+
+/// That release is the one whose counters have no times.
+fn drops_fractions(case: &Case) -> bool {
+    let (value, truth) = (f64::from_bits(case.value()), f64::from_bits(case.true_value()));
+    let instances = case.truth.get(F::Instances).unwrap_or(1) as f64;
+    case.source().is_direct(Format::Csv)
+        && !case.row.has(F::Start)
+        && value.fract() == 0.0
+        && (0.0..instances).contains(&(truth - value))
+        && truth.fract() != 0.0
 }
 
 fn is_made_up(case: &Case) -> bool {

@@ -10,7 +10,7 @@ use super::{Amount, Amounts, Expectations};
 use crate::job::counter_pass;
 use crate::report::{ProcessReport, RunReport};
 use crate::rules;
-use crate::text::{bare_kernel_name, quoted, without_descriptor_suffix};
+use crate::text::{bare_kernel_name, full_category_name, quoted, without_descriptor_suffix};
 
 impl Expectations {
     /// Checks the reports of all runs of a job. Each counter pass is an execution of its own, and
@@ -119,15 +119,6 @@ fn count(processes: &[&ProcessReport], selects: &dyn Fn(&str, &str) -> bool) -> 
         names.iter().filter(|(name, _)| selects(category, name)).map(|(_, count)| *count)
     });
     counts.fold(0, u64::saturating_add)
-}
-
-/// Accepts the short names of rocprofv3's options, such as `hip` and `kernel`.
-fn full_category_name(name: &str) -> &str {
-    let is_short_for = |category: &&Category| {
-        let rest = category.as_str().strip_prefix(name);
-        matches!(rest, Some("_api" | "_dispatch"))
-    };
-    Category::KNOWN.iter().find(is_short_for).map_or(name, Category::as_str)
 }
 
 /// Whether `name` fits `pattern`, in which `*` stands for any text.

@@ -1,6 +1,8 @@
 //! Predicting the times that Perfetto shows from those that another format has.
 
-use rocprof_oracle_formats::Category;
+use std::collections::BTreeMap;
+
+use rocprof_oracle_formats::{Category, Format};
 use rustc_hash::FxHashMap;
 
 use super::repair::{Kernel, Lane, Repair};
@@ -97,19 +99,42 @@ impl Predictor<'_> {
     fn in_order(&self, repair: Repair) -> Sorted<9> {
         let is_direct = matches!(repair, Repair::Direct { .. });
         let tied = if is_direct { self.order_of_ties() } else { FxHashMap::default() };
+        let needs_cuts = is_direct && self.reference.format == Format::Rocpd;
+        let cuts = needs_cuts.then(|| self.first_starts_of_batches());
+        let batch_of = |queue, start, ordinal| match &cuts {
+            Some(cuts) => cuts
+                .range(..=[queue, start])
+                .next_back()
+                .filter(|(key, _)| key[0] == queue)
+                .map_or(0, |(_, batch)| *batch),
+            None => ordinal / DIRECT_BATCH,
+        };
         let mut sorter = Sorter::new(&self.evidence.store);
         self.for_each_kernel(
             |Kernel { process, agent, stream, queue, correlation, start, end, .. }, ordinal| {
                 let [batch, stream, rank] = match is_direct {
-                    true => {
-                        [ordinal / DIRECT_BATCH, 0, tied.get(&correlation).copied().unwrap_or(0)]
-                    }
+                    true => [
+                        batch_of(queue, start, ordinal),
+                        0,
+                        tied.get(&correlation).copied().unwrap_or(0),
+                    ],
                     false => [0, stream, !end],
                 };
                 sorter.push([process, batch, agent, stream, queue, start, rank, end, correlation]);
             },
         );
         sorter.finish()
+    }
+
+    /// rocpd lists kernels by dispatch id, not as they were batched. Perfetto keeps the batches, and
+    /// the start of each queue's first kernel in them: this gives the batch by queue and that start.
+    fn first_starts_of_batches(&self) -> BTreeMap<[u64; 2], u64> {
+        let mut firsts = BTreeMap::new();
+        self.perfetto.for_each_row(&Category::KernelDispatch, |row| {
+            let [queue, start, ordinal] = row.or_zero([F::Queue, F::Start, F::Ordinal]);
+            firsts.entry([queue, ordinal / DIRECT_BATCH]).or_insert(start);
+        });
+        firsts.into_iter().map(|([queue, batch], start)| ([queue, start], batch)).collect()
     }
 
     /// rocprofv3's sort leaves kernels that start together in any order, which its file then shows.

@@ -14,7 +14,7 @@ use crate::evidence::{
 };
 use crate::examples::Examples;
 use crate::rules;
-use crate::text::{counted, quoted};
+use crate::text::{counted, full_category_name, quoted};
 
 /// The rows that are stored together, and whose percentages add up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +35,16 @@ enum Subject {
 }
 
 impl Subject {
+    fn of(row: &Statistic) -> Option<Self> {
+        Some(match (&row.name, &row.category) {
+            (Some(name), _) => Self::Name(name.clone()),
+            // ROCm 6.2 calls the markers' domain `MARKER`.
+            (None, category) => {
+                Self::Category(Category::from_name(full_category_name(category.as_ref()?.as_str())))
+            }
+        })
+    }
+
     fn describe(&self) -> String {
         match self {
             Self::Name(name) => quoted(name),
@@ -200,14 +210,15 @@ impl<'a> Recomputed<'a> {
         let is_named = !self.sheet.is_totals
             && (self.sheet.category.is_some() || self.sheet.source != StatisticSource::Csv);
         for row in rows {
-            let Some(subject) =
-                row.name.clone().map(Subject::Name).or(row.category.clone().map(Subject::Category))
-            else {
+            let Some(subject) = Subject::of(row) else {
                 continue;
             };
-            let is_known = row
-                .category
-                .as_ref()
+            let category = if let Subject::Category(category) = &subject {
+                Some(category)
+            } else {
+                row.category.as_ref()
+            };
+            let is_known = category
                 .map_or(self.is_whole && is_named, |category| self.known.contains(category));
             let durations = self.subjects.remove(&subject);
             // A view's own totals may be too coarse for its percentages.

@@ -6,9 +6,9 @@ use std::process::Command;
 
 use rocprof_oracle_findings::Severity::{self, Error, Note, Warning};
 use rocprof_oracle_runs::{RunReport, rules};
-use rocprof_oracle_testkit::{corpus, run};
+use rocprof_oracle_testkit::{corpus, files_under, run};
 
-use crate::lab::Verdict;
+use crate::lab::{Verdict, edit_file, replace};
 
 /// Each run with its worst finding, and the one rule that is enough to explain it.
 const VERDICTS: &[(&str, Severity, Option<&str>)] = &[
@@ -141,5 +141,33 @@ fn the_large_runs_pass() {
         let verdict = Verdict::of(folder.path());
         verdict.assert_passes();
         assert!(assert_counts(name, &verdict.reports) > 0);
+        if name == "overlap-batches" {
+            // The database alone does not list kernels in the order of their batches.
+            let in_order = [".json", ".csv"].map(|suffix| files_under(folder.path(), suffix));
+            in_order.concat().iter().for_each(|file| fs::remove_file(file).unwrap());
+            Verdict::of(folder.path()).assert_passes();
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the reference corpus"]
+fn the_differences_of_direct_files_hide_no_wrong_value() {
+    // Each edit gives the value that another format has, or one that is just as plausible.
+    for (file, old, new, field) in [
+        ("_results.def", "Queue 0", "Queue 1", "queue"),
+        ("_kernel_trace.csv", ",1024,0,20,", ",1536,0,20,", "LDS size"),
+        ("_results.pftrace", "reduce_sum.kd", "reduce_sun.kd", "name"),
+        ("_memory_allocation_trace.csv", "VMEM_FREE", "FREE", "name"),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        run(Command::new("cp")
+            .args(["-r", "--no-preserve=mode"])
+            .arg(corpus("runs/made-basic"))
+            .arg(folder.path()));
+        edit_file(&folder.path().join(format!("made-basic/41000{file}")), |bytes| {
+            replace(bytes, old, new.as_bytes())
+        });
+        Verdict::of(folder.path()).assert_trips(&rules::FIELD, &[field]);
     }
 }

@@ -162,3 +162,28 @@ fn a_summary_view_may_keep_whole_microseconds() {
     summarise("1000").verdict().assert_clean();
     summarise("1001.0").verdict().assert_trips(&rules::STATISTICS, &["total"]);
 }
+
+#[test]
+fn the_files_of_rocm_6_2_have_other_names_and_whole_counters() {
+    let lab = Lab::of(small_sample(), &[Json, Csv]);
+    for (now, then) in [("marker_api_stats", "marker_stats"), ("hip_api_stats", "hip_stats")] {
+        let renamed = lab.folder().join(format!("70000_{then}.csv"));
+        fs::rename(lab.file(&format!("{now}.csv")), renamed).unwrap();
+    }
+    lab.replace("domain_stats.csv", "MARKER_API", "MARKER");
+    edit_lines(&lab.file("counter_collection.csv"), |lines| {
+        for line in lines {
+            let [_end, _start, value, rest] = line.rsplitn(4, ',').collect::<Vec<_>>()[..] else {
+                panic!("{line}")
+            };
+            let value =
+                value.parse::<f64>().map_or(value.to_owned(), |value| value.trunc().to_string());
+            *line = format!("{rest},{value}");
+        }
+    });
+    let verdict = lab.verdict();
+    verdict.assert_clean();
+    assert_eq!((verdict.reports.len(), verdict.reports[0].differences["whole-counters"]), (1, 4));
+    lab.replace("counter_collection.csv", "CYCLE\",0", "CYCLE\",1");
+    lab.verdict().assert_trips(&rules::FIELD, &["counter value of 1 "]);
+}

@@ -10,7 +10,8 @@ use crate::lab::{Lab, Verdict, edit_lines, nth, plain_sample, position};
 
 const ENDLESS_VIEW: &str = "DROP VIEW top; CREATE VIEW top AS
     WITH RECURSIVE endless (name) AS (SELECT 1 UNION ALL SELECT name + 1 FROM endless)
-    SELECT max(name) AS name FROM endless";
+    SELECT max(name) AS name, 1 AS total_calls, 1 AS total_duration, 1 AS average, 1 AS percentage
+    FROM endless";
 const FILES: [&str; 5] = [".json", ".pftrace", "_results.def", ".db", "kernel_trace.csv"];
 
 #[test]

@@ -217,7 +217,7 @@ pub(crate) fn position(bytes: &[u8], text: &str) -> Option<usize> {
     bytes.windows(text.len()).position(|window| window == text.as_bytes())
 }
 
-fn replace(bytes: &mut Vec<u8>, old: &str, new: &[u8]) {
+pub(crate) fn replace(bytes: &mut Vec<u8>, old: &str, new: &[u8]) {
     let at = position(bytes, old).unwrap_or_else(|| panic!("no {old} to replace"));
     bytes.splice(at..at + old.len(), new.iter().copied());
 }
