@@ -2,12 +2,12 @@
 
 rocprof_oracle_findings::rules! {
     UNREADABLE = Error "trace/unreadable" {
-        meaning: "A trace is empty, corrupt or not a thread trace, or cannot be read.",
+        meaning: "A trace is corrupt or not a thread trace, or cannot be read.",
         cause: "The profiler died while writing, the file was damaged in transit, or the ISA \
                 belongs to another build of the kernel. `packets` shows the stream at the offset.",
     }
     CUT = Error "trace/cut" {
-        meaning: "A trace ends inside a packet, at a length that the hardware does not write.",
+        meaning: "A trace is empty, or ends inside its header or a packet at a length that the hardware does not write.",
         cause: "The file was truncated: a full disk, a killed profiler or an interrupted copy.",
     }
     POSSIBLY_CUT = Warning "trace/possibly-cut" {

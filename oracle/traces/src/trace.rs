@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use rocprof_oracle_files::Scratch;
 use rocprof_oracle_native::worker::Input;
@@ -10,6 +11,7 @@ use rocprof_oracle_sqtt::Architecture;
 
 use crate::TraceIsa;
 
+const HEADER_BYTES: u64 = 8;
 /// Four times the largest buffer that rocprofv3 fills. Plain files have no limit.
 const MAX_UNPACKED_BYTES: u64 = 8 << 30;
 
@@ -19,6 +21,8 @@ pub struct Trace<'a> {
     bytes: u64,
     architecture: Option<Architecture>,
     isa: &'a dyn TraceIsa,
+    /// Left here by the Rust decoder, so that finding it takes no second pass.
+    pub(crate) cut_packet: OnceLock<u64>,
 }
 
 enum Storage<'a> {
@@ -30,7 +34,8 @@ impl<'a> Trace<'a> {
     /// A trace in memory.
     pub fn from_bytes(bytes: &'a [u8], isa: &'a dyn TraceIsa) -> Self {
         let architecture = Architecture::detect(bytes);
-        Self { storage: Storage::Memory(bytes), bytes: bytes.len() as u64, architecture, isa }
+        let (storage, bytes) = (Storage::Memory(bytes), bytes.len() as u64);
+        Self { storage, bytes, architecture, isa, cut_packet: OnceLock::new() }
     }
 
     /// A trace in a file, which is streamed. A pipe or a gzipped file is first copied to scratch
@@ -39,7 +44,8 @@ impl<'a> Trace<'a> {
         let (path, scratch) = plain_file(path)?;
         let architecture = Architecture::detect(&first_bytes(File::open(&path)?)?);
         let bytes = fs::metadata(&path)?.len();
-        Ok(Self { storage: Storage::File { path, _scratch: scratch }, bytes, architecture, isa })
+        let storage = Storage::File { path, _scratch: scratch };
+        Ok(Self { storage, bytes, architecture, isa, cut_packet: OnceLock::new() })
     }
 
     /// Its length.
@@ -65,6 +71,27 @@ impl<'a> Trace<'a> {
         })
     }
 
+    /// Where and how it is cut off, which decoders pass over in silence. Past the header, that is
+    /// known only once the Rust decoder has read it.
+    pub fn cut(&self) -> Option<String> {
+        Some(match (self.bytes, self.cut_packet.get()) {
+            (0, _) => "byte 0: the file is empty".to_owned(),
+            (length @ ..HEADER_BYTES, _) => format!("byte {length}: the file is cut off inside its header"),
+            (HEADER_BYTES, _) => format!("byte {HEADER_BYTES}: the file is cut off after its header"),
+            (length, offset) => format!("byte {}: the file is cut off inside a packet, at {length} bytes", offset?),
+        })
+    }
+
+    /// Whether a GPU could have written this many bytes: units of 32, and on gfx9 units of 16 after
+    /// a header that software adds. A buffer that fills up can end inside a packet.
+    pub fn has_possible_length(&self) -> bool {
+        self.bytes > HEADER_BYTES
+            && match self.architecture {
+                Some(Architecture::Gfx9) => self.bytes % 16 == HEADER_BYTES,
+                _ => self.bytes.is_multiple_of(32),
+            }
+    }
+
     pub(crate) fn input(&self) -> Input<'_> {
         match &self.storage {
             Storage::Memory(bytes) => Input::Bytes(bytes),
@@ -73,10 +100,10 @@ impl<'a> Trace<'a> {
     }
 }
 
-/// The 8 bytes of a header, or as many as there are.
+/// The bytes of a header, or as many as there are.
 pub(crate) fn first_bytes(input: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    input.take(8).read_to_end(&mut bytes)?;
+    input.take(HEADER_BYTES).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

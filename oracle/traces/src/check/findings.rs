@@ -100,3 +100,17 @@ pub(super) fn failed(path: &Path, engine: &Engine, failure: &Failure) -> Finding
 pub(super) fn unreadable(path: &Path, cause: &dyn Display) -> Finding {
     rules::UNREADABLE.finding(format!("{}: {cause}", file_name(path))).in_file(path)
 }
+
+/// The signs of truncation in a trace that the Rust decoder has accepted.
+pub(super) fn cut(path: &Path, trace: &Trace<'_>, has_open_waves: bool) -> Option<Finding> {
+    let (rule, cause) = match (trace.cut(), trace.has_possible_length()) {
+        (Some(cause), false) => (rules::CUT, cause),
+        (Some(cause), true) => (rules::POSSIBLY_CUT, cause),
+        (None, false) if has_open_waves => {
+            let signs = "waves are running, and no GPU writes this length";
+            (rules::POSSIBLY_CUT, format!("byte {}: the file seems cut off: {signs}", trace.bytes()))
+        }
+        (None, _) => return None,
+    };
+    Some(rule.finding(format!("{}: {cause}", file_name(path))).in_file(path))
+}

@@ -1,6 +1,5 @@
 //! Checking trace files: choosing the engines, and turning their comparisons into findings.
 
-mod cut;
 mod findings;
 mod report;
 
@@ -74,7 +73,7 @@ impl Checker {
         let mut checked = check_observed(path, trace, &pairs, alone, &mut observed);
         checked.findings.extend(unusable);
         if checked.findings.iter().all(|finding| finding.rule != rules::UNREADABLE.id) {
-            checked.findings.extend(cut::finding(path, trace, running > 0));
+            checked.findings.extend(findings::cut(path, trace, running > 0));
         }
         checked
     }
@@ -167,9 +166,7 @@ fn check_observed(
             pairs.is_empty().then(|| findings::failed(path, &first, failure))
         }
         Ending::Rejected(cause) => Some(findings::unreadable(path, cause)),
-        Ending::Decoded => {
-            (trace.bytes() == 0).then(|| findings::unreadable(path, &"byte 0: the file is empty"))
-        }
+        Ending::Decoded => None,
     });
     for ((left, right), comparison) in pairs.iter().zip(&comparisons) {
         findings.extend(comparison.findings(path, trace, left, right));

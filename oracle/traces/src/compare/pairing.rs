@@ -15,60 +15,73 @@ pub(crate) struct Pairing<'a, R> {
 /// The field that differs may be part of that identity, and a shifted clock must not read as every
 /// record missing and as many extra. So each step takes what the steps before it left.
 pub(crate) fn pair<'a, R: Record>(left: &'a [R], right: &'a [R]) -> Pairing<'a, R> {
-    let by_time = |records: &'a [R]| {
-        let mut records: Vec<&R> = records.iter().collect();
-        records.sort_by_key(|record| record.key());
-        records
+    let tickets = |records: &[R]| {
+        let ticket = |(index, it): (usize, &R)| Ticket { key: it.key(), index, hash: it.fingerprint() };
+        records.iter().enumerate().map(ticket).collect()
     };
-    let mut pairing = Pairing { pairs: Vec::new(), unpaired: [by_time(left), by_time(right)] };
-    if let [left, right] = &pairing.unpaired
-        && left == right
-    {
-        pairing.pairs = left.iter().zip(right).map(|(&left, &right)| [left, right]).collect();
-        pairing.unpaired = Default::default();
-        return pairing;
+    let mut matching = Matching { pairs: Vec::new(), unpaired: [tickets(left), tickets(right)] };
+    matching.run(&|mine, theirs| left[mine.index].resembles(&right[theirs.index]));
+    let Matching { pairs, unpaired: [missing, extra] } = matching;
+    Pairing {
+        pairs: pairs.iter().map(|[mine, theirs]| [&left[mine.index], &right[theirs.index]]).collect(),
+        unpaired: [(left, missing), (right, extra)]
+            .map(|(records, tickets)| tickets.iter().map(|it| &records[it.index]).collect()),
     }
-    let place = |record: &R| Key { time: 0, ..record.key() };
-    let lane = |record: &R| record.key().lane;
-    let any = |_: &[&R], _: &[&R]| true;
-    let as_many = |left: &[&R], right: &[&R]| left.len() == right.len();
-    let only_moved = |left: &[&R], right: &[&R]| {
-        let ranks = || left.iter().zip(right);
-        let is_tie = |pair: &[&R]| pair[0].key() == pair[1].key();
-        // Records of one instant have no order, so their rank means nothing.
-        as_many(left, right)
-            && ranks().all(|(left, right)| left.resembles(right))
-            && (!left.windows(2).any(is_tie)
-                || ranks().all(|(left, right)| left == right || left.key() != right.key()))
-    };
-    pairing.take(place, only_moved);
-    pairing.take(lane, only_moved);
-    pairing.take(|record| (record.key(), record.fingerprint()), any);
-    pairing.take(R::key, any);
-    pairing.take(|record| Key { unit: 0, ..record.key() }, any);
-    pairing.take(place, as_many);
-    pairing.take(lane, as_many);
-    pairing.take(|record| record.key().time, as_many);
-    pairing.pairs.sort_by_key(|[left, _]| left.key());
-    pairing
 }
 
-impl<'a, R: Record> Pairing<'a, R> {
+/// Stands for a record of any type, so that the steps are compiled once. It sorts by time.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Ticket {
+    key: Key,
+    index: usize,
+    hash: u64,
+}
+
+/// What the records of a group have in common: part of their key, and perhaps their hash.
+type Group = (Key, u64);
+
+struct Matching {
+    pairs: Vec<[Ticket; 2]>,
+    unpaired: [Vec<Ticket>; 2],
+}
+
+impl Matching {
+    fn run(&mut self, resembles: &dyn Fn(&Ticket, &Ticket) -> bool) {
+        let place = |it: &Ticket| (Key { time: 0, ..it.key }, 0);
+        let lane = |it: &Ticket| (Key { time: 0, unit: 0, ..it.key }, 0);
+        let any = |_: &[Ticket], _: &[Ticket]| true;
+        let as_many = |left: &[Ticket], right: &[Ticket]| left.len() == right.len();
+        let only_moved = |left: &[Ticket], right: &[Ticket]| {
+            as_many(left, right)
+                && (left.iter().zip(right)).all(|(mine, theirs)| mine.hash == theirs.hash || resembles(mine, theirs))
+                && !are_reordered(left, right)
+        };
+        self.take(place, &only_moved);
+        self.take(lane, &only_moved);
+        self.take(|it| (it.key, it.hash), &any);
+        self.take(|it| (it.key, 0), &any);
+        self.take(|it| (Key { unit: 0, ..it.key }, 0), &any);
+        self.take(place, &as_many);
+        self.take(lane, &as_many);
+        self.take(|it| (Key { time: it.key.time, ..Key::default() }, 0), &as_many);
+        self.pairs.sort_unstable();
+        self.unpaired.iter_mut().for_each(|tickets| tickets.sort_unstable());
+    }
+
     /// Groups the unpaired records, and pairs in order of time those of each group that `accept`s.
-    fn take<K: Ord>(&mut self, group: impl Fn(&R) -> K, accept: impl Fn(&[&R], &[&R]) -> bool) {
+    fn take(&mut self, group: fn(&Ticket) -> Group, accept: &dyn Fn(&[Ticket], &[Ticket]) -> bool) {
         if self.unpaired.iter().any(Vec::is_empty) {
             return;
         }
-        let [mut left, mut right] = std::mem::take(&mut self.unpaired);
-        left.sort_by_cached_key(|record| group(record));
-        right.sort_by_cached_key(|record| group(record));
+        let [left, right] = std::mem::take(&mut self.unpaired).map(|mut tickets| {
+            tickets.sort_unstable_by_key(|ticket| (group(ticket), *ticket));
+            tickets
+        });
         let mut right = &right[..];
         for mine in left.chunk_by(|a, b| group(a) == group(b)) {
-            let key = group(mine[0]);
-            let (before, rest) =
-                right.split_at(right.iter().take_while(|it| group(it) < key).count());
-            let (theirs, after) =
-                rest.split_at(rest.iter().take_while(|it| group(it) == key).count());
+            let common = group(&mine[0]);
+            let (before, rest) = right.split_at(right.partition_point(|it| group(it) < common));
+            let (theirs, after) = rest.split_at(rest.partition_point(|it| group(it) == common));
             let paired = if accept(mine, theirs) { mine.len().min(theirs.len()) } else { 0 };
             self.pairs.extend((0..paired).map(|index| [mine[index], theirs[index]]));
             self.unpaired[0].extend(&mine[paired..]);
@@ -76,8 +89,13 @@ impl<'a, R: Record> Pairing<'a, R> {
             right = after;
         }
         self.unpaired[1].extend(right);
-        self.unpaired.iter_mut().for_each(|records| records.sort_by_key(|record| record.key()));
     }
+}
+
+/// Records of one instant and place have no order, so their rank may pair the wrong ones.
+fn are_reordered(left: &[Ticket], right: &[Ticket]) -> bool {
+    left.windows(2).any(|pair| pair[0].key == pair[1].key)
+        && left.iter().zip(right).any(|(mine, theirs)| mine.key == theirs.key && mine.hash != theirs.hash)
 }
 
 /// How far ahead [`align`] looks for the place where two sequences meet again.

@@ -150,6 +150,9 @@ fn decode_in_rust(profile: Profile, trace: &Trace<'_>, sink: &mut dyn Sink) -> E
             Input::Bytes(bytes) => decoder.decode(bytes, sink),
             Input::File(path) => decoder.decode_reader(std::fs::File::open(path)?, sink),
         };
+        if let Some(offset) = decoder.cut_packet() {
+            _ = trace.cut_packet.set(offset);
+        }
         Ok::<_, std::io::Error>(result)
     };
     match panic::catch_unwind(AssertUnwindSafe(decode)) {

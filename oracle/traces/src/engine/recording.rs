@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use rocprof_oracle_files::AtomicFile;
+use rocprof_oracle_native::worker::{Limits, batch_bytes};
 use rocprof_oracle_records::{Batch, Sink, Status, jsonl};
 use rocprof_oracle_sqtt::Profile;
 use serde::{Deserialize, Serialize};
@@ -83,7 +84,7 @@ impl Recording {
             }
             let mut input = rocprof_oracle_files::open(&self.path)?;
             read_header(&mut input)?;
-            read_records(input, sink)
+            read_records(input, Limits::for_trace(trace.bytes()).record_bytes, sink)
         };
         replay()
             .map_err(|error| unavailable(format!("is unusable: {}", failed(&self.path, &error))))
@@ -113,14 +114,21 @@ fn read_header(input: &mut impl BufRead) -> io::Result<Header> {
     }
 }
 
-fn read_records(input: impl BufRead, sink: &mut dyn Sink) -> io::Result<Status> {
-    let mut status = None;
+/// A few kilobytes of gzip can hold more records than fit in memory, so they have a limit.
+fn read_records(input: impl BufRead, limit: u64, sink: &mut dyn Sink) -> io::Result<Status> {
+    let (mut status, mut bytes) = (None, 0);
     let mut forward = |batch: Batch<'_>| {
         status = if let Batch::Status(code) = batch { Some(code) } else { None };
-        sink.accept(batch);
+        bytes += batch_bytes(batch);
+        if bytes <= limit {
+            sink.accept(batch);
+        }
     };
     jsonl::read(input, &mut forward)
         .map_err(|error| io::Error::other(format!("line {}: {}", error.line + 1, error.cause)))?;
+    if bytes > limit {
+        return Err(io::Error::other("it holds far more records than the trace can account for"));
+    }
     status.ok_or_else(|| io::Error::other("it is cut off: its last line is not a status"))
 }
 

@@ -10,7 +10,7 @@ fn each_gives_its_file_offset_and_cause_and_the_rest_is_checked() {
     let good = Capture::one_wave().read(TRACE);
     let packed = gzip(&good);
     for (bytes, rule, words) in [
-        (&[][..], "trace/unreadable", "byte 0: the file is empty"),
+        (&[][..], "trace/cut", "byte 0: the file is empty"),
         (&good[..5], "trace/cut", "byte 5: the file is cut off inside its header"),
         (b"\x7f\x7fnot a trace", "trace/unreadable", "byte 0: not a thread trace"),
         (&packed[..packed.len() - 9], "trace/unreadable", "of the content"),
@@ -50,6 +50,15 @@ fn decode_prints_the_status_of_a_foreign_file_and_exits_1() {
     assert_eq!(json_lines(&refusal.out())[0]["code"], 4);
     assert_contains(&refusal.err(), "not a thread trace");
     oracle(["decode", &capture.path("absent.att")]).assert().code(2);
+}
+
+#[test]
+fn decode_does_not_pass_a_cut_file_in_silence() {
+    for length in [0, 5, 8, 18] {
+        let capture = Capture::one_wave();
+        capture.write(TRACE, &capture.read(TRACE)[..length]);
+        assert_contains(&capture.decode(&[]).assert().code(1).err(), ": the file is ");
+    }
 }
 
 #[test]
