@@ -76,20 +76,26 @@ impl<'a> Trace<'a> {
     pub fn cut(&self) -> Option<String> {
         Some(match (self.bytes, self.cut_packet.get()) {
             (0, _) => "byte 0: the file is empty".to_owned(),
-            (length @ ..HEADER_BYTES, _) => format!("byte {length}: the file is cut off inside its header"),
-            (HEADER_BYTES, _) => format!("byte {HEADER_BYTES}: the file is cut off after its header"),
-            (length, offset) => format!("byte {}: the file is cut off inside a packet, at {length} bytes", offset?),
+            (length @ ..HEADER_BYTES, _) => {
+                format!("byte {length}: the file is cut off inside its header")
+            }
+            (HEADER_BYTES, _) => {
+                format!("byte {HEADER_BYTES}: the file is cut off after its header")
+            }
+            (length, offset) => {
+                format!("byte {}: the file is cut off inside a packet, at {length} bytes", offset?)
+            }
         })
     }
 
-    /// Whether a GPU could have written this many bytes: units of 32, and on gfx9 units of 16 after
-    /// a header that software adds. A buffer that fills up can end inside a packet.
+    /// Whether a capture can have this length: a header alone, units of 32 bytes, or on gfx9 units
+    /// of 16 after the header. A buffer that fills up can end inside a packet.
     pub fn has_possible_length(&self) -> bool {
-        self.bytes > HEADER_BYTES
-            && match self.architecture {
-                Some(Architecture::Gfx9) => self.bytes % 16 == HEADER_BYTES,
-                _ => self.bytes.is_multiple_of(32),
-            }
+        match self.architecture {
+            None => false,
+            Some(Architecture::Gfx9) => self.bytes % 16 == HEADER_BYTES,
+            Some(_) => self.bytes.is_multiple_of(32) || self.bytes == HEADER_BYTES,
+        }
     }
 
     pub(crate) fn input(&self) -> Input<'_> {

@@ -158,10 +158,12 @@ impl Decoding {
                 Some(format!("{} {failure}\n{}", engine.identity(), failure.output))
             }
             Ending::Rejected(cause) => Some(cause),
-            _ => (trace.bytes() == 0).then(|| "byte 0: the file is empty".to_owned()),
+            _ => trace.cut().filter(|_| !trace.has_possible_length()),
         };
         if let Some(fault) = &fault {
             output::tell(format_args!("error: {name}: {}", fault.trim_end()));
+        } else if let Some(cut) = trace.cut() {
+            output::tell(format_args!("warning: {name}: {cut}"));
         }
         let is_program_sound = tell_of_program(path, &program, summary);
         Ok(Decoded { summary, is_sound: fault.is_none() && is_program_sound })

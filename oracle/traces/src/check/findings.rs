@@ -7,7 +7,9 @@ use rocprof_oracle_findings::Finding;
 
 use crate::capture::file_name;
 use crate::compare::NO_RECORDS;
-use crate::{Comparison, Disagreement, Ending, Engine, EngineKind, Failure, FailureKind, Trace, rules};
+use crate::{
+    Comparison, Disagreement, Ending, Engine, EngineKind, Failure, FailureKind, Trace, rules,
+};
 
 impl Comparison {
     /// A finding for each failure and each disagreement of `left` and `right` on `trace`, which
@@ -108,7 +110,10 @@ pub(super) fn cut(path: &Path, trace: &Trace<'_>, has_open_waves: bool) -> Optio
         (Some(cause), true) => (rules::POSSIBLY_CUT, cause),
         (None, false) if has_open_waves => {
             let signs = "waves are running, and no GPU writes this length";
-            (rules::POSSIBLY_CUT, format!("byte {}: the file seems cut off: {signs}", trace.bytes()))
+            (
+                rules::POSSIBLY_CUT,
+                format!("byte {}: the file seems cut off: {signs}", trace.bytes()),
+            )
         }
         (None, _) => return None,
     };

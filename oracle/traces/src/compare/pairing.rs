@@ -16,14 +16,18 @@ pub(crate) struct Pairing<'a, R> {
 /// record missing and as many extra. So each step takes what the steps before it left.
 pub(crate) fn pair<'a, R: Record>(left: &'a [R], right: &'a [R]) -> Pairing<'a, R> {
     let tickets = |records: &[R]| {
-        let ticket = |(index, it): (usize, &R)| Ticket { key: it.key(), index, hash: it.fingerprint() };
+        let ticket =
+            |(index, it): (usize, &R)| Ticket { key: it.key(), index, hash: it.fingerprint() };
         records.iter().enumerate().map(ticket).collect()
     };
     let mut matching = Matching { pairs: Vec::new(), unpaired: [tickets(left), tickets(right)] };
     matching.run(&|mine, theirs| left[mine.index].resembles(&right[theirs.index]));
     let Matching { pairs, unpaired: [missing, extra] } = matching;
     Pairing {
-        pairs: pairs.iter().map(|[mine, theirs]| [&left[mine.index], &right[theirs.index]]).collect(),
+        pairs: pairs
+            .iter()
+            .map(|[mine, theirs]| [&left[mine.index], &right[theirs.index]])
+            .collect(),
         unpaired: [(left, missing), (right, extra)]
             .map(|(records, tickets)| tickets.iter().map(|it| &records[it.index]).collect()),
     }
@@ -53,7 +57,8 @@ impl Matching {
         let as_many = |left: &[Ticket], right: &[Ticket]| left.len() == right.len();
         let only_moved = |left: &[Ticket], right: &[Ticket]| {
             as_many(left, right)
-                && (left.iter().zip(right)).all(|(mine, theirs)| mine.hash == theirs.hash || resembles(mine, theirs))
+                && (left.iter().zip(right))
+                    .all(|(mine, theirs)| mine.hash == theirs.hash || resembles(mine, theirs))
                 && !are_reordered(left, right)
         };
         self.take(place, &only_moved);
@@ -95,7 +100,10 @@ impl Matching {
 /// Records of one instant and place have no order, so their rank may pair the wrong ones.
 fn are_reordered(left: &[Ticket], right: &[Ticket]) -> bool {
     left.windows(2).any(|pair| pair[0].key == pair[1].key)
-        && left.iter().zip(right).any(|(mine, theirs)| mine.key == theirs.key && mine.hash != theirs.hash)
+        && left
+            .iter()
+            .zip(right)
+            .any(|(mine, theirs)| mine.key == theirs.key && mine.hash != theirs.hash)
 }
 
 /// How far ahead [`align`] looks for the place where two sequences meet again.

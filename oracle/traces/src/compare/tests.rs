@@ -180,7 +180,7 @@ fn a_disagreement_names_wave_instruction_field_and_both_values() {
 fn long_trace() -> Vec<u8> {
     let wave = |op| format!("wave_start delta=1\ninst delta=1 op={op}\nwave_end delta=3\n");
     let hundred = wave(33) + &wave(0).repeat(99);
-    text::assemble(&format!("sqtt 1 gfx12\nheader version=4\n{}", hundred.repeat(50)))
+    text::assemble(&format!("sqtt 1 gfx12\nheader version=4\n{}nop repeat=32", hundred.repeat(50)))
         .unwrap()
         .bytes
 }
