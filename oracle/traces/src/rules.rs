@@ -11,7 +11,7 @@ rocprof_oracle_findings::rules! {
         cause: "The file was truncated: a full disk, a killed profiler or an interrupted copy.",
     }
     POSSIBLY_CUT = Warning "trace/possibly-cut" {
-        meaning: "A trace ends inside a packet, or at an odd length while waves are running.",
+        meaning: "A trace is only a header, or ends abruptly while waves are running.",
         cause: "The trace buffer filled up, or the file was truncated.",
     }
     EMPTY_CAPTURE = Error "trace/empty-capture" {

@@ -74,22 +74,21 @@ impl<'a> Trace<'a> {
     /// Where and how it is cut off, which decoders pass over in silence. Past the header, that is
     /// known only once the Rust decoder has read it.
     pub fn cut(&self) -> Option<String> {
-        Some(match (self.bytes, self.cut_packet.get()) {
-            (0, _) => "byte 0: the file is empty".to_owned(),
-            (length @ ..HEADER_BYTES, _) => {
-                format!("byte {length}: the file is cut off inside its header")
+        let length = self.bytes;
+        match length {
+            0 => Some("byte 0: the file is empty".to_owned()),
+            1..HEADER_BYTES => {
+                Some(format!("byte {length}: the file is cut off inside its header"))
             }
-            (HEADER_BYTES, _) => {
-                format!("byte {HEADER_BYTES}: the file is cut off after its header")
-            }
-            (length, offset) => {
-                format!("byte {}: the file is cut off inside a packet, at {length} bytes", offset?)
-            }
-        })
+            HEADER_BYTES => Some(format!("byte {length}: the file is cut off after its header")),
+            _ => (self.cut_packet.get().filter(|_| !self.has_possible_length())).map(|offset| {
+                format!("byte {offset}: the file is cut off inside a packet, at {length} bytes")
+            }),
+        }
     }
 
     /// Whether a capture can have this length: a header alone, units of 32 bytes, or on gfx9 units
-    /// of 16 after the header. A buffer that fills up can end inside a packet.
+    /// of 16 after the header. At such a length, sound captures end inside a packet too.
     pub fn has_possible_length(&self) -> bool {
         match self.architecture {
             None => false,

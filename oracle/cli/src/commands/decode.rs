@@ -1,5 +1,6 @@
 //! `decode`: the records of a trace as JSON lines, or their totals.
 
+use std::io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
 use std::io::Write;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -141,7 +142,13 @@ impl Decoding {
     /// Decodes one trace, and says on standard error what is wrong with it.
     fn decode(&self, path: &Path, sink: &mut dyn Sink) -> Result<Decoded> {
         let (name, program) = (path.display(), self.isa.find(path));
-        let trace = Trace::open(path, &*program).with_context(|| format!("cannot read {name}"))?;
+        let trace = match Trace::open(path, &*program) {
+            Err(error) if matches!(error.kind(), InvalidData | InvalidInput | UnexpectedEof) => {
+                output::tell(format_args!("error: {name}: {error}"));
+                return Ok(Decoded { summary: Summary::default(), is_sound: false });
+            }
+            opened => opened.with_context(|| format!("cannot read {name}"))?,
+        };
         let profile = self.profile.or(trace.architecture().map(Profile::default_for));
         let engine =
             self.library.clone().unwrap_or_else(|| Engine::rust(profile.unwrap_or_default()));

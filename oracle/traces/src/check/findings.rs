@@ -105,17 +105,20 @@ pub(super) fn unreadable(path: &Path, cause: &dyn Display) -> Finding {
 
 /// The signs of truncation in a trace that the Rust decoder has accepted.
 pub(super) fn cut(path: &Path, trace: &Trace<'_>, has_open_waves: bool) -> Option<Finding> {
-    let (rule, cause) = match (trace.cut(), trace.has_possible_length()) {
-        (Some(cause), false) => (rules::CUT, cause),
-        (Some(cause), true) => (rules::POSSIBLY_CUT, cause),
-        (None, false) if has_open_waves => {
-            let signs = "waves are running, and no GPU writes this length";
-            (
-                rules::POSSIBLY_CUT,
-                format!("byte {}: the file seems cut off: {signs}", trace.bytes()),
-            )
+    let is_possible = trace.has_possible_length();
+    let seems_cut = |offset, sign| {
+        (
+            rules::POSSIBLY_CUT,
+            format!("byte {offset}: the file seems cut off: waves are running, and {sign}"),
+        )
+    };
+    let (rule, cause) = match (trace.cut(), trace.cut_packet.get()) {
+        (Some(cause), _) => (if is_possible { rules::POSSIBLY_CUT } else { rules::CUT }, cause),
+        (None, Some(&offset)) if has_open_waves => seems_cut(offset, "it ends inside a packet"),
+        (None, None) if has_open_waves && !is_possible => {
+            seems_cut(trace.bytes(), "no GPU writes this length")
         }
-        (None, _) => return None,
+        _ => return None,
     };
     Some(rule.finding(format!("{}: {cause}", file_name(path))).in_file(path))
 }

@@ -23,6 +23,11 @@ struct Entry {
     processor: String,
 }
 
+/// Whether a file with these first 8 bytes is a bundle.
+pub(super) fn is_bundle(start: &[u8]) -> bool {
+    start.starts_with(COMPRESSED_MAGIC) || start == &MAGIC[..8]
+}
+
 /// A plain file with the code object of `path`, and the scratch folder that holds it if it had to
 /// be taken out of a bundle or unpacked.
 pub(super) fn unwrap(

@@ -9,11 +9,12 @@ use rocprof_oracle_sqtt::Architecture;
 
 use super::code_object::{CodeObject, id_in_name};
 use super::program::{Placed, Table};
-use super::{CodeObjectArg, IsaError, IsaSource, Program, table};
+use super::{CodeObjectArg, IsaError, IsaSource, Program, bundle, table};
 use crate::capture::{entries, file_name, folder_and_parent};
 use crate::trace::first_bytes;
 use crate::{TraceName, viewer_folder};
 
+const ELF_MAGIC: &[u8] = b"\x7fELF";
 const LISTINGS: [&str; 2] = ["isa.txt", "isa.txt.gz"];
 const CODE_OBJECT_EXTENSIONS: [&str; 3] = [".out", ".co", ".hsaco"];
 /// How rocprofv3 names the code objects that it saves.
@@ -42,7 +43,14 @@ impl IsaFinder {
         }
         let mut places = HashMap::new();
         for argument @ CodeObjectArg { path, .. } in code_objects {
-            std::fs::File::open(path).map_err(|error| IsaError::new(path, error))?;
+            let start = rocprof_oracle_files::open(path).and_then(first_bytes);
+            let start = start.map_err(|error| IsaError::new(path, error))?;
+            if !start.starts_with(ELF_MAGIC) && !bundle::is_bundle(&start) {
+                return Err(IsaError::new(
+                    path,
+                    "byte 0: neither an ELF file nor an offload bundle",
+                ));
+            }
             if let Some(other) = places.insert(place(argument), path).filter(|&other| other != path)
             {
                 let cause = format!(
@@ -185,8 +193,8 @@ impl Folder {
 fn is_gpu_code(path: &Path) -> bool {
     const AMDGPU_HSA_ABI: u8 = 64;
     let start = rocprof_oracle_files::open(path).and_then(first_bytes).unwrap_or_default();
-    matches!(start[..], [0x7f, b'E', b'L', b'F', .., AMDGPU_HSA_ABI] | [b'C', b'C', b'O', b'B', ..])
-        || start == b"__CLANG_"
+    (start.starts_with(ELF_MAGIC) && start.last() == Some(&AMDGPU_HSA_ABI))
+        || bundle::is_bundle(&start)
 }
 
 /// Holds up to `CAPACITY` values, and starts afresh when it is full.

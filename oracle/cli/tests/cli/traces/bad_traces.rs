@@ -34,6 +34,16 @@ fn a_cut_between_packets_is_a_warning() {
 }
 
 #[test]
+fn a_whole_buffer_may_end_inside_a_packet_once_its_waves_have_ended() {
+    let capture = Capture::one_wave();
+    let mut bytes = capture.read(TRACE);
+    *bytes.last_mut().unwrap() = 0x09;
+    capture.write(TRACE, bytes);
+    assert!(findings(&check(capture.root(), &[], 0), "trace/possibly-cut").is_empty());
+    assert_eq!(capture.decode(&[]).assert().code(0).err(), "");
+}
+
+#[test]
 fn an_idle_shader_engine_passes_and_an_idle_capture_fails() {
     let idle = Capture::of("sqtt 1 gfx12\nheader version=4\nnop repeat=48");
     assert_contains(message(&check(idle.root(), &[], 1), "trace/empty-capture"), "no trace");
@@ -49,6 +59,8 @@ fn decode_prints_the_status_of_a_foreign_file_and_exits_1() {
     let refusal = capture.decode(&[]).assert().code(1);
     assert_eq!(json_lines(&refusal.out())[0]["code"], 4);
     assert_contains(&refusal.err(), "not a thread trace");
+    capture.write(TRACE, &gzip(&[0x7f; 64])[..12]);
+    capture.decode(&[]).assert().code(1);
     oracle(["decode", &capture.path("absent.att")]).assert().code(2);
 }
 

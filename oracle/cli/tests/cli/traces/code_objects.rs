@@ -170,7 +170,12 @@ fn tool(capture: &Capture, name: &str, action: &str) {
 #[ignore = "needs LLVM"]
 fn disassemblers_are_tried_in_order_and_only_on_what_the_trace_enters() {
     let capture = capture(true);
-    link(&capture, SAVED, "gfx1200", &format!("{KERNEL}\n.p2align 8\nnever_run:\n.fill 1000000, 4, 0"));
+    link(
+        &capture,
+        SAVED,
+        "gfx1200",
+        &format!("{KERNEL}\n.p2align 8\nnever_run:\n.fill 1000000, 4, 0"),
+    );
     tool(&capture, "rocm/llvm/bin/llvm-objdump", "kill -s ABRT $$");
     tool(&capture, "bin/llvm-objdump-9", "echo 'error: unknown target' >&2; exit 1");
     tool(&capture, "bin/llvm-objdump-100", "printf '\\t.long 0x7e000000 // 10000: 7E000000\\n'");

@@ -94,10 +94,11 @@ fn a_code_object_that_cannot_be_read_is_named_and_code_json_stands_in() {
 }
 
 #[test]
-fn two_code_objects_cannot_take_one_place() {
+fn code_object_flags_that_cannot_work_are_refused() {
     let capture = Capture::one_wave();
-    let [a, b] = ["a.co", "b.co"].map(|name| capture.write(name, ""));
+    let [a, b] = ["a.co", "b.co"].map(|name| capture.write(name, "\x7fELF"));
     let refusal = capture.decode(&["--code-object", &a, "--code-object", &b]).assert().code(2);
     assert_contains(&refusal.err(), "@0xLOAD");
     capture.decode(&["--code-object", &format!("{a}@4096")]).assert().code(2);
+    capture.decode(&["--code-object", &capture.path("isa.txt")]).assert().code(2);
 }
