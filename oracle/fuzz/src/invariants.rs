@@ -104,13 +104,14 @@ fn breach(what: &'static str, wave: &Wave, problem: String) -> Breach {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::judge::tests::decoded_execution;
+    use crate::sample::decoded_execution;
 
     #[test]
     fn each_planted_defect_breaks_its_invariant() {
         let (_, sound) = decoded_execution();
         assert!(check(&sound).is_ok());
-        let defects: [(fn(&mut Wave), &str); 6] = [
+        type Defect = (fn(&mut Wave), &'static str);
+        let defects: [Defect; 6] = [
             (|wave| wave.begin_time -= 1, "occupancy"),
             (|wave| wave.end_time += 1000, "occupancy"),
             (|wave| wave.timeline[0].duration += 1, "timeline"),

@@ -187,11 +187,11 @@ impl Judge {
     }
 }
 
-/// A disagreement that a decode of the same trace did not show. A death stays what it is.
-fn unstable_if_decoded(failure: Failure) -> Failure {
-    match failure.culprit {
-        Some(_) => failure,
-        None => Failure {
+/// A disagreement that a decode of the same trace did not show. Any other failure stays what it is.
+pub(crate) fn unstable_if_decoded(failure: Failure) -> Failure {
+    match failure.rule.id {
+        id if id != trace_rules::DISAGREEMENT.id => failure,
+        _ => Failure {
             signature: UNSTABLE.into(),
             rule: &rules::UNSTABLE,
             message: format!("a second decode gave other records: {}", failure.message),
@@ -201,35 +201,19 @@ fn unstable_if_decoded(failure: Failure) -> Failure {
 }
 
 #[cfg(test)]
-pub(crate) mod tests {
+mod tests {
     use rocprof_oracle_records::Pc;
 
     use super::*;
-    use crate::{Generator, Level};
-
-    /// An execution that binds in full and has shader data and a busy first wave, with its records.
-    pub(crate) fn decoded_execution() -> (Case, Records) {
-        let generator = Generator::new(Architecture::Gfx11, Level::Executions);
-        let mut decoded = (0..).map(|number| {
-            let (case, mut records) = (generator.case(1, number), Records::default());
-            let trace = Trace::from_bytes(&case.bytes, &*case.listing);
-            Engine::rust(Profile::default()).decode(&trace, &mut records);
-            (case, records)
-        });
-        let suits = |(case, records): &(Case, Records)| {
-            case.truth.as_ref().unwrap().binds(Aspect::Pcs, Profile::default())
-                && !records.shaderdata.is_empty()
-                && records.waves.first().is_some_and(|wave| wave.instructions.len() > 4)
-        };
-        decoded.find(suits).unwrap()
-    }
+    use crate::sample::decoded_execution;
 
     #[test]
     fn each_planted_defect_is_held_against_the_truth() {
         let (case, sound) = decoded_execution();
         let (judge, truth) = (Judge::new(&Checker::default(), None).unwrap(), case.truth.unwrap());
         assert!(judge.hold_to_truth(0, &sound, &truth).is_none());
-        let defects: [(fn(&mut Records), &str); 10] = [
+        type Defect = (fn(&mut Records), &'static str);
+        let defects: [Defect; 10] = [
             (|it| it.occupancy[0].time += 1, "truth.occupancy"),
             (|it| _ = it.occupancy.pop(), "truth.occupancy"),
             (|it| it.shaderdata[0].cu ^= 0x80, "truth.shaderdata"),

@@ -24,13 +24,6 @@ pub(crate) struct KnownDefect {
 const KNOWN_DEFECTS: &[KnownDefect] = &[
     KnownDefect {
         name: "short-header",
-        description: "a trace of fewer than 8 bytes is read past its end, and taken for a whole header",
-        releases: Profile::V0_1_2..=Profile::V0_1_6,
-        signatures: &["gfxip.extra", "status.code"],
-        is_triggered_by: is_shorter_than_a_header,
-    },
-    KnownDefect {
-        name: "short-header-crash",
         description: "a trace of fewer than 8 bytes crashes the decoder",
         releases: Profile::V0_1_4..=Profile::V0_1_5,
         signatures: &["crash"],

@@ -17,6 +17,8 @@ mod judge;
 mod known_defects;
 mod reduce;
 pub mod rules;
+#[cfg(test)]
+mod sample;
 mod shrink;
 mod splice;
 mod used_code;

@@ -9,8 +9,11 @@ use serde::Serialize;
 use super::Outcome;
 use super::pair_args::PairArgs;
 use crate::output::{self, OutputFormat};
+use crate::report::text::findings;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
+/// The failures after this many get one short line each.
+const MAX_SHOWN: usize = 5;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -116,7 +119,19 @@ fn text(report: &Report, verdict: &str) -> String {
         count => format!(", with {count} signatures"),
     };
     let mut text: String = report.architectures.iter().map(architecture).collect();
-    text.push_str(&crate::report::text::findings(&report.findings));
+    let (of_failures, others) = report.findings.split_at(failures.len());
+    text += &findings(&of_failures[..failures.len().min(MAX_SHOWN)]);
+    for failure in failures.iter().skip(MAX_SHOWN) {
+        let folder = failure.fixtures[0].display().to_string();
+        _ = writeln!(
+            text,
+            "also {} ({}): {}",
+            failure.signature,
+            failure.cases,
+            output::escape(&folder)
+        );
+    }
+    text += &findings(others);
     _ = writeln!(
         text,
         "{}: {failed} of {cases} cases failed{signatures}; seed {seed}, {seconds:.1} s, \

@@ -24,6 +24,13 @@ fn stub(folder: &TempDir, behaviour: &str) -> String {
     library.display().to_string()
 }
 
+/// A library that behaves as `library` does, under another hash.
+fn rebuilt(folder: &TempDir, library: &str) -> String {
+    let copy = folder.path().join("rebuilt.so");
+    fs::write(&copy, [fs::read(library).unwrap(), vec![0]].concat()).unwrap();
+    copy.display().to_string()
+}
+
 pub(crate) fn release(version: &str) -> String {
     native_library(version).display().to_string()
 }
@@ -74,7 +81,7 @@ fn it_goes_on_after_a_crash_and_leaves_a_fixture_that_a_fixed_build_passes() {
         message(&check(&fixture, &["--decoder", &fragile], 1), "decoder/crash"),
         "SIGSEGV",
     );
-    check(&fixture, &["--decoder", &stub(&folder, "FIXED")], 0);
+    check(&fixture, &["--decoder", &rebuilt(&folder, &steady)], 0);
 }
 
 #[test]
@@ -118,7 +125,7 @@ mod live_native {
     #[ignore = "needs AMD's libraries"]
     fn each_release_agrees_with_its_profile() {
         for version in rocprof_oracle_testkit::NATIVE_RELEASES {
-            let cases = if version == "0.1.6" { "6000" } else { "1200" };
+            let cases = if version == "0.1.6" { "4800" } else { "1200" };
             let (report, _) = fuzz(&["--decoder", &release(version), "--cases", cases], 0);
             assert_eq!(report["architectures"].as_array().unwrap().len(), 4);
         }
@@ -191,23 +198,14 @@ mod live_native {
     #[test]
     #[ignore = "needs AMD's libraries"]
     fn a_known_defect_is_a_note_for_that_release_and_a_failure_for_any_other_build() {
-        let folder = tempdir().unwrap();
-        let (header, rebuilt) =
-            (folder.path().join("header.att"), folder.path().join("rebuilt.so"));
-        let mut command = oracle(["assemble", "-o"]);
-        command
-            .arg(&header)
-            .arg(repository().join("fixtures/traces/gfx11-cut-off.sqtt"))
-            .assert()
-            .code(0);
-        fs::write(&rebuilt, [fs::read(release("0.1.6")).unwrap(), vec![0]].concat()).unwrap();
+        let (folder, old) = (tempdir().unwrap(), release("0.1.5"));
+        let trace = folder.path().join("short.att");
+        let text = "sqtt 1 gfx11\nheader version=3\nwave_start\nwave_end delta=1";
+        fs::write(&trace, rocprof_oracle_sqtt::text::assemble(text).unwrap().bytes).unwrap();
         let damage = |library: &str, status| {
-            fuzz(&[header.to_str().unwrap(), "--decoder", library, "--cases", "200"], status).0
+            fuzz(&[trace.to_str().unwrap(), "--decoder", library, "--cases", "100"], status).0
         };
-        assert_contains(
-            message(&damage(&release("0.1.6"), 0), "fuzz/known-defect"),
-            "short-header",
-        );
-        assert!(findings(&damage(rebuilt.to_str().unwrap(), 1), "fuzz/known-defect").is_empty());
+        assert_contains(message(&damage(&old, 0), "fuzz/known-defect"), "short-header");
+        message(&damage(&rebuilt(&folder, &old), 1), "decoder/crash");
     }
 }

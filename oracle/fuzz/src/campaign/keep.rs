@@ -1,5 +1,6 @@
 //! Shrinks the examples of a campaign's failures, and keeps them as fixtures.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -17,7 +18,7 @@ use crate::{Case, Error, known_defects};
 /// Far more than a case needs, unless each attempt is a hang.
 const TIME_PER_EXAMPLE: Duration = Duration::from_secs(20);
 
-/// One report for each signature of each architecture.
+/// One report for each signature of each architecture, the most frequent first.
 pub(super) fn keep_all(
     campaign: &Campaign,
     sources: &[Source],
@@ -49,6 +50,7 @@ pub(super) fn keep_all(
             fixtures: kept.into_iter().map(|kept| kept.folder).collect(),
         });
     }
+    reports.sort_by_key(|report| Reverse(report.cases));
     Ok(reports)
 }
 

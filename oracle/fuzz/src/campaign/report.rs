@@ -32,9 +32,9 @@ pub struct Report {
     pub threads: usize,
     /// Each architecture's part.
     pub architectures: Vec<ArchitectureReport>,
-    /// What failed, by architecture and signature.
+    /// What failed, by architecture and signature, the most frequent first.
     pub failures: Vec<FailureReport>,
-    /// A finding for each of those, and for what else there is to say.
+    /// A finding for each of those, and then for what else there is to say.
     pub findings: Vec<Finding>,
 }
 
@@ -171,9 +171,10 @@ impl ArchitectureReport {
 
 impl FailureReport {
     fn finding(&self) -> Finding {
-        let Self { architecture, message, bytes, fixtures, .. } = self;
+        let Self { cases, message, bytes, fixtures, .. } = self;
+        let plural = if *cases == 1 { "" } else { "s" };
         let folder = fixtures[0].display().to_string();
-        (self.rule.finding(format!("{architecture}, {bytes} bytes: {message}")))
+        (self.rule.finding(format!("{cases} case{plural}, shrunk to {bytes} bytes: {message}")))
             .with_count(self.cases)
             .in_file(&folder)
             .with_command(["check", &folder])
