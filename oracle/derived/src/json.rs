@@ -135,7 +135,7 @@ impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Members<T> {
 }
 
 /// A file that is held in memory whole may be this large.
-const MAX_HELD_BYTES: u64 = 4 << 30;
+const MAX_HELD_BYTES: u64 = 1 << 30;
 
 /// Reads a whole file.
 pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, FileError> {
@@ -164,10 +164,13 @@ fn parse<T>(
         if file.fill_buf()?.starts_with("\u{feff}".as_bytes()) {
             file.consume(3);
         }
-        let mut json = serde_json::Deserializer::from_reader(BufReader::new(file.take(limit)));
-        let value = seed.deserialize(&mut json)?;
-        json.end()?;
-        Ok(value)
+        let mut input = BufReader::new(file.take(limit));
+        let mut json = serde_json::Deserializer::from_reader(&mut input);
+        let value = seed.deserialize(&mut json).and_then(|value| json.end().map(|()| value));
+        if input.get_ref().limit() == 0 {
+            return Err(std::io::Error::other(format!("it reaches the limit of {limit} bytes")));
+        }
+        Ok(value?)
     };
     attempt().map_err(|error: std::io::Error| FileError::new(path, error))
 }
@@ -205,6 +208,8 @@ where
         while let Some(key) = members.next_key::<String>()? {
             match (self.list)(&key) {
                 Some(list) => members.next_value_seed(Rows(|row: &Row| (self.take)(list, row)))?,
+                // A long list that nothing compares.
+                None if key == "events" => members.next_value().map(|IgnoredAny| ())?,
                 None => drop(others.insert(key, members.next_value()?)),
             }
         }

@@ -189,7 +189,7 @@ impl Cause {
         match self {
             Self::TimeStep(step) => format!(
                 "every timestamp after a TIME packet is {} {}, for each such packet before it ({})",
-                step.abs(),
+                step.unsigned_abs(),
                 direction(step.into()),
                 count("timestamp")
             ),

@@ -53,11 +53,11 @@ fn corrupt_data_ends_in_a_report() {
 }
 
 #[test]
-fn an_immediate_packet_in_place_of_an_instruction_stitches_only_where_the_decoder_allows() {
+fn immediate_packets_stitch_in_place_of_an_instruction_but_not_beside_it() {
     warns(&Capture::new().plant("valu delta=2", "imm_one delta=2"), &[]);
-    let capture = Capture::new().plant("inst delta=3 slot=0 op=33", "inst delta=3 slot=0 op=0");
+    let capture = Capture::new().plant("imm_one delta=1", "imm_one repeat=4 delta=1");
     let report = warns(&capture, &["health/unstitched"]);
-    assert_contains(message(&report, "health/unstitched"), "4 of 30 instructions (13.3%)");
+    assert_contains(message(&report, "health/unstitched"), "3 of 33 instructions (9.1%)");
 }
 
 #[test]
