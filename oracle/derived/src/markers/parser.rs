@@ -202,8 +202,8 @@ impl<'a, 'r> Parser<'a, 'r> {
         }
         let map = self.window[at].map;
         let is_whole = at + map.payload(marker) < self.window.len();
-        let has_high_lanes = || self.window.get(at + 2).is_some_and(|exec| exec.value != 0);
-        is_whole && !marker.enters && !marker.exits && !(map.lanes == Some(32) && has_high_lanes())
+        let is_point = !marker.enters && !marker.exits;
+        is_whole && is_point && (map.lanes != Some(32) || self.window[at + 2].value == 0)
     }
 
     /// The markers of the window and their places, were there one at `start`.
