@@ -12,6 +12,7 @@ pub use diff::diff;
 pub use snapshot::snapshot;
 
 use crate::evidence::{Evidence, Field, Source, SourceFile, unpack_agent};
+use crate::text::without_descriptor_suffix;
 use crate::{Options, Run};
 
 /// The records of one name in one format.
@@ -61,8 +62,12 @@ impl Outline {
         }
         for tally in source.tallies.iter().filter(|tally| !is_sampled(&tally.category)) {
             let names = self.records.entry(tally.category.clone()).or_default();
-            let share =
-                names.entry(tally.shown.clone()).or_default().entry(label.clone()).or_default();
+            // Direct Perfetto's spelling shares the kernel's line, and stays in the digest.
+            let name = match tally.category {
+                Category::KernelDispatch => without_descriptor_suffix(&tally.shown).into(),
+                _ => tally.shown.clone(),
+            };
+            let share = names.entry(name).or_default().entry(label.clone()).or_default();
             share.count += tally.durations.count;
             share.digest = share.digest.wrapping_add(tally.digest);
         }
