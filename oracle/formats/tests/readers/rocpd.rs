@@ -135,8 +135,8 @@ fn each_planted_fault_is_found_and_costs_no_record() {
             FaultKind::DanglingKey,
             "rocpd_info_pmc",
         ),
-        (
-            "UPDATE rocpd_memory_copy@ SET start = 'soon'".to_owned(),
+        ("PRAGMA ignore_check_constraints = ON; UPDATE rocpd_memory_allocate@ SET level = 'HIGH'".to_owned(), FaultKind::BadValue, "level \"HIGH\""),
+("UPDATE rocpd_memory_copy@ SET start = 'soon'".to_owned(),
             FaultKind::BadValue,
             "start is not an integer",
         ),

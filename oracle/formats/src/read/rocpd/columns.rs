@@ -8,8 +8,9 @@ use serde_json::Value;
 use super::cells::Cells;
 use super::info::Info;
 use super::schema::Shard;
-use crate::model::{AgentRef, Category, Event, Extent, Interner, Name};
+use crate::model::{AgentRef, Category, Event, Extent, FaultKind, Interner, Name};
 use crate::read::labels;
+use crate::read::text::excerpt;
 
 /// Past this many, the strings that were looked up are forgotten.
 const MAX_CACHED_STRINGS: usize = 1 << 16;
@@ -190,7 +191,7 @@ impl<'a> Resolver<'a> {
             Column::AllocationType => {
                 event.operation = row.text().map(|text| self.names.intern(&text))
             }
-            Column::AllocationLevel => self.name_allocation(&row.string(), event),
+            Column::AllocationLevel => self.name_allocation(row, event),
             _ => self.store_key(column, row, event),
         }
         Ok(())
@@ -233,8 +234,13 @@ impl<'a> Resolver<'a> {
     }
 
     /// Joins the type and level of an allocation into the operation that JSON has.
-    fn name_allocation(&mut self, level: &str, event: &mut Event) {
-        let kind = event.operation.take().unwrap_or_default();
+    fn name_allocation(&mut self, row: &mut Cells<'_>, event: &mut Event) {
+        let (kind, level) = (event.operation.take().unwrap_or_default(), row.string());
+        let level = level.as_str();
+        if !matches!(level, "REAL" | "VIRTUAL" | "SCRATCH") {
+            let cause = format_args!("level {:?} is not REAL, VIRTUAL or SCRATCH", excerpt(level));
+            row.faults.add(FaultKind::BadValue, row.position, cause);
+        }
         let (prefix, kind) = match (level, kind.as_str()) {
             ("SCRATCH", "RECLAIM") => ("SCRATCH_MEMORY", "ASYNC_RECLAIM"),
             ("SCRATCH", kind) => ("SCRATCH_MEMORY", kind),

@@ -10,6 +10,10 @@ use crate::model::{AgentRef, FaultKind, Name, Position, Statistic, StatisticSour
 /// A view, and SQL for the least and the most rows that it should have from one shard.
 type Expectation = (String, Box<dyn Fn(&Shard) -> Option<[String; 2]>>);
 
+/// In a merged database, each row of a view that joins tables takes SQLite time in the square of
+/// the number of shards. Past this many, only the views that unite the shards are counted.
+const MAX_JOINED_SHARDS: usize = 16;
+
 const SUMMARIES: [(&str, StatisticSource); 3] = [
     ("top", StatisticSource::TopView),
     ("top_kernels", StatisticSource::TopKernelsView),
@@ -18,7 +22,11 @@ const SUMMARIES: [(&str, StatisticSource); 3] = [
 
 impl Audit<'_> {
     pub(super) fn check_views(&mut self) -> rusqlite::Result<()> {
-        for (view, rows) in expectations().iter().filter(|(view, _)| self.schema.has_view(view)) {
+        let joins_are_cheap = self.schema.shards.len() <= MAX_JOINED_SHARDS;
+        let is_checked = |view: &str| {
+            self.schema.has_view(view) && (joins_are_cheap || view.starts_with("rocpd_"))
+        };
+        for (view, rows) in expectations().iter().filter(|(view, _)| is_checked(view)) {
             let outcome = self.check_view(view, rows);
             self.report(view, outcome)?;
         }
