@@ -11,6 +11,7 @@ use std::{env, io};
 
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_native::child::{Child, FailureKind, Parent};
+use rocprof_oracle_native::rocm_roots;
 use serde::{Deserialize, Serialize};
 
 use crate::model::Agent;
@@ -34,11 +35,10 @@ enum Refusal {
     Nonsense(String),
 }
 
-/// The library of the ROCm at `ROCM_HOME`, `ROCM_PATH` or `/opt/rocm`.
+/// The library of the first ROCm installation that has one.
 pub fn find() -> Option<PathBuf> {
-    let named = ["ROCM_HOME", "ROCM_PATH"].into_iter().filter_map(env::var_os);
-    let roots = named.filter(|root| !root.is_empty()).chain(["/opt/rocm".into()]);
-    let folders = roots.flat_map(|root| ["lib", "libexec"].map(|lib| Path::new(&root).join(lib)));
+    let folders =
+        rocm_roots().into_iter().flat_map(|root| ["lib", "libexec"].map(|lib| root.join(lib)));
     folders.map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())
 }
 

@@ -11,13 +11,13 @@ use rocprof_oracle_catalog::library::{self, QueryError};
 use rocprof_oracle_files::write_atomically;
 
 use super::Outcome;
-use crate::output;
+use crate::{output, report};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A saved listing, or a run's JSON or rocpd file, to read in place of the library
     input: Option<PathBuf>,
-    /// ROCm's librocprofv3-list-avail.so [default: under ROCM_HOME, ROCM_PATH or /opt/rocm]
+    /// ROCm's librocprofv3-list-avail.so [default: that of the installed ROCm]
     #[arg(long, value_name = "LIB", env = "ROCPROF_LIST_AVAIL_TOOL_LIBRARY")]
     library: Option<PathBuf>,
     /// [default: csv with --output or ROCPROF_OUTPUT_LIST_AVAIL_FILE, else text]
@@ -83,9 +83,8 @@ fn ask_library(args: &Args) -> anyhow::Result<Option<Catalog>> {
     match library::query(&path, worker, Duration::from_secs(args.timeout.into())) {
         Ok(catalog) => Ok(Some(catalog)),
         Err(QueryError::Failed(finding)) => {
-            let detail = finding.detail.map(|text| format!("\n{text}")).unwrap_or_default();
-            let (rule, message) = (finding.rule, finding.message);
-            output::tell(format!("error[{rule}]: {}: {message}{detail}", path.display()));
+            let text = report::text::findings(&[*finding]);
+            output::tell(anstream::adapter::strip_str(text.trim_end()));
             Ok(None)
         }
         Err(QueryError::Unusable(error)) => bail!(error),
