@@ -53,22 +53,6 @@ pub struct ExpectationsError {
 }
 
 impl Expectations {
-    /// Every key, at any level, for suggesting one in place of a mistyped key.
-    pub const KEYS: &[&str] = &[
-        "version",
-        "formats",
-        "absent_formats",
-        "ranks",
-        "max_clock_skew_ns",
-        "categories",
-        "counts",
-        "kernels",
-        "operations",
-        "per_rank",
-        "min",
-        "max",
-    ];
-
     /// Reads a TOML file that holds nothing else.
     pub fn load(path: &Path) -> Result<Self, ExpectationsError> {
         let error = |cause: String| ExpectationsError { path: path.to_owned(), cause };
