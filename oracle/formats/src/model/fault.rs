@@ -79,7 +79,7 @@ pub enum FaultKind {
     /// OTF2 definitions are missing or contradict each other or the events.
     Definitions,
     /// A count that a converter's OTF2 is known to declare wrongly: in C++, the events of a GPU
-/// location; in Python, the definitions.
+    /// location; in Python, the definitions.
     DeclaredEventCount,
     /// The OTF2 system tree has no accelerator node for the GPUs that it has events of.
     NoAcceleratorNode,
