@@ -1,15 +1,14 @@
 //! The readers of OTF2, Perfetto and CSV, which take files.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rocprof_oracle_files::Scratch;
 use rocprof_oracle_formats::sample::Sample;
 use rocprof_oracle_formats::write::Options;
 use rocprof_oracle_formats::{Event, Format, read};
-use rocprof_oracle_testkit::files_under;
 
-use crate::{Target, joined, split};
+use crate::{Target, files_in, joined, split};
 
 pub(crate) const OTF2: Target = Target { name: "otf2", run: otf2, inputs: otf2_inputs };
 pub(crate) const PERFETTO: Target = Target {
@@ -39,11 +38,7 @@ fn samples(format: Format) -> [Scratch; 2] {
 
 fn contents(format: Format, suffix: &str) -> Vec<Vec<u8>> {
     let folders = samples(format);
-    folders.iter().flat_map(|folder| files_under(folder.path(), suffix)).map(content).collect()
-}
-
-fn content(path: PathBuf) -> Vec<u8> {
-    fs::read(path).expect("a readable scratch file")
+    folders.iter().flat_map(|folder| files_in(folder.path(), suffix)).collect()
 }
 
 pub(crate) fn scratch() -> Scratch {

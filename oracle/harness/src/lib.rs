@@ -9,8 +9,7 @@ mod markers;
 mod traces;
 
 use std::fs;
-
-use rocprof_oracle_testkit::{files_under, repository};
+use std::path::Path;
 
 /// One parser, with what must hold of its results.
 #[derive(Clone, Copy, Debug)]
@@ -51,10 +50,17 @@ fn split(input: &[u8]) -> (&[u8], &[u8]) {
     }
 }
 
-/// The content of each file under `fixtures/<folder>` whose name ends in `suffix`.
+/// The content of each file in `fixtures/<folder>` whose name ends in `suffix`.
 fn fixtures(folder: &str, suffix: &str) -> Vec<Vec<u8>> {
-    let paths = files_under(&repository().join("fixtures").join(folder), suffix);
-    paths.iter().map(|path| fs::read(path).expect("a readable fixture")).collect()
+    files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures").join(folder), suffix)
+}
+
+fn files_in(folder: &Path, suffix: &str) -> Vec<Vec<u8>> {
+    let entries = fs::read_dir(folder).expect("a readable folder").flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.retain(|path| path.to_string_lossy().ends_with(suffix));
+    paths.sort();
+    paths.iter().map(|path| fs::read(path).expect("a readable file")).collect()
 }
 
 #[cfg(test)]
