@@ -74,7 +74,7 @@ impl<'a> Query<'a> {
 
     /// The names of its columns.
     pub fn columns(&self) -> Vec<String> {
-        self.0.column_names().into_iter().map(String::from).collect()
+        self.0.column_names().map(String::from).collect()
     }
 
     /// Runs it with these values for its `?`s. Rows are computed as they are asked for.

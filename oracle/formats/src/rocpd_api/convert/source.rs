@@ -127,7 +127,7 @@ pub(super) fn prefix_of(file: &Path) -> Option<String> {
         STEMS.iter().any(|stem| rest.starts_with(stem)) || after_word.starts_with("api_")
     };
     let starts = [0].into_iter().chain(lower.match_indices('_').map(|(at, _)| at + 1));
-    match starts.filter(is_stem).last() {
+    match starts.rev().find(is_stem) {
         Some(0) => None,
         Some(start) => Some(name[..start - 1].to_owned()),
         None => name.trim_start_matches('.').split('.').next().map(String::from),
