@@ -18,7 +18,10 @@ def count_perfetto(path: Path) -> Counter[str]:
     trace.DiscardUnknownFields()
     assert trace.ByteSize() == size, "a field is not in Perfetto's schema"
     tracks = {packet.track_descriptor.uuid for packet in trace.packet}
-    keys = {key.iid: key.name for key in trace.packet[0].interned_data.debug_annotation_names}
+    keys = {
+        key.iid: key.name
+        for key in trace.packet[0].interned_data.debug_annotation_names
+    }
     stacks: defaultdict[int, list[Any]] = defaultdict(list)
     counts: Counter[str] = Counter()
     events = [packet for packet in trace.packet if packet.HasField("track_event")]
@@ -29,8 +32,12 @@ def count_perfetto(path: Path) -> Counter[str]:
             stacks[event.track_uuid].append(event)
         elif event.type == protos.TrackEvent.TYPE_SLICE_END:
             begin = stacks[event.track_uuid].pop()
-            fields = {keys.get(it.name_iid): it.uint_value for it in begin.debug_annotations}
-            assert fields["end_ns"] == packet.timestamp, "a slice ends at another's time"
+            fields = {
+                keys.get(it.name_iid): it.uint_value for it in begin.debug_annotations
+            }
+            assert fields["end_ns"] == packet.timestamp, (
+                "a slice ends at another's time"
+            )
             counts[begin.categories[0]] += 1
     assert not any(stacks.values())
     return counts
@@ -46,13 +53,19 @@ def count_csv(path: Path) -> Counter[str]:
 def count_rocpd(path: Path) -> Counter[str]:
     database = sqlite3.connect(path)
     views = ["regions_and_samples", "kernels", "memory_copies", "memory_allocations"]
-    rows = (row for view in views for row in database.execute(f"SELECT category FROM {view}"))
+    rows = (
+        row
+        for view in views
+        for row in database.execute(f"SELECT category FROM {view}")
+    )
     return Counter(category(kind) for (kind,) in rows)
 
 
 def count_json(path: Path) -> Counter[str]:
     (process,) = json.loads(path.read_bytes())["rocprofiler-sdk-tool"]
-    return Counter({name: len(array) for name, array in process["buffer_records"].items()})
+    return Counter(
+        {name: len(array) for name, array in process["buffer_records"].items()}
+    )
 
 
 def category(kind: str) -> str:
