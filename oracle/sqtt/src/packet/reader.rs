@@ -11,7 +11,7 @@ use crate::error::{Cause, DecodeError};
 use crate::{Architecture, Profile};
 
 /// The longest packet, in units of 4 bits.
-pub(crate) const MAX_PACKET_NIBBLES: u64 = 18;
+const MAX_PACKET_NIBBLES: u64 = 18;
 
 /// A packet in a trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -84,7 +84,7 @@ fn decode_window(
 }
 
 /// Splits `trace` into packets as the decoder does, keeps the clock, and does nothing else. Its
-/// speed is the limit of the decoder's.
+/// speed is the limit of the decoder's. Returns about how many packets do more than move the clock.
 pub fn count_packets(trace: impl Read) -> Result<u64, DecodeError> {
     let mut window = Window::new(trace);
     match detect(&mut window)? {

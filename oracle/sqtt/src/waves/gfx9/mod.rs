@@ -1,6 +1,7 @@
 //! gfx9: one compute unit of four SIMDs is traced, and an instruction takes two packets.
 
 mod counters;
+mod split;
 mod wave;
 
 use rocprof_oracle_records::{Event, EventKind, Pc, PerfEvent, Realtime, ShaderData};
@@ -9,17 +10,16 @@ use super::output::Output;
 use super::registers::{MARKER_REGISTER, Marker, Pipe, Registers};
 use super::wave::{Launch, Place};
 use crate::Architecture::Gfx9;
-use crate::packet::clock::Resets;
-use crate::packet::dispatch::Dispatch;
+
 use crate::packet::window::Window;
 use crate::packet::{Field, Kind, Layout};
 use crate::profile::Switch;
 use crate::{Cause, DecodeError, Profile};
 use counters::Counters;
+pub(super) use split::{FIRST_PACKET, count_packets};
+use split::{Packets, split, vet};
 use wave::Slot;
 
-/// The position after the header.
-pub(super) const FIRST_PACKET: u64 = 16;
 const SLOTS_PER_SIMD: usize = 10;
 /// The register through which the runtime sends readings of the constant-rate clock.
 const CLOCK_REGISTER: u64 = 0xc343;
@@ -30,6 +30,7 @@ macro_rules! field {
         const { Layout::bits_of(Gfx9, Kind::$kind, Field::$field) }.of($word)
     };
 }
+use field;
 
 /// The place in a `wave_start`, `wave_end` or `shader_data` packet, which all have it alike.
 #[inline(always)]
@@ -39,81 +40,6 @@ fn place(word: u64) -> Place {
         simd: field!(word, WaveEnd.Simd) as u8,
         slot: field!(word, WaveEnd.Slot) as u8,
     }
-}
-
-/// Takes the packets that [`split`] finds.
-trait Packets {
-    /// The packet is in the low bits of `word`.
-    fn packet(&mut self, kind: Kind, word: u64, time: i64) -> Result<(), Cause>;
-
-    /// Called every few thousand packets.
-    fn pause(&mut self) -> Result<(), Cause>;
-}
-
-/// Hands over each packet, and returns the offset of the last if that is cut off.
-#[inline(always)]
-fn split(
-    window: &mut Window<'_>,
-    profile: Profile,
-    packets: &mut impl Packets,
-) -> Result<Option<u64>, DecodeError> {
-    let table = Dispatch::get(Gfx9, profile);
-    let reads_past_the_end = profile.has(Switch::ReadsPastTheEnd);
-    let (mut position, mut clock, mut resets) = (FIRST_PACKET, 0i64, Resets::new(profile));
-    let mut cut_packet = None;
-    loop {
-        window.cover(position, position + 16)?;
-        let bytes = window.bytes_from(position);
-        let available = window.end().saturating_sub(position) as usize / 2;
-
-        let (mut offset, mut concerns_clock) = (0, false);
-        while let Some(&word) = bytes[offset..].first_chunk() {
-            let word = u64::from_le_bytes(word);
-            let step = table.steps[usize::from(word as u8)];
-            let next = offset + usize::from(step.nibbles / 2);
-            let mut is_read = next <= available;
-            if !is_read && offset == 0 && available > 0 {
-                (cut_packet, is_read) = (Some(position / 2), reads_past_the_end);
-            }
-            if !is_read || Resets::concerns(step.kind, word) {
-                concerns_clock = is_read;
-                break;
-            }
-            clock = clock.wrapping_add(step.delta(word));
-            let handled = packets.packet(step.kind, word, clock);
-            handled.map_err(|cause| cause.at(position / 2 + offset as u64))?;
-            offset = next;
-        }
-        position += 2 * offset as u64;
-        if concerns_clock {
-            clock = resets.apply(table, window, position, clock, vet)?;
-            let word = window.bits(position) as u64;
-            let step = table.steps[usize::from(word as u8)];
-            packets.packet(step.kind, word, clock).map_err(|cause| cause.at(position / 2))?;
-            position += u64::from(step.nibbles);
-        } else if offset == 0 {
-            return Ok(cut_packet);
-        } else {
-            packets.pause().map_err(|cause| cause.at(position / 2))?;
-        }
-    }
-}
-
-pub(super) fn count_packets(mut window: Window<'_>) -> Result<u64, DecodeError> {
-    struct Count(u64, i64);
-    impl Packets for Count {
-        fn packet(&mut self, _: Kind, _: u64, time: i64) -> Result<(), Cause> {
-            *self = Self(self.0 + 1, time);
-            Ok(())
-        }
-
-        fn pause(&mut self) -> Result<(), Cause> {
-            std::hint::black_box(self.1);
-            Ok(())
-        }
-    }
-    let mut count = Count(0, 0);
-    split(&mut window, Profile::default(), &mut count).map(|_| count.0)
 }
 
 pub(super) fn decode(
@@ -167,45 +93,16 @@ fn slot_index(simd: u64, slot: u64) -> Result<usize, Cause> {
     Ok((simd << 4 | slot) as usize & 63)
 }
 
-/// Refuses a packet that names a slot which does not exist.
-fn vet(kind: Kind, word: u64) -> Result<(), Cause> {
-    let slot = match kind {
-        Kind::WaveStart | Kind::WaveAlloc | Kind::WaveEnd | Kind::ShaderData => {
-            field!(word, WaveEnd.Slot)
-        }
-        Kind::Inst | Kind::NewPc => field!(word, Inst.Slot),
-        _ => 0,
-    };
-    slot_index(0, slot).map(drop)
-}
-
 fn running_index(place: Place) -> usize {
     (usize::from(place.cu) << 6 | usize::from(place.simd) << 4 | usize::from(place.slot)) & 1023
 }
 
 impl Packets for Engine<'_> {
-    #[inline(always)]
-    fn packet(&mut self, kind: Kind, word: u64, time: i64) -> Result<(), Cause> {
-        self.output.note_packet_time(time);
-        if kind == Kind::Issue {
-            self.issue(word, time);
-            Ok(())
-        } else if kind == Kind::Inst {
-            self.inst(word, time)
-        } else if kind == Kind::Misc && field!(word, Misc.Type) == 0 {
-            Ok(())
-        } else {
-            self.rare_packet(kind, word, time)
-        }
-    }
-
     fn pause(&mut self) -> Result<(), Cause> {
         let open_records = self.slots.iter().filter(|slot| slot.is_live).map(Slot::weight).sum();
         self.output.relieve(&self.registers.code_objects, open_records)
     }
-}
 
-impl Engine<'_> {
     #[inline(always)]
     fn issue(&mut self, word: u64, time: i64) {
         let first = (field!(word, Issue.Simd) << 4) as usize;
@@ -230,8 +127,11 @@ impl Engine<'_> {
     }
 
     #[inline(never)]
-    fn rare_packet(&mut self, kind: Kind, word: u64, time: i64) -> Result<(), Cause> {
+    fn other(&mut self, kind: Kind, word: u64, time: i64) -> Result<(), Cause> {
+        self.output.note_packet_time(time);
         match kind {
+            Kind::Issue => self.issue(word, time),
+            Kind::Inst => return self.inst(word, time),
             Kind::WaveStart => return self.wave_start(word, time),
             Kind::WaveEnd => return self.wave_end(word, time),
             Kind::WaveAlloc => return vet(kind, word),
@@ -254,7 +154,9 @@ impl Engine<'_> {
         }
         Ok(())
     }
+}
 
+impl Engine<'_> {
     /// The slot of a packet's wave, if that is on the traced unit.
     fn traced_slot(&self, word: u64) -> Result<Option<usize>, Cause> {
         let place = place(word);

@@ -4,9 +4,9 @@ use rocprof_oracle_records::{Event, EventKind, OtherSimd, Pc, Realtime, ShaderDa
 use rustc_hash::FxHashMap;
 
 use super::format::{Format, PlaceBits};
-use super::ops::{Effect, Op, Ops, Rates};
+use super::ops::{Effect, Op, Ops, Rates, VALU};
 use super::slots::Slots;
-use super::split::{IDLE, Token};
+use super::token::{IDLE, Token};
 use super::wave::Builder;
 use crate::Architecture::{self, Gfx10, Gfx1250};
 use crate::packet::dispatch::ValuCode;
@@ -91,24 +91,18 @@ impl<'a> Engine<'a> {
         let ranks_waves = self.architecture == Gfx1250;
         for token in tokens {
             let &Token { time, word, kind, .. } = token;
-            match kind {
-                Kind::Valu | Kind::Inst if ranks_waves => self.ranked_instruction(token),
-                Kind::Valu => {
-                    let cycles = 1 + self.format.valu_half.of(word);
-                    self.slots.get(field!(word, Valu.Slot)).valu(time, cycles);
+            // Plain tests in order of frequency are guessed better than one jump through a table.
+            if (kind == Kind::Valu) | (kind == Kind::Inst) {
+                match ranks_waves {
+                    false => self.instruction(kind == Kind::Valu, word, time),
+                    true => self.ranked_instruction(token),
                 }
-                Kind::Inst => self.inst(word, time),
-                Kind::ImmOne => self.slots.get(self.format.immediate_slot.of(word)).immediate(time),
-                Kind::Immediate => {
-                    self.slots.each(field!(word, Immediate.Slots), |wave| wave.immediate(time));
-                }
-                Kind::WaveReady => {
-                    self.slots.each(field!(word, WaveReady.Slots), |wave| wave.ready(time));
-                }
-                Kind::WaveStartExt if self.profile.has(Switch::ExtendedStartIgnored) => {}
-                Kind::WaveStart | Kind::WaveStartExt => self.wave_start(token)?,
-                Kind::WaveEnd => self.wave_end(word, time)?,
-                _ => self.rare_token(token),
+            } else if kind == Kind::WaveReady {
+                self.slots.each(field!(word, WaveReady.Slots), |wave| wave.ready(time));
+            } else if kind == Kind::ImmOne {
+                self.slots.get(self.format.immediate_slot.of(word)).immediate(time);
+            } else {
+                self.other_token(token)?;
             }
         }
         self.output.relieve(&self.registers.code_objects, self.slots.weight())
@@ -119,15 +113,32 @@ impl<'a> Engine<'a> {
     }
 
     #[inline(always)]
-    fn inst(&mut self, word: u64, time: i64) {
-        let op = self.ops.get(self.format.inst_op.of(word));
+    fn instruction(&mut self, is_valu: bool, word: u64, time: i64) {
+        let bits = &self.format.instruction[usize::from(is_valu)];
+        let op = self.ops.get(bits.op_base + bits.op.of(word));
         if op.effect == Effect::OtherSimd {
             let (cycles, category) = (op.cycles as u16, op.category);
             self.output.other_simd(OtherSimd { time, cycles, wgp: self.traced.0, category });
         } else {
-            let op = Op { cycles: op.cycles << self.format.inst_half.of(word), ..op };
-            self.slots.get(self.format.inst_slot.of(word)).inst(op, time, self.profile);
+            let op = Op { cycles: op.cycles << bits.doubling.of(word), ..op };
+            self.slots.get(bits.slot.of(word)).execute(op, time, is_valu, self.profile);
         }
+    }
+
+    #[inline(never)]
+    fn other_token(&mut self, token: &Token) -> Result<(), Cause> {
+        let &Token { time, word, kind, .. } = token;
+        match kind {
+            Kind::WaveStartExt if self.profile.has(Switch::ExtendedStartIgnored) => {}
+            Kind::WaveStart | Kind::WaveStartExt => self.wave_start(token)?,
+            Kind::WaveEnd => self.wave_end(word, time)?,
+            Kind::Immediate => {
+                self.slots.each(field!(word, Immediate.Slots), |wave| wave.immediate(time));
+            }
+            Kind::ShaderData | Kind::ShaderDataShort => self.shader_data(token),
+            _ => self.rare_token(token),
+        }
+        Ok(())
     }
 
     /// A gfx1250 `valu` packet names its wave by how recently that ran a vector instruction.
@@ -137,10 +148,10 @@ impl<'a> Engine<'a> {
         let bits = |field| Layout::bits_of(Gfx1250, kind, field).of(word);
         let slot = if kind == Kind::Valu {
             let Some(&slot) = self.recent.get(ValuCode(bits(Field::Code)).rank()) else { return };
-            self.slots.get(slot.into()).valu(time, 1);
+            self.slots.get(slot.into()).execute(self.ops.get(VALU), time, true, self.profile);
             slot
         } else {
-            self.inst(word, time);
+            self.instruction(false, word, time);
             if !(10..=14).contains(&bits(Field::Op)) {
                 return;
             }
@@ -265,7 +276,6 @@ impl<'a> Engine<'a> {
             Kind::Timestamp => {
                 self.realtime(Realtime { shader_clock: time, realtime_clock: word }, extra)
             }
-            Kind::ShaderData | Kind::ShaderDataShort => self.shader_data(token),
             Kind::Reg => self.register(word, time),
             Kind::NewPc => {
                 let packet =
@@ -285,7 +295,7 @@ impl<'a> Engine<'a> {
                     .dispatch(|| self.registers.dispatch(architecture, Pipe { me, pipe }, time));
             }
             Kind::RegInit => {}
-            _ if IDLE >> kind as u8 & 1 == 1 && std::mem::take(&mut self.loss_is_news) => {
+            _ if IDLE.has(kind) && std::mem::take(&mut self.loss_is_news) => {
                 self.output.engine_event(EventKind::PACKET_LOSS, time);
             }
             _ => {}

@@ -42,6 +42,15 @@ impl PlaceBits {
 }
 
 #[derive(Clone, Copy)]
+pub(super) struct InstructionBits {
+    pub(super) slot: Bits,
+    pub(super) op: Bits,
+    pub(super) op_base: u64,
+    /// The bit that doubles its cycles, if one does.
+    pub(super) doubling: Bits,
+}
+
+#[derive(Clone, Copy)]
 pub(super) struct StartBits {
     pub(super) place: PlaceBits,
     pub(super) me: Bits,
@@ -65,11 +74,8 @@ pub(super) struct Format {
     pub(super) architecture: Architecture,
     /// Whether markers also come with the mark of compute registers.
     pub(super) is_gfx10: bool,
-    pub(super) inst_slot: Bits,
-    pub(super) inst_op: Bits,
-    /// The bit of an `inst` and of a `valu` packet that doubles its cycles, if one does.
-    pub(super) inst_half: Bits,
-    pub(super) valu_half: Bits,
+    /// Of `inst`, then of `valu`.
+    pub(super) instruction: [InstructionBits; 2],
     pub(super) immediate_slot: Bits,
     pub(super) start: StartBits,
     pub(super) end: PlaceBits,
@@ -88,9 +94,17 @@ impl Format {
             _ => (Gfx10, Gfx12),
         };
         let in_bit_3 = profile.has(Switch::ShaderArrayInBit3);
-        let half = |kind| match profile.has(Switch::HalfDoublesCycles) {
-            true => Layout::bits_of(architecture, kind, Field::Half),
-            false => Bits::default(),
+        let instruction = |kind| {
+            // No architecture moves the slot of a `valu`; the last has none, and is read apart.
+            let layouts = if kind == Kind::Valu { Gfx10 } else { architecture };
+            let bits = |field| Layout::bits_of(layouts, kind, field);
+            let doubles = profile.has(Switch::HalfDoublesCycles);
+            InstructionBits {
+                slot: bits(Field::Slot),
+                op: bits(Field::Op),
+                doubling: if doubles { bits(Field::Half) } else { Bits::default() },
+                op_base: if kind == Kind::Valu { super::ops::VALU } else { 0 },
+            }
         };
         let start = |field| Layout::bits_of(for_places, Kind::WaveStartExt, field);
         let shader_data = |kind| ShaderDataBits {
@@ -110,10 +124,7 @@ impl Format {
         Self {
             architecture,
             is_gfx10: version <= 2,
-            inst_slot: Layout::bits_of(architecture, Kind::Inst, Field::Slot),
-            inst_op: Layout::bits_of(architecture, Kind::Inst, Field::Op),
-            inst_half: half(Kind::Inst),
-            valu_half: half(Kind::Valu),
+            instruction: [Kind::Inst, Kind::Valu].map(instruction),
             immediate_slot: Layout::bits_of(architecture, Kind::ImmOne, Field::Slot),
             start: StartBits {
                 place: PlaceBits::new(for_places, Kind::WaveStart, in_bit_3),

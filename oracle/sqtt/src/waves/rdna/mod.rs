@@ -1,14 +1,17 @@
 //! gfx10 and later: one SIMD is traced, and an instruction takes one packet.
 //!
-//! A few thousand packets are split off at a time and then interpreted. The first loop has almost
+//! A few hundred packets are split off at a time and then interpreted. The first loop has almost
 //! no branch to guess, and drops the many packets that only move the clock; the second finds its
 //! input ready, so that its wrong guesses are cheap.
 
 mod engine;
 mod format;
 mod ops;
+mod skim;
 mod slots;
 mod split;
+mod tail;
+mod token;
 mod wave;
 
 use super::output::Output;
@@ -42,8 +45,9 @@ pub(super) fn count_packets(
     architecture: Architecture,
 ) -> Result<u64, DecodeError> {
     let mut splitter = Splitter::new(window, architecture, Profile::default_for(architecture));
+    let mut count = 0;
     while splitter.advance()? {
-        std::hint::black_box(splitter.tokens());
+        count += std::hint::black_box(splitter.tokens()).len() as u64;
     }
-    Ok(splitter.packets())
+    Ok(count)
 }

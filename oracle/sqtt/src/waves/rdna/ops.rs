@@ -44,12 +44,15 @@ pub(super) struct Rates {
     pub(super) transcendental: u32,
 }
 
-pub(super) struct Ops([Op; 512]);
+/// The op that a `valu` packet stands for, above those that an `inst` packet can hold.
+pub(super) const VALU: u64 = 512;
+
+pub(super) struct Ops([Op; VALU as usize + 1]);
 
 impl Ops {
     #[inline(always)]
     pub(super) fn get(&self, op: u64) -> Op {
-        self.0[op as usize & 511]
+        self.0[op as usize]
     }
 
     pub(super) fn new(architecture: Architecture, rates: Rates, profile: Profile) -> Self {
@@ -124,7 +127,7 @@ impl Ops {
             (Category::NEXT, &[4]),
             (Category::CONTEXT, &[8]),
             (Category::MESSAGE, &[9]),
-            (Category::VALU, &[18]),
+            (Category::VALU, &[18, VALU as usize]),
             (Category::LDS, &[41, 110, 111]),
         ] {
             ops.iter().for_each(|&op| self.list(op, category, &[1]));

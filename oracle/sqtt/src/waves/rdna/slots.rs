@@ -44,7 +44,7 @@ impl Slots {
         let slot = usize::from(slot) % SLOTS;
         let newest = &mut self.newest[slot];
         while !newest.is_vacant() && (newest.wave.has_ended || even_if_open) {
-            deliver(&mut newest.wave)?;
+            deliver(newest.settled())?;
             newest.vacate();
             if let Some(older) = self.covered[slot].pop() {
                 self.covered_weight -= older.wave.weight() + WAVE_WEIGHT;
@@ -74,6 +74,6 @@ impl Slots {
         (self.covered.iter_mut().zip(&mut self.newest))
             .flat_map(|(covered, newest)| covered.iter_mut().chain([newest]))
             .filter(|builder| !builder.is_vacant())
-            .map(|builder| &mut builder.wave)
+            .map(Builder::settled)
     }
 }

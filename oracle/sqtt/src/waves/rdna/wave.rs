@@ -1,6 +1,8 @@
 //! One wave of gfx10 or later.
 
-use rocprof_oracle_records::{Category, Instruction, Pc, WaveState};
+use std::hint::select_unpredictable;
+
+use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, WaveState};
 
 use super::ops::{Effect, Op};
 use crate::Profile;
@@ -25,8 +27,10 @@ mod flag {
 pub(super) struct Builder {
     pub(super) wave: UnstitchedWave,
     state: WaveState,
-    /// Where the timeline ends, and `state` begins.
+    /// The latest time at which the state was set.
     mark: i64,
+    /// Where the timeline ends. From there to `mark` the wave was in `state`.
+    recorded: i64,
     flags: u8,
 }
 
@@ -36,6 +40,7 @@ impl Default for Builder {
             wave: UnstitchedWave::default(),
             state: WaveState::EMPTY,
             mark: 0,
+            recorded: 0,
             flags: flag::VACANT,
         }
     }
@@ -52,16 +57,42 @@ impl Builder {
 
     pub(super) fn start(&mut self, place: Place, launch: Launch, time: i64, entry: Pc) {
         self.wave.restart(place, launch, time, entry);
-        (self.state, self.mark, self.flags) = (WaveState::IDLE, time, 0);
+        (self.state, self.mark, self.recorded, self.flags) = (WaveState::IDLE, time, time, 0);
     }
 
+    /// No processor can guess whether the state changes, so this has no branch: an entry is written
+    /// and taken back. Neighbours of the same state are joined later.
     #[inline(always)]
     fn switch(&mut self, state: WaveState, time: i64) {
-        if time > self.mark {
-            self.wave.spend(self.state, time.wrapping_sub(self.mark));
-            self.mark = time;
-        }
+        self.mark = self.mark.max(time);
+        let cycles = self.mark.wrapping_sub(self.recorded);
+        let ends_stretch = (state != self.state) & (cycles != 0);
+        let timeline = &mut self.wave.wave.timeline;
+        let length = timeline.len();
+        timeline.push(TimelineEntry { state: self.state, duration: cycles as i32 });
+        timeline.truncate(length + usize::from(ends_stretch));
+        self.recorded = select_unpredictable(ends_stretch, self.mark, self.recorded);
         self.state = state;
+    }
+
+    /// The wave, with its timeline brought up to date.
+    pub(super) fn settled(&mut self) -> &mut UnstitchedWave {
+        let timeline = &mut self.wave.wave.timeline;
+        if self.mark != self.recorded {
+            let duration = self.mark.wrapping_sub(self.recorded) as i32;
+            timeline.push(TimelineEntry { state: self.state, duration });
+            self.recorded = self.mark;
+        }
+        let (mut joined, mut last) = (0, TimelineEntry { state: WaveState(-1), duration: 0 });
+        for index in 0..timeline.len() {
+            let TimelineEntry { state, duration } = timeline[index];
+            let earlier = select_unpredictable(state == last.state, last.duration, 0);
+            joined += usize::from(state != last.state);
+            last = TimelineEntry { state, duration: duration.wrapping_add(earlier) };
+            timeline[joined - 1] = last;
+        }
+        timeline.truncate(joined);
+        &mut self.wave
     }
 
     /// Ends a barrier, and returns whether a packet at `time` is the wave's own.
@@ -99,17 +130,10 @@ impl Builder {
 
     #[inline(always)]
     fn issue(&mut self, time: i64, category: Category, cycles: i64) {
-        let start = if self.state == WaveState::STALL { self.mark.min(time) } else { time };
+        let start = select_unpredictable(self.state == WaveState::STALL, self.mark.min(time), time);
         let stall = time.wrapping_sub(start);
         self.wave.record(start, category, stall, stall.wrapping_add(cycles));
         self.switch(WaveState::EXEC, time);
-    }
-
-    #[inline(always)]
-    pub(super) fn valu(&mut self, time: i64, cycles: u64) {
-        if self.goes_on(time) {
-            self.issue(time, Category::VALU, cycles as i64);
-        }
     }
 
     /// An instruction that needs no unit is taken to have waited since the one before it ended.
@@ -125,18 +149,26 @@ impl Builder {
         }
     }
 
+    /// Takes a `valu` or an `inst` packet.
     #[inline(always)]
-    pub(super) fn inst(&mut self, op: Op, time: i64, profile: Profile) {
+    pub(super) fn execute(&mut self, op: Op, time: i64, is_valu: bool, profile: Profile) {
         if self.flags == 0 && op.effect == Effect::Record {
-            self.wave.wave.end_time = time;
+            let end_time = &mut self.wave.wave.end_time;
+            *end_time = select_unpredictable(is_valu, *end_time, time);
             self.issue(time, op.category, op.cycles.into());
         } else if !self.is_vacant() {
-            self.unusual_inst(op, time, profile);
+            self.execute_unusual(op, time, is_valu, profile);
         }
     }
 
     #[inline(never)]
-    fn unusual_inst(&mut self, op: Op, time: i64, profile: Profile) {
+    fn execute_unusual(&mut self, op: Op, time: i64, is_valu: bool, profile: Profile) {
+        if is_valu {
+            if self.goes_on(time) {
+                self.issue(time, op.category, op.cycles.into());
+            }
+            return;
+        }
         match op.effect {
             Effect::Replay => return self.rewind(),
             Effect::LoadScale => return self.flags |= flag::LOADING_SCALE,
@@ -186,6 +218,8 @@ impl Builder {
             matches!(last.category(), Category::VMEM | Category::LDS | Category::SMEM)
         };
         wave.instructions.pop_if(is_memory);
+        self.switch(WaveState::EMPTY, self.mark);
+        let wave = &mut self.wave.wave;
         while let Some(last) = wave.timeline.last_mut().filter(|_| self.mark > from) {
             let cut = self.mark.wrapping_sub(from).min(last.duration.into());
             last.duration = last.duration.wrapping_sub(cut as i32);
@@ -194,7 +228,7 @@ impl Builder {
                 break;
             }
         }
-        self.state = WaveState::STALL;
+        (self.state, self.recorded) = (WaveState::STALL, self.mark);
         self.flags |= flag::REPLAYING;
     }
 

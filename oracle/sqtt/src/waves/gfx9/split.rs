@@ -1,0 +1,149 @@
+//! The decoder's packet splitter for gfx9.
+
+use std::hint::{black_box, select_unpredictable};
+
+use super::{field, slot_index};
+use crate::Architecture::Gfx9;
+use crate::packet::clock::Resets;
+use crate::packet::dispatch::Dispatch;
+use crate::packet::window::Window;
+use crate::packet::{Field, Kind, Layout};
+use crate::profile::Switch;
+use crate::{Cause, DecodeError, Profile};
+
+/// The position after the header.
+pub(in crate::waves) const FIRST_PACKET: u64 = 16;
+/// In nibbles.
+const LONGEST_PACKET: u64 = 16;
+const PACKETS_BETWEEN_PAUSES: u32 = 256;
+
+const fn layout(kind: Kind) -> &'static Layout {
+    Layout::of(Gfx9, kind).expect("gfx9 has this kind")
+}
+
+/// Takes the packets that [`split`] finds. A packet is in the low bits of `word`.
+pub(super) trait Packets {
+    fn issue(&mut self, word: u64, time: i64);
+
+    fn inst(&mut self, word: u64, time: i64) -> Result<(), Cause>;
+
+    /// Takes a packet of any kind, those two included. The first packet always comes here.
+    fn other(&mut self, kind: Kind, word: u64, time: i64) -> Result<(), Cause>;
+
+    /// Called now and then.
+    fn pause(&mut self) -> Result<(), Cause>;
+}
+
+/// Refuses a packet that names a slot which does not exist.
+pub(super) fn vet(kind: Kind, word: u64) -> Result<(), Cause> {
+    let slot = match kind {
+        Kind::WaveStart | Kind::WaveAlloc | Kind::WaveEnd | Kind::ShaderData => {
+            field!(word, WaveEnd.Slot)
+        }
+        Kind::Inst | Kind::NewPc => field!(word, Inst.Slot),
+        _ => 0,
+    };
+    slot_index(0, slot).map(drop)
+}
+
+/// Hands over the packets, and returns the offset of the last if that is cut off.
+pub(super) fn split(
+    window: &mut Window<'_>,
+    profile: Profile,
+    packets: &mut impl Packets,
+) -> Result<Option<u64>, DecodeError> {
+    let table = Dispatch::get(Gfx9, profile);
+    let (mut position, mut clock, mut resets) = (FIRST_PACKET, 0i64, Resets::new(profile));
+    let mut countdown = PACKETS_BETWEEN_PAUSES;
+    loop {
+        window.cover(position, position + LONGEST_PACKET)?;
+        let (offset, word) = (position / 2, window.bits(position) as u64);
+        let step = table.steps[usize::from(word as u8)];
+        let is_cut = position + u64::from(step.nibbles) > window.end();
+        if is_cut && (position >= window.end() || !profile.has(Switch::ReadsPastTheEnd)) {
+            return Ok((position < window.end()).then_some(offset));
+        }
+        clock = match Resets::concerns(step.kind, word) {
+            true => resets.apply(table, window, position, clock, vet)?,
+            false => clock.wrapping_add(step.delta(word)),
+        };
+        packets.other(step.kind, word, clock).map_err(|cause| cause.at(offset))?;
+        if is_cut {
+            return Ok(Some(offset));
+        }
+        position += u64::from(step.nibbles);
+
+        let bytes = &window.bytes_from(position)[..(window.end() - position) as usize / 2];
+        let taken = take_common(bytes, &mut clock, packets)
+            .map_err(|(at, cause)| cause.at(position / 2 + at as u64))?;
+        position += 2 * taken as u64;
+        countdown -= 1;
+        if countdown == 0 {
+            countdown = PACKETS_BETWEEN_PAUSES;
+            packets.pause().map_err(|cause| cause.at(position / 2))?;
+        }
+    }
+}
+
+/// Takes the three kinds that make up nearly all of a trace, and returns how many bytes they were.
+#[inline(never)]
+fn take_common(
+    bytes: &[u8],
+    clock: &mut i64,
+    packets: &mut impl Packets,
+) -> Result<usize, (usize, Cause)> {
+    const MISC: &Layout = layout(Kind::Misc);
+    const ISSUE: &Layout = layout(Kind::Issue);
+    const INST: &Layout = layout(Kind::Inst);
+    let tag = |word: u64| word as u8 & 0xf;
+    let is_delta = |word: u64| (tag(word) == MISC.tag) & (field!(word, Misc.Type) == 0);
+    let (mut offset, mut time) = (0, *clock);
+    while let Some(&word) = bytes.get(offset..).and_then(<[u8]>::first_chunk) {
+        // Whether a delta comes first cannot be guessed, so it is taken without a branch.
+        let word = u64::from_le_bytes(word);
+        let has_delta = is_delta(word);
+        time += select_unpredictable(has_delta, 4 * field!(word, Misc.Delta) as i64, 0);
+        offset += select_unpredictable(has_delta, usize::from(MISC.bits / 8), 0);
+        let word = select_unpredictable(has_delta, word >> MISC.bits, word);
+        if tag(word) == ISSUE.tag {
+            time += 4 * field!(word, Issue.Delta) as i64;
+            packets.issue(word, time);
+            offset += usize::from(ISSUE.bits / 8);
+        } else if tag(word) == INST.tag {
+            time += 4 * field!(word, Inst.Delta) as i64;
+            packets.inst(word, time).map_err(|cause| (offset, cause))?;
+            offset += usize::from(INST.bits / 8);
+        } else if !is_delta(word) {
+            break;
+        }
+    }
+    *clock = time;
+    Ok(offset)
+}
+
+pub(in crate::waves) fn count_packets(mut window: Window<'_>) -> Result<u64, DecodeError> {
+    struct Count(u64);
+
+    impl Packets for Count {
+        fn issue(&mut self, _: u64, time: i64) {
+            self.0 += 1;
+            black_box(time);
+        }
+
+        fn inst(&mut self, word: u64, time: i64) -> Result<(), Cause> {
+            self.issue(word, time);
+            Ok(())
+        }
+
+        fn other(&mut self, _: Kind, word: u64, time: i64) -> Result<(), Cause> {
+            self.inst(word, time)
+        }
+
+        fn pause(&mut self) -> Result<(), Cause> {
+            Ok(())
+        }
+    }
+
+    let mut count = Count(0);
+    split(&mut window, Profile::default(), &mut count).map(|_| count.0)
+}

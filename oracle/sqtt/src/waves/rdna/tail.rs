@@ -1,0 +1,84 @@
+//! The last few bytes of a trace.
+//!
+//! AMD's decoder fetches 64 bits ahead of the packet that it reads, and goes over to other rules
+//! when that comes near the end. Those rules decide which of the last packets count, and in which
+//! order, so they are followed here.
+
+use crate::Profile;
+use crate::profile::Switch;
+
+/// How far ahead the decoder fetches, in nibbles.
+const FETCH: u64 = 16;
+
+pub(super) struct Tail {
+    /// How near to the end the fetching has come when the tail begins.
+    margin: u64,
+    /// How far it has come.
+    pub(super) fetched: u64,
+    pub(super) has_begun: bool,
+    /// Whether the 64 bits from the last packet on were all zero.
+    last_word_was_zero: bool,
+    /// The time of the packets that are held back for a `wave_ready` that may follow.
+    held_time: Option<i64>,
+}
+
+/// What comes before the next packet.
+pub(super) enum Turn {
+    None,
+    /// The tail begins: no packet is held back any longer.
+    Begin,
+    End,
+}
+
+impl Tail {
+    pub(super) fn new(profile: Profile) -> Self {
+        let margin = match () {
+            () if profile.has(Switch::LastPacketsDropped) => 0,
+            () if profile.has(Switch::LastBitsReadAsZero) => 4,
+            () => FETCH,
+        };
+        Self { margin, fetched: 0, has_begun: false, last_word_was_zero: true, held_time: None }
+    }
+
+    #[inline(always)]
+    fn is_near(&self, end: u64) -> bool {
+        self.fetched + self.margin >= end
+    }
+
+    /// `holds_packets`: whether this architecture holds a cycle's packets back.
+    #[inline(always)]
+    pub(super) fn turn(&mut self, end: u64, holds_packets: bool) -> Turn {
+        if !self.is_near(end) {
+            Turn::None
+        } else if self.has_begun {
+            if self.fetched >= end && self.last_word_was_zero { Turn::End } else { Turn::None }
+        } else {
+            self.has_begun = true;
+            // Between two packets, with only zeros in hand, the decoder takes the trace to be over.
+            let is_between_packets = holds_packets || self.fetched == 0;
+            let is_over = self.margin == 0 || is_between_packets && self.last_word_was_zero;
+            if is_over { Turn::End } else { Turn::Begin }
+        }
+    }
+
+    /// Takes note of the packet at `position`, and returns its bits as the decoder sees them.
+    #[inline(always)]
+    pub(super) fn fetch(&mut self, position: u64, bits: u128, nibbles: u64, end: u64) -> u128 {
+        (self.fetched, self.last_word_was_zero) = (position + FETCH, bits as u64 == 0);
+        if nibbles <= FETCH {
+            bits
+        } else if self.is_near(end) {
+            // The last 8 of 72 bits are not fetched, and so every field is misread.
+            bits << 8
+        } else {
+            self.fetched = position + nibbles;
+            bits
+        }
+    }
+
+    /// Whether a packet at `time` releases those held back, as the first that differs does.
+    pub(super) fn releases_at(&mut self, time: i64) -> bool {
+        let differs = *self.held_time.get_or_insert(time) != time;
+        self.held_time.take_if(|_| differs).is_some()
+    }
+}
