@@ -265,15 +265,16 @@ impl<'a> Output<'a> {
         if !self.profile.has(Switch::OccupancyComesLate) {
             self.flush_occupancy(&registers.code_objects);
         }
+        if self.profile.has(Switch::WavesComeLast) {
+            flush!(self.perf_events as PerfEvents);
+        }
         self.flush_realtime();
         flush!(self.shader_data as ShaderData);
         flush!(self.other_simd as OtherSimd);
         for wave in open_waves {
             self.wave(wave, &registers.code_objects)?;
         }
-        if self.profile.has(Switch::WavesComeLast) {
-            flush!(self.perf_events as PerfEvents);
-        }
+
         self.flush_waves(&registers.code_objects)?;
         self.report_loss();
         self.report_frequency(frequency);

@@ -4,7 +4,7 @@ use rocprof_oracle_records::{Event, EventKind, OtherSimd, Pc, Realtime, ShaderDa
 use rustc_hash::FxHashMap;
 
 use super::format::{Format, PlaceBits};
-use super::ops::{Effect, Op, Ops, Rates, VALU};
+use super::ops::{Effect, Op, Ops, Rates};
 use super::slots::Slots;
 use super::token::{IDLE, Token};
 use super::wave::Builder;
@@ -88,22 +88,16 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn run(&mut self, tokens: &[Token]) -> Result<(), Cause> {
-        let ranks_waves = self.architecture == Gfx1250;
-        for token in tokens {
-            let &Token { time, word, kind, .. } = token;
-            // Plain tests in order of frequency are guessed better than one jump through a table.
-            if (kind == Kind::Valu) | (kind == Kind::Inst) {
-                match ranks_waves {
-                    false => self.instruction(kind == Kind::Valu, word, time),
-                    true => self.ranked_instruction(token),
+        if self.architecture == Gfx1250 {
+            tokens.iter().try_for_each(|token| match token.kind {
+                Kind::Valu | Kind::Inst => {
+                    self.ranked_instruction(token);
+                    Ok(())
                 }
-            } else if kind == Kind::WaveReady {
-                self.slots.each(field!(word, WaveReady.Slots), |wave| wave.ready(time));
-            } else if kind == Kind::ImmOne {
-                self.slots.get(self.format.immediate_slot.of(word)).immediate(time);
-            } else {
-                self.other_token(token)?;
-            }
+                _ => self.token(token),
+            })?;
+        } else {
+            tokens.iter().try_for_each(|token| self.token(token))?;
         }
         self.output.relieve(&self.registers.code_objects, self.slots.weight())
     }
@@ -113,21 +107,40 @@ impl<'a> Engine<'a> {
     }
 
     #[inline(always)]
-    fn instruction(&mut self, is_valu: bool, word: u64, time: i64) {
-        let bits = &self.format.instruction[usize::from(is_valu)];
-        let op = self.ops.get(bits.op_base + bits.op.of(word));
+    fn token(&mut self, token: &Token) -> Result<(), Cause> {
+        let &Token { time, word, kind, .. } = token;
+        if kind == Kind::Valu {
+            let cycles = 1 + (field!(word, Valu.Half) & self.format.valu_doubling);
+            self.slots.get(field!(word, Valu.Slot)).valu(time, cycles);
+        } else if kind == Kind::Inst {
+            self.inst(word, time);
+        } else if kind == Kind::WaveReady {
+            self.slots.each(field!(word, WaveReady.Slots), |wave| wave.ready(time));
+        } else {
+            return self.other_token(token);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn inst(&mut self, word: u64, time: i64) {
+        let op = self.ops.get(self.format.inst_op.of(word));
         if op.effect == Effect::OtherSimd {
             let (cycles, category) = (op.cycles as u16, op.category);
             self.output.other_simd(OtherSimd { time, cycles, wgp: self.traced.0, category });
         } else {
-            let op = Op { cycles: op.cycles << bits.doubling.of(word), ..op };
-            self.slots.get(bits.slot.of(word)).execute(op, time, is_valu, self.profile);
+            let op = Op { cycles: op.cycles << self.format.inst_doubling.of(word), ..op };
+            self.slots.get(self.format.inst_slot.of(word)).inst(op, time, self.profile);
         }
     }
 
     #[inline(never)]
     fn other_token(&mut self, token: &Token) -> Result<(), Cause> {
         let &Token { time, word, kind, .. } = token;
+        if kind == Kind::ImmOne {
+            self.slots.get(self.format.immediate_slot.of(word)).immediate(time);
+            return Ok(());
+        }
         match kind {
             Kind::WaveStartExt if self.profile.has(Switch::ExtendedStartIgnored) => {}
             Kind::WaveStart | Kind::WaveStartExt => self.wave_start(token)?,
@@ -148,10 +161,10 @@ impl<'a> Engine<'a> {
         let bits = |field| Layout::bits_of(Gfx1250, kind, field).of(word);
         let slot = if kind == Kind::Valu {
             let Some(&slot) = self.recent.get(ValuCode(bits(Field::Code)).rank()) else { return };
-            self.slots.get(slot.into()).execute(self.ops.get(VALU), time, true, self.profile);
+            self.slots.get(slot.into()).valu(time, 1);
             slot
         } else {
-            self.instruction(false, word, time);
+            self.inst(word, time);
             if !(10..=14).contains(&bits(Field::Op)) {
                 return;
             }
@@ -325,7 +338,7 @@ impl<'a> Engine<'a> {
         if bits.foreign.of(word) == 0 {
             let Place { cu, simd, slot: wave_id } = bits.place.of(word);
             let flags = u8::from(is_short) * ShaderData::IMMEDIATE
-                | u8::from(bits.privileged.of(word) != 0) * ShaderData::PRIVILEGED;
+                + u8::from(bits.privileged.of(word) != 0) * ShaderData::PRIVILEGED;
             let value = bits.value.of(word);
             self.output.shader_data(ShaderData { time, cu, simd, wave_id, flags, value });
         }
@@ -420,7 +433,7 @@ impl<'a> Engine<'a> {
         };
         let (me, pipe) = (field!(word, Event.Me) as u8, field!(word, Event.Pipe) as u8);
         let flags =
-            Event::PER_PIPE | field!(word, Event.BottomOfPipe) as u16 * Event::BOTTOM_OF_PIPE;
+            Event::PER_PIPE + field!(word, Event.BottomOfPipe) as u16 * Event::BOTTOM_OF_PIPE;
         self.output.event(Event { time, kind, me, pipe, flags, ..Event::default() });
     }
 }

@@ -42,15 +42,6 @@ impl PlaceBits {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct InstructionBits {
-    pub(super) slot: Bits,
-    pub(super) op: Bits,
-    pub(super) op_base: u64,
-    /// The bit that doubles its cycles, if one does.
-    pub(super) doubling: Bits,
-}
-
-#[derive(Clone, Copy)]
 pub(super) struct StartBits {
     pub(super) place: PlaceBits,
     pub(super) me: Bits,
@@ -74,8 +65,12 @@ pub(super) struct Format {
     pub(super) architecture: Architecture,
     /// Whether markers also come with the mark of compute registers.
     pub(super) is_gfx10: bool,
-    /// Of `inst`, then of `valu`.
-    pub(super) instruction: [InstructionBits; 2],
+    pub(super) inst_slot: Bits,
+    pub(super) inst_op: Bits,
+    /// The bit of an `inst` packet that doubles its cycles, if one does.
+    pub(super) inst_doubling: Bits,
+    /// 1 if that bit of a `valu` packet does.
+    pub(super) valu_doubling: u64,
     pub(super) immediate_slot: Bits,
     pub(super) start: StartBits,
     pub(super) end: PlaceBits,
@@ -94,18 +89,8 @@ impl Format {
             _ => (Gfx10, Gfx12),
         };
         let in_bit_3 = profile.has(Switch::ShaderArrayInBit3);
-        let instruction = |kind| {
-            // No architecture moves the slot of a `valu`; the last has none, and is read apart.
-            let layouts = if kind == Kind::Valu { Gfx10 } else { architecture };
-            let bits = |field| Layout::bits_of(layouts, kind, field);
-            let doubles = profile.has(Switch::HalfDoublesCycles);
-            InstructionBits {
-                slot: bits(Field::Slot),
-                op: bits(Field::Op),
-                doubling: if doubles { bits(Field::Half) } else { Bits::default() },
-                op_base: if kind == Kind::Valu { super::ops::VALU } else { 0 },
-            }
-        };
+        let doubles = profile.has(Switch::HalfDoublesCycles);
+        let inst = |field| Layout::bits_of(architecture, Kind::Inst, field);
         let start = |field| Layout::bits_of(for_places, Kind::WaveStartExt, field);
         let shader_data = |kind| ShaderDataBits {
             place: PlaceBits::new(
@@ -124,7 +109,10 @@ impl Format {
         Self {
             architecture,
             is_gfx10: version <= 2,
-            instruction: [Kind::Inst, Kind::Valu].map(instruction),
+            inst_slot: inst(Field::Slot),
+            inst_op: inst(Field::Op),
+            inst_doubling: if doubles { inst(Field::Half) } else { Bits::default() },
+            valu_doubling: doubles.into(),
             immediate_slot: Layout::bits_of(architecture, Kind::ImmOne, Field::Slot),
             start: StartBits {
                 place: PlaceBits::new(for_places, Kind::WaveStart, in_bit_3),

@@ -44,15 +44,12 @@ pub(super) struct Rates {
     pub(super) transcendental: u32,
 }
 
-/// The op that a `valu` packet stands for, above those that an `inst` packet can hold.
-pub(super) const VALU: u64 = 512;
-
-pub(super) struct Ops([Op; VALU as usize + 1]);
+pub(super) struct Ops([Op; 512]);
 
 impl Ops {
     #[inline(always)]
     pub(super) fn get(&self, op: u64) -> Op {
-        self.0[op as usize]
+        self.0[op as usize % 512]
     }
 
     pub(super) fn new(architecture: Architecture, rates: Rates, profile: Profile) -> Self {
@@ -127,7 +124,7 @@ impl Ops {
             (Category::NEXT, &[4]),
             (Category::CONTEXT, &[8]),
             (Category::MESSAGE, &[9]),
-            (Category::VALU, &[18, VALU as usize]),
+            (Category::VALU, &[18]),
             (Category::LDS, &[41, 110, 111]),
         ] {
             ops.iter().for_each(|&op| self.list(op, category, &[1]));

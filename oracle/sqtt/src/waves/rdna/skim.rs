@@ -30,20 +30,17 @@ mod note {
 /// The most bytes that one run looks at.
 pub(super) const RUN_BYTES: usize = 512;
 
-/// A kept packet: its byte and its note, and the cycles from the start of the run to it.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Mark {
-    byte: u16,
-    note: u16,
-    pub(super) cycles: u32,
+/// Memory for a run.
+pub(super) struct Scratch {
+    /// By byte.
+    notes: [u8; RUN_BYTES],
+    /// By byte: the cycles from the start of its group of 8 to its packet.
+    cycles_in_group: [[u8; 8]; RUN_BYTES / 8],
 }
 
-impl Mark {
-    /// The packet's first 60 bits or more.
-    #[inline(always)]
-    pub(super) fn word(self, bytes: &[u8]) -> u64 {
-        let word = bytes[usize::from(self.byte)..].first_chunk().expect("the padding is longer");
-        u64::from_le_bytes(*word) >> ((u32::from(self.note) & note::HIGH) >> 4)
+impl Default for Scratch {
+    fn default() -> Self {
+        Self { notes: [0; _], cycles_in_group: [[0; _]; _] }
     }
 }
 
@@ -51,8 +48,7 @@ impl Mark {
 pub(super) struct Run {
     /// The position of the next packet, in nibbles from the first byte.
     pub(super) next: u64,
-    pub(super) cycles: u32,
-    pub(super) marks: usize,
+    pub(super) cycles: i64,
     pub(super) saw_idle_packet: bool,
 }
 
@@ -113,36 +109,82 @@ impl Skimmer {
 
     /// Goes through the first `length` of `bytes`, from the high half of the first if `is_odd`,
     /// until a packet is not short. `length` is at most [`RUN_BYTES`], and `bytes` is longer.
+    ///
+    /// `keep` gets each kept packet: its first 56 bits or more, and the cycles up to it.
     #[inline(always)]
     pub(super) fn run(
         &self,
         bytes: &[u8],
         length: usize,
         is_odd: bool,
-        marks: &mut [Mark; RUN_BYTES],
+        scratch: &mut Scratch,
+        mut keep: impl FnMut(u64, i64),
     ) -> Run {
-        let mut state = u32::from(is_odd) * u32::from(STATE_BITS);
-        let (mut cycles, mut count, mut all_notes, mut passed) = (0, 0, 0, length);
-        for (byte, &pair) in bytes[..length + 1].array_windows().enumerate() {
-            let bits = usize::from(u16::from_le_bytes(pair));
-            let next = u32::from(self.rows[bits & 0xff].wrapping_shr(state) as u8);
-            if next == u32::from(STOP * STATE_BITS) {
-                passed = byte;
-                break;
+        const LANES: u64 = u64::from_le_bytes([1; 8]);
+        let (passed, state) = self.take_notes(&bytes[..=length], is_odd, &mut scratch.notes);
+        scratch.notes[passed..passed.next_multiple_of(8)].fill(0);
+        let (mut cycles, mut all_notes) = (0, 0);
+        // The notes of 8 bytes are added up by one multiplication, and their marks gathered by
+        // another, so that only kept packets cost more.
+        for first in (0..passed).step_by(64) {
+            let (mut kept, mut group_starts) = (0u64, [0; 8]);
+            for (lane, group) in (first / 8..passed.div_ceil(8)).take(8).enumerate() {
+                let notes = u64::from_le_bytes(scratch.notes.as_chunks().0[group]);
+                let sums = (notes & (LANES * u64::from(note::DELTA))).wrapping_mul(LANES);
+                let marks = (notes / u64::from(note::KEPT)) & LANES;
+                kept |= marks.wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * lane);
+                (scratch.cycles_in_group[group], group_starts[lane]) = (sums.to_le_bytes(), cycles);
+                cycles += (sums >> 56) as i64;
+                all_notes |= notes;
             }
-            let note = u64::from(self.notes[bits & 0xfff]).wrapping_shr(state) as u8;
-            let note = u32::from(note);
-            cycles += note & note::DELTA;
-            all_notes |= note;
-            marks[count % RUN_BYTES] = Mark { byte: byte as u16, note: note as u16, cycles };
-            count += (note / note::KEPT) as usize;
-            state = next;
+            while kept != 0 {
+                let offset = kept.trailing_zeros() as usize;
+                kept &= kept - 1;
+                let byte = (first + offset) % RUN_BYTES;
+                let word = bytes[byte..byte + 8].try_into().expect("that is 8 bytes");
+                let shift = (u32::from(scratch.notes[byte]) & note::HIGH) / (note::HIGH / 4);
+                let within = scratch.cycles_in_group.as_flattened()[byte];
+                keep(
+                    u64::from_le_bytes(word) >> shift,
+                    group_starts[offset / 8] + i64::from(within),
+                );
+            }
         }
         Run {
-            next: 2 * passed as u64 + u64::from(state / u32::from(STATE_BITS)),
+            next: 2 * passed as u64 + u64::from(state / STATE_BITS),
             cycles,
-            marks: count,
-            saw_idle_packet: all_notes & note::IDLE != 0,
+            saw_idle_packet: all_notes & (LANES * u64::from(note::IDLE)) != 0,
         }
+    }
+
+    /// Returns how many bytes it got through, and the state after them.
+    #[inline(always)]
+    fn take_notes(&self, bytes: &[u8], is_odd: bool, notes: &mut [u8; RUN_BYTES]) -> (usize, u8) {
+        let mut state = u8::from(is_odd) * STATE_BITS;
+        let mut step = |pair: [u8; 2], note: &mut u8| {
+            let bits = usize::from(u16::from_le_bytes(pair));
+            let next = self.rows[bits & 0xff].wrapping_shr(state.into()) as u8;
+            *note = u64::from(self.notes[bits & 0xfff]).wrapping_shr(state.into()) as u8;
+            let goes_on = next != STOP * STATE_BITS;
+            if goes_on {
+                state = next;
+            }
+            goes_on
+        };
+        let mut passed = 0;
+        'bytes: {
+            while let Some(group) = bytes[passed..].first_chunk::<9>()
+                && let Some(notes) = notes[passed..].first_chunk_mut::<8>()
+            {
+                for (lane, note) in notes.iter_mut().enumerate() {
+                    if !step([group[lane], group[lane + 1]], note) {
+                        passed += lane;
+                        break 'bytes;
+                    }
+                }
+                passed += 8;
+            }
+        }
+        (passed, state)
     }
 }

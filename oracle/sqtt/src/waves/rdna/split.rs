@@ -1,6 +1,6 @@
 //! The decoder's packet splitter.
 
-use super::skim::{self, Mark, RUN_BYTES, Skimmer};
+use super::skim::{self, RUN_BYTES, Scratch, Skimmer};
 use super::tail::{Tail, Turn};
 use super::token::{CLOCK_ONLY, IDLE, KindSet, Token};
 use crate::packet::Kind;
@@ -31,7 +31,7 @@ pub(super) struct Splitter<'a> {
     saw_idle_packet: bool,
     tail: Tail,
     is_done: bool,
-    marks: Box<[Mark; RUN_BYTES]>,
+    scratch: Scratch,
     tokens: Vec<Token>,
     /// How many of `tokens` are in their final order.
     settled: usize,
@@ -58,7 +58,7 @@ impl<'a> Splitter<'a> {
             saw_idle_packet: false,
             tail: Tail::new(profile),
             is_done: false,
-            marks: Box::new([Mark::default(); _]),
+            scratch: Scratch::default(),
             tokens: Vec::with_capacity(ENOUGH_TOKENS + RUN_BYTES + 1),
             settled: 0,
             first_time: None,
@@ -107,24 +107,22 @@ impl<'a> Splitter<'a> {
         let length =
             (self.window.end().saturating_sub(start + RESERVE) as usize / 2).min(RUN_BYTES);
         let bytes = self.window.bytes_from(start);
-        let run = self.skimmer.run(bytes, length, self.position != start, &mut self.marks);
+        let (clock, steps, is_ready_late) = (self.clock, &self.table.steps, self.is_ready_late);
+        let mut tokens = std::mem::take(&mut self.tokens);
+        let is_odd = self.position != start;
+        let run = self.skimmer.run(bytes, length, is_odd, &mut self.scratch, |word, cycles| {
+            let (time, kind) = (clock.wrapping_add(cycles), steps[usize::from(word as u8)].kind);
+            tokens.push(Token { time, word, kind, extra: 0 });
+            if is_ready_late && kind == Kind::WaveReady {
+                backdate_last(&mut tokens);
+            }
+        });
+        self.tokens = tokens;
         if start + run.next == self.position {
             return false;
         }
-        let (clock, steps, first) = (self.clock, &self.table.steps, self.tokens.len());
-        self.tokens.extend(self.marks[..run.marks].iter().map(|mark| {
-            let (time, word) = (clock.wrapping_add(mark.cycles.into()), mark.word(bytes));
-            Token { time, word, kind: steps[usize::from(word as u8)].kind, extra: 0 }
-        }));
-        if self.is_ready_late {
-            for index in first..self.tokens.len() {
-                if self.tokens[index].kind == Kind::WaveReady {
-                    self.backdate(index);
-                }
-            }
-        }
         self.position = start + run.next;
-        self.clock = clock.wrapping_add(run.cycles.into());
+        self.clock = clock.wrapping_add(run.cycles);
         self.saw_idle_packet |= run.saw_idle_packet;
         true
     }
@@ -176,23 +174,12 @@ impl<'a> Splitter<'a> {
             let (word, extra) = (bits as u64, (bits >> 64) as u8);
             self.tokens.push(Token { time: self.clock, word, kind, extra });
             if is_backdated {
-                self.backdate(self.tokens.len() - 1);
+                backdate_last(&mut self.tokens);
             }
         }
         let time = self.clock.wrapping_sub(is_backdated.into());
         self.first_time.get_or_insert(time.max(before));
         self.tail.has_begun && self.is_ready_late && self.tail.releases_at(time)
-    }
-
-    /// Moves a `wave_ready` to the cycle before, ahead of the tokens of its own.
-    #[inline(always)]
-    fn backdate(&mut self, mut index: usize) {
-        let ready = self.tokens[index];
-        while index > 0 && self.tokens[index - 1].time == ready.time {
-            self.tokens[index] = self.tokens[index - 1];
-            index -= 1;
-        }
-        self.tokens[index] = Token { time: ready.time.wrapping_sub(1), ..ready };
     }
 
     fn timestamp(&mut self, word: u64) {
@@ -218,4 +205,16 @@ impl<'a> Splitter<'a> {
         let (time, word) = (self.clock, stamp.realtime);
         self.tokens.push(Token { time, word, kind: Kind::Timestamp, extra });
     }
+}
+
+/// Moves the last token, a `wave_ready`, to the cycle before, ahead of the tokens of its own.
+#[inline(always)]
+fn backdate_last(tokens: &mut [Token]) {
+    let mut index = tokens.len() - 1;
+    let ready = tokens[index];
+    while index > 0 && tokens[index - 1].time == ready.time {
+        tokens[index] = tokens[index - 1];
+        index -= 1;
+    }
+    tokens[index] = Token { time: ready.time.wrapping_sub(1), ..ready };
 }

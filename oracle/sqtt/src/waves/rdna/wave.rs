@@ -1,8 +1,6 @@
 //! One wave of gfx10 or later.
 
-use std::hint::select_unpredictable;
-
-use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, WaveState};
+use rocprof_oracle_records::{Category, Instruction, Pc, WaveState};
 
 use super::ops::{Effect, Op};
 use crate::Profile;
@@ -60,38 +58,27 @@ impl Builder {
         (self.state, self.mark, self.recorded, self.flags) = (WaveState::IDLE, time, time, 0);
     }
 
-    /// No processor can guess whether the state changes, so this has no branch: an entry is written
-    /// and taken back. Neighbours of the same state are joined later.
     #[inline(always)]
     fn switch(&mut self, state: WaveState, time: i64) {
         self.mark = self.mark.max(time);
-        let cycles = self.mark.wrapping_sub(self.recorded);
-        let ends_stretch = (state != self.state) & (cycles != 0);
-        let timeline = &mut self.wave.wave.timeline;
-        let length = timeline.len();
-        timeline.push(TimelineEntry { state: self.state, duration: cycles as i32 });
-        timeline.truncate(length + usize::from(ends_stretch));
-        self.recorded = select_unpredictable(ends_stretch, self.mark, self.recorded);
-        self.state = state;
+        if state != self.state {
+            self.settle();
+            self.state = state;
+        }
     }
 
-    /// The wave, with its timeline brought up to date.
-    pub(super) fn settled(&mut self) -> &mut UnstitchedWave {
-        let timeline = &mut self.wave.wave.timeline;
+    /// Brings the timeline up to date.
+    #[inline(always)]
+    fn settle(&mut self) {
         if self.mark != self.recorded {
-            let duration = self.mark.wrapping_sub(self.recorded) as i32;
-            timeline.push(TimelineEntry { state: self.state, duration });
+            self.wave.spend(self.state, self.mark.wrapping_sub(self.recorded));
             self.recorded = self.mark;
         }
-        let (mut joined, mut last) = (0, TimelineEntry { state: WaveState(-1), duration: 0 });
-        for index in 0..timeline.len() {
-            let TimelineEntry { state, duration } = timeline[index];
-            let earlier = select_unpredictable(state == last.state, last.duration, 0);
-            joined += usize::from(state != last.state);
-            last = TimelineEntry { state, duration: duration.wrapping_add(earlier) };
-            timeline[joined - 1] = last;
-        }
-        timeline.truncate(joined);
+    }
+
+    /// The wave, ready to be handed over.
+    pub(super) fn settled(&mut self) -> &mut UnstitchedWave {
+        self.settle();
         &mut self.wave
     }
 
@@ -130,10 +117,22 @@ impl Builder {
 
     #[inline(always)]
     fn issue(&mut self, time: i64, category: Category, cycles: i64) {
-        let start = select_unpredictable(self.state == WaveState::STALL, self.mark.min(time), time);
+        if self.state == WaveState::EXEC {
+            self.wave.record(time, category, 0, cycles);
+            self.mark = self.mark.max(time);
+            return;
+        }
+        let start = if self.state == WaveState::STALL { self.mark.min(time) } else { time };
         let stall = time.wrapping_sub(start);
         self.wave.record(start, category, stall, stall.wrapping_add(cycles));
         self.switch(WaveState::EXEC, time);
+    }
+
+    #[inline(always)]
+    pub(super) fn valu(&mut self, time: i64, cycles: u64) {
+        if self.goes_on(time) {
+            self.issue(time, Category::VALU, cycles as i64);
+        }
     }
 
     /// An instruction that needs no unit is taken to have waited since the one before it ended.
@@ -149,26 +148,18 @@ impl Builder {
         }
     }
 
-    /// Takes a `valu` or an `inst` packet.
     #[inline(always)]
-    pub(super) fn execute(&mut self, op: Op, time: i64, is_valu: bool, profile: Profile) {
+    pub(super) fn inst(&mut self, op: Op, time: i64, profile: Profile) {
         if self.flags == 0 && op.effect == Effect::Record {
-            let end_time = &mut self.wave.wave.end_time;
-            *end_time = select_unpredictable(is_valu, *end_time, time);
+            self.wave.wave.end_time = time;
             self.issue(time, op.category, op.cycles.into());
         } else if !self.is_vacant() {
-            self.execute_unusual(op, time, is_valu, profile);
+            self.unusual_inst(op, time, profile);
         }
     }
 
     #[inline(never)]
-    fn execute_unusual(&mut self, op: Op, time: i64, is_valu: bool, profile: Profile) {
-        if is_valu {
-            if self.goes_on(time) {
-                self.issue(time, op.category, op.cycles.into());
-            }
-            return;
-        }
+    fn unusual_inst(&mut self, op: Op, time: i64, profile: Profile) {
         match op.effect {
             Effect::Replay => return self.rewind(),
             Effect::LoadScale => return self.flags |= flag::LOADING_SCALE,
@@ -218,7 +209,7 @@ impl Builder {
             matches!(last.category(), Category::VMEM | Category::LDS | Category::SMEM)
         };
         wave.instructions.pop_if(is_memory);
-        self.switch(WaveState::EMPTY, self.mark);
+        self.settle();
         let wave = &mut self.wave.wave;
         while let Some(last) = wave.timeline.last_mut().filter(|_| self.mark > from) {
             let cut = self.mark.wrapping_sub(from).min(last.duration.into());
