@@ -2,7 +2,7 @@
 
 use super::dispatch::Dispatch;
 use super::window::Window;
-use super::{Field, Kind, Layout};
+use super::{Bits, Field, Kind, Layout};
 use crate::Architecture::{self, Gfx9};
 use crate::Profile;
 use crate::error::{Cause, DecodeError};
@@ -18,20 +18,33 @@ pub(crate) struct Timestamp {
     pub(crate) marks_loss: bool,
 }
 
-impl Timestamp {
-    pub(crate) fn new(layout: &Layout, word: u64) -> Self {
-        let get = |field| layout.field(field).map(|bits| bits.of(word));
-        let value = get(Field::Value).unwrap_or(0);
-        let marks_loss = get(Field::Lost) == Some(1);
-        let is_delta = get(Field::Type) == Some(1) || get(Field::Realtime) == Some(0);
-        let is_sample = get(Field::Type) == Some(2) || get(Field::Realtime) == Some(1);
+/// Where an architecture has the fields of that packet.
+pub(crate) struct TimestampBits {
+    value: Bits,
+    lost: Bits,
+    /// gfx10 has a type, and the later ones a bit for a sample.
+    kind: Bits,
+    sample: Bits,
+}
+
+impl TimestampBits {
+    pub(crate) fn new(architecture: Architecture) -> Self {
+        let [value, lost, kind, sample] = [Field::Value, Field::Lost, Field::Type, Field::Realtime]
+            .map(|field| Layout::bits_of(architecture, Kind::Timestamp, field));
+        Self { value, lost, kind, sample }
+    }
+
+    pub(crate) fn read(&self, word: u64) -> Timestamp {
+        let (value, marks_loss) = (self.value.of(word), self.lost.of(word) == 1);
+        let kind = if self.kind.max() == 0 { 1 + self.sample.of(word) } else { self.kind.of(word) };
+        let (is_delta, is_sample) = (kind == 1, kind == 2);
         let delta = if is_delta { value as i64 } else { 0 };
         let realtime = if is_sample && !marks_loss { value } else { 0 };
-        Self { delta, realtime, is_sample, marks_loss }
+        Timestamp { delta, realtime, is_sample, marks_loss }
     }
 }
 
-const MISC_TYPE: super::Bits = Layout::bits_of(Gfx9, Kind::Misc, Field::Type);
+const MISC_TYPE: Bits = Layout::bits_of(Gfx9, Kind::Misc, Field::Type);
 /// How far a gfx9 reset may be from its timestamp. The hardware writes them side by side.
 const MAX_RESET_DISTANCE_BYTES: usize = 64 << 20;
 

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::clock::TimestampBits;
 use super::{Field, Kind, Layout};
 use crate::profile::Switch;
 use crate::{Architecture, Profile};
@@ -65,6 +66,7 @@ impl ValuCode {
 pub(crate) struct Dispatch {
     pub(crate) layouts: [&'static Layout; 256],
     pub(crate) steps: [Step; 256],
+    pub(crate) timestamp: TimestampBits,
 }
 
 impl Dispatch {
@@ -92,7 +94,7 @@ impl Dispatch {
                 _ => step,
             }
         });
-        let mut table = Self { layouts, steps };
+        let mut table = Self { layouts, steps, timestamp: TimestampBits::new(architecture) };
         if profile.has(Switch::UnknownPacketIsNibble) && architecture != Architecture::Gfx1250 {
             let unknown = table.steps.iter_mut().filter(|step| step.kind == Kind::Unknown);
             unknown.for_each(|step| step.nibbles = 1);

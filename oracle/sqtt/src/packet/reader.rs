@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::clock::{Resets, Timestamp};
+use super::clock::Resets;
 use super::dispatch::Dispatch;
 use super::window::Window;
 use super::{Kind, Layout, Packet};
@@ -110,7 +110,7 @@ impl<'a> Reader<'a> {
                 self.clock,
                 |_, _| Ok(()),
             )?,
-            (_, Kind::Timestamp) => self.clock.wrapping_add(Timestamp::new(layout, word).delta),
+            (_, Kind::Timestamp) => self.clock.wrapping_add(self.table.timestamp.read(word).delta),
             _ => self.clock.wrapping_add(step.delta(word)),
         };
         Ok(layout)

@@ -395,6 +395,9 @@ impl<'a> Engine<'a> {
     }
 
     fn misc(&mut self, word: u64, time: i64) {
+        if word & self.format.misc_flags == 0 {
+            return;
+        }
         let architecture = match self.format.architecture {
             Gfx10 if !self.format.is_gfx10 => Architecture::Gfx11,
             architecture => architecture,

@@ -72,6 +72,8 @@ pub(super) struct Format {
     /// 1 if that bit of a `valu` packet does.
     pub(super) valu_doubling: u64,
     pub(super) immediate_slot: Bits,
+    /// The bits of a `misc` packet that say more than its delta.
+    pub(super) misc_flags: u64,
     pub(super) start: StartBits,
     pub(super) end: PlaceBits,
     /// The long packet, then the short one.
@@ -114,6 +116,11 @@ impl Format {
             inst_doubling: if doubles { inst(Field::Half) } else { Bits::default() },
             valu_doubling: doubles.into(),
             immediate_slot: Layout::bits_of(architecture, Kind::ImmOne, Field::Slot),
+            misc_flags: Layout::of(architecture, Kind::Misc)
+                .into_iter()
+                .flat_map(|misc| misc.fields)
+                .filter(|(field, _)| *field != Field::Delta)
+                .fold(0, |all, (_, bits)| all | bits.max() << bits.low()),
             start: StartBits {
                 place: PlaceBits::new(for_places, Kind::WaveStart, in_bit_3),
                 me: start(Field::Me),

@@ -48,7 +48,7 @@ impl Default for Scratch {
 pub(super) struct Run {
     /// The position of the next packet, in nibbles from the first byte.
     pub(super) next: u64,
-    pub(super) cycles: i64,
+    pub(super) clock: i64,
     pub(super) saw_idle_packet: bool,
 }
 
@@ -110,31 +110,34 @@ impl Skimmer {
     /// Goes through the first `length` of `bytes`, from the high half of the first if `is_odd`,
     /// until a packet is not short. `length` is at most [`RUN_BYTES`], and `bytes` is longer.
     ///
-    /// `keep` gets each kept packet: its first 56 bits or more, and the cycles up to it.
+    /// `keep` gets each kept packet: its first 56 bits or more, and its time.
     #[inline(always)]
     pub(super) fn run(
         &self,
         bytes: &[u8],
         length: usize,
         is_odd: bool,
+        mut clock: i64,
         scratch: &mut Scratch,
         mut keep: impl FnMut(u64, i64),
     ) -> Run {
         const LANES: u64 = u64::from_le_bytes([1; 8]);
         let (passed, state) = self.take_notes(&bytes[..=length], is_odd, &mut scratch.notes);
-        scratch.notes[passed..passed.next_multiple_of(8)].fill(0);
-        let (mut cycles, mut all_notes) = (0, 0);
+        if let Some(last) = scratch.notes.as_chunks_mut::<8>().0.get_mut(passed / 8) {
+            *last = (u64::from_le_bytes(*last) & ((1 << (8 * (passed % 8))) - 1)).to_le_bytes();
+        }
+        let mut all_notes = 0;
         // The notes of 8 bytes are added up by one multiplication, and their marks gathered by
         // another, so that only kept packets cost more.
         for first in (0..passed).step_by(64) {
-            let (mut kept, mut group_starts) = (0u64, [0; 8]);
+            let (mut kept, mut group_starts) = (0u64, [0i64; 8]);
             for (lane, group) in (first / 8..passed.div_ceil(8)).take(8).enumerate() {
                 let notes = u64::from_le_bytes(scratch.notes.as_chunks().0[group]);
                 let sums = (notes & (LANES * u64::from(note::DELTA))).wrapping_mul(LANES);
                 let marks = (notes / u64::from(note::KEPT)) & LANES;
                 kept |= marks.wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * lane);
-                (scratch.cycles_in_group[group], group_starts[lane]) = (sums.to_le_bytes(), cycles);
-                cycles += (sums >> 56) as i64;
+                (scratch.cycles_in_group[group], group_starts[lane]) = (sums.to_le_bytes(), clock);
+                clock = clock.wrapping_add((sums >> 56) as i64);
                 all_notes |= notes;
             }
             while kept != 0 {
@@ -146,13 +149,13 @@ impl Skimmer {
                 let within = scratch.cycles_in_group.as_flattened()[byte];
                 keep(
                     u64::from_le_bytes(word) >> shift,
-                    group_starts[offset / 8] + i64::from(within),
+                    group_starts[offset / 8].wrapping_add(within.into()),
                 );
             }
         }
         Run {
             next: 2 * passed as u64 + u64::from(state / STATE_BITS),
-            cycles,
+            clock,
             saw_idle_packet: all_notes & (LANES * u64::from(note::IDLE)) != 0,
         }
     }
@@ -161,8 +164,8 @@ impl Skimmer {
     #[inline(always)]
     fn take_notes(&self, bytes: &[u8], is_odd: bool, notes: &mut [u8; RUN_BYTES]) -> (usize, u8) {
         let mut state = u8::from(is_odd) * STATE_BITS;
-        let mut step = |pair: [u8; 2], note: &mut u8| {
-            let bits = usize::from(u16::from_le_bytes(pair));
+        let mut step = |bits: u64, note: &mut u8| {
+            let bits = bits as usize;
             let next = self.rows[bits & 0xff].wrapping_shr(state.into()) as u8;
             *note = u64::from(self.notes[bits & 0xfff]).wrapping_shr(state.into()) as u8;
             let goes_on = next != STOP * STATE_BITS;
@@ -172,18 +175,19 @@ impl Skimmer {
             goes_on
         };
         let mut passed = 0;
-        'bytes: {
-            while let Some(group) = bytes[passed..].first_chunk::<9>()
-                && let Some(notes) = notes[passed..].first_chunk_mut::<8>()
-            {
-                for (lane, note) in notes.iter_mut().enumerate() {
-                    if !step([group[lane], group[lane + 1]], note) {
-                        passed += lane;
-                        break 'bytes;
-                    }
+        'bytes: while let Some(&group) = bytes[passed..].first_chunk::<9>()
+            && let Some(notes) = notes[passed..].first_chunk_mut::<8>()
+        {
+            let [low @ .., _] = group;
+            let [_, high @ ..] = group;
+            let (low, last_pair) = (u64::from_le_bytes(low), u64::from_le_bytes(high) >> 48);
+            for (lane, note) in notes.iter_mut().enumerate() {
+                if !step(if lane < 7 { low >> (8 * lane) } else { last_pair }, note) {
+                    passed += lane;
+                    break 'bytes;
                 }
-                passed += 8;
             }
+            passed += 8;
         }
         (passed, state)
     }

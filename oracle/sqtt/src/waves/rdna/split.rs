@@ -4,7 +4,7 @@ use super::skim::{self, RUN_BYTES, Scratch, Skimmer};
 use super::tail::{Tail, Turn};
 use super::token::{CLOCK_ONLY, IDLE, KindSet, Token};
 use crate::packet::Kind;
-use crate::packet::clock::Timestamp;
+
 use crate::packet::dispatch::Dispatch;
 use crate::packet::window::Window;
 use crate::profile::Switch;
@@ -12,6 +12,8 @@ use crate::{Architecture, DecodeError, Profile};
 
 /// How many tokens are split off at a time, at least. They should fit the nearest cache.
 const ENOUGH_TOKENS: usize = 256;
+/// Room for those, for as many that were held back, and for one more run.
+const CAPACITY: usize = 2 * ENOUGH_TOKENS + RUN_BYTES;
 /// Skimming keeps this many nibbles from the end of the data, where the tail may begin.
 const RESERVE: u64 = 64 + skim::MAX_NIBBLES;
 
@@ -32,7 +34,8 @@ pub(super) struct Splitter<'a> {
     tail: Tail,
     is_done: bool,
     scratch: Scratch,
-    tokens: Vec<Token>,
+    tokens: Box<[Token; CAPACITY]>,
+    count: usize,
     /// How many of `tokens` are in their final order.
     settled: usize,
     /// The time of the first packet that does more than move the clock.
@@ -59,7 +62,8 @@ impl<'a> Splitter<'a> {
             tail: Tail::new(profile),
             is_done: false,
             scratch: Scratch::default(),
-            tokens: Vec::with_capacity(ENOUGH_TOKENS + RUN_BYTES + 1),
+            tokens: Box::new([Token { time: 0, word: 0, kind: Kind::Nop, extra: 0 }; _]),
+            count: 0,
             settled: 0,
             first_time: None,
             cut_packet: None,
@@ -81,48 +85,55 @@ impl<'a> Splitter<'a> {
         if self.is_done {
             return Ok(false);
         }
-        self.tokens.drain(..self.settled);
-        let (enough, mut settles_all) = (self.tokens.len() + ENOUGH_TOKENS, false);
-        while self.tokens.len() < enough && !settles_all {
+        self.tokens.copy_within(self.settled..self.count, 0);
+        self.count -= self.settled;
+        let (enough, mut settles_all) = (self.count + ENOUGH_TOKENS, false);
+        while self.count < enough && !settles_all {
             self.window.cover(self.position, self.position + 2 * RESERVE)?;
             let can_skim = !self.is_extending && self.first_time.is_some();
-            if !(can_skim && self.skim()) {
+            let has_skimmed = can_skim
+                && if self.is_ready_late { self.skim::<true>() } else { self.skim::<false>() };
+            if !has_skimmed {
                 settles_all = self.take_one();
             }
         }
-        self.settled = self.tokens.len();
+        self.settled = self.count;
         if self.is_ready_late && !settles_all {
             // A `wave_ready` that is still to come may go before the tokens of the current cycle.
-            let held =
-                self.tokens.iter().rev().take_while(|token| token.time == self.clock).count();
+            let held = self.tokens[..self.count]
+                .iter()
+                .rev()
+                .take_while(|token| token.time == self.clock)
+                .count();
             self.settled -= if held < ENOUGH_TOKENS { held } else { 0 };
         }
         Ok(true)
     }
 
     /// Takes short packets, and returns whether there were any.
-    #[inline(always)]
-    fn skim(&mut self) -> bool {
+    #[inline(never)]
+    fn skim<const READY_IS_LATE: bool>(&mut self) -> bool {
         let start = self.position & !1;
         let length =
             (self.window.end().saturating_sub(start + RESERVE) as usize / 2).min(RUN_BYTES);
         let bytes = self.window.bytes_from(start);
-        let (clock, steps, is_ready_late) = (self.clock, &self.table.steps, self.is_ready_late);
-        let mut tokens = std::mem::take(&mut self.tokens);
+        let (steps, tokens, mut count) = (&self.table.steps, &mut *self.tokens, self.count);
         let is_odd = self.position != start;
-        let run = self.skimmer.run(bytes, length, is_odd, &mut self.scratch, |word, cycles| {
-            let (time, kind) = (clock.wrapping_add(cycles), steps[usize::from(word as u8)].kind);
-            tokens.push(Token { time, word, kind, extra: 0 });
-            if is_ready_late && kind == Kind::WaveReady {
-                backdate_last(&mut tokens);
-            }
-        });
-        self.tokens = tokens;
+        let run =
+            self.skimmer.run(bytes, length, is_odd, self.clock, &mut self.scratch, |word, time| {
+                let kind = steps[usize::from(word as u8)].kind;
+                tokens[count % CAPACITY] = Token { time, word, kind, extra: 0 };
+                count += 1;
+                if READY_IS_LATE && kind == Kind::WaveReady {
+                    backdate_last(&mut tokens[..count]);
+                }
+            });
+        self.count = count;
         if start + run.next == self.position {
             return false;
         }
         self.position = start + run.next;
-        self.clock = clock.wrapping_add(run.cycles);
+        self.clock = run.clock;
         self.saw_idle_packet |= run.saw_idle_packet;
         true
     }
@@ -172,9 +183,9 @@ impl<'a> Splitter<'a> {
         let is_backdated = self.is_ready_late && kind == Kind::WaveReady;
         if self.kept.has(kind) {
             let (word, extra) = (bits as u64, (bits >> 64) as u8);
-            self.tokens.push(Token { time: self.clock, word, kind, extra });
+            self.push(Token { time: self.clock, word, kind, extra });
             if is_backdated {
-                backdate_last(&mut self.tokens);
+                backdate_last(&mut self.tokens[..self.count]);
             }
         }
         let time = self.clock.wrapping_sub(is_backdated.into());
@@ -182,8 +193,13 @@ impl<'a> Splitter<'a> {
         self.tail.has_begun && self.is_ready_late && self.tail.releases_at(time)
     }
 
+    fn push(&mut self, token: Token) {
+        self.tokens[self.count] = token;
+        self.count += 1;
+    }
+
     fn timestamp(&mut self, word: u64) {
-        let stamp = Timestamp::new(self.table.layouts[usize::from(word as u8)], word);
+        let stamp = self.table.timestamp.read(word);
         self.clock = self.clock.wrapping_add(stamp.delta);
         let reports_loss = match self.is_ready_late {
             false if self.profile.has(Switch::TimestampLossIgnored) => false,
@@ -203,7 +219,7 @@ impl<'a> Splitter<'a> {
             return;
         };
         let (time, word) = (self.clock, stamp.realtime);
-        self.tokens.push(Token { time, word, kind: Kind::Timestamp, extra });
+        self.push(Token { time, word, kind: Kind::Timestamp, extra });
     }
 }
 
