@@ -12,6 +12,7 @@ mod convert_references;
 mod derived;
 mod faults;
 mod fuzz;
+mod packets;
 mod pipelines;
 mod policy;
 mod query;

@@ -245,7 +245,7 @@ mod tests {
     #[test]
     fn fields_lie_inside_their_packet_and_do_not_overlap() {
         for layout in Architecture::ALL.iter().copied().flat_map(Layout::all) {
-            let mut taken = (1u128 << layout.tag_bits) - 1 | !layout.all_bits();
+            let mut taken = ((1u128 << layout.tag_bits) - 1) | !layout.all_bits();
             for (field, bits) in layout.fields {
                 assert_eq!(taken & bits.mask(), 0, "{} {field}", layout.kind);
                 taken |= bits.mask();

@@ -22,6 +22,8 @@ use crate::{Architecture, DecodeError, Profile};
 use engine::Engine;
 use split::Splitter;
 
+const ROUNDS_BETWEEN_PAUSES: u32 = 16;
+
 pub(super) fn decode(
     window: Window<'_>,
     architecture: Architecture,
@@ -30,9 +32,14 @@ pub(super) fn decode(
 ) -> Result<Option<u64>, DecodeError> {
     let mut engine = Engine::new(architecture, profile, output);
     let mut splitter = Splitter::new(window, architecture, profile);
+    let mut rounds = 0u32;
     while splitter.advance()? {
+        rounds = rounds.wrapping_add(1);
+        if rounds.is_multiple_of(ROUNDS_BETWEEN_PAUSES) {
+            engine.pause().map_err(|cause| cause.at(splitter.offset()))?;
+        }
         if let Some(time) = splitter.first_time {
-            engine.output.note_packet_time(time);
+            engine.note_packet_time(time);
         }
         engine.run(splitter.tokens()).map_err(|cause| cause.at(splitter.offset()))?;
     }

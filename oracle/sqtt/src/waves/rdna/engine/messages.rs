@@ -1,0 +1,185 @@
+//! The packets that are about neither an instruction nor a launch.
+
+use rocprof_oracle_records::{Event, EventKind, Realtime, ShaderData};
+
+use super::{Engine, field};
+use crate::Architecture::{self, Gfx10, Gfx1250};
+use crate::packet::{Field, Kind, Layout, Packet};
+use crate::profile::Switch;
+use crate::waves::output::BATCH;
+use crate::waves::rdna::format::{Format, PlaceBits};
+use crate::waves::rdna::ops::{Ops, Rates};
+use crate::waves::rdna::token::{IDLE, Token};
+use crate::waves::rdna::wave::Builder;
+use crate::waves::registers::{MARKER_REGISTER, Marker, Pipe};
+use crate::waves::wave::Place;
+
+impl Engine<'_> {
+    #[inline(never)]
+    pub(super) fn rare_token(&mut self, token: &Token) {
+        let &Token { time, word, kind, extra } = token;
+        match kind {
+            Kind::Timestamp if extra == Token::LOSS => {
+                self.output.packets_lost = true;
+                self.loss_is_news = self.profile.has(Switch::EventsAndDispatches);
+            }
+            Kind::Timestamp => {
+                self.realtime(Realtime { shader_clock: time, realtime_clock: word }, extra)
+            }
+            Kind::Reg => self.register(word, time),
+            Kind::NewPc => {
+                let packet =
+                    unpack(self.architecture, kind, u128::from(extra) << 64 | u128::from(word));
+                let pc = || self.registers.code_objects.place(packet(Field::Address) << 2);
+                self.slots.get(packet(Field::Slot)).jumped_to(pc, time);
+            }
+            Kind::Header => self.header(word),
+            Kind::Misc => self.misc(word, time),
+            Kind::Event => self.event(word, time),
+            Kind::RegInit
+                if field!(word, RegInit.Type) == 2 && field!(word, RegInit.Value) & 1 == 1 =>
+            {
+                let (me, pipe) = (field!(word, RegInit.Me) as u8, field!(word, RegInit.Pipe) as u8);
+                let architecture = self.format.architecture;
+                self.output
+                    .dispatch(|| self.registers.dispatch(architecture, Pipe { me, pipe }, time));
+            }
+            Kind::RegInit => {}
+            _ if IDLE.has(kind) && std::mem::take(&mut self.loss_is_news) => {
+                self.output.engine_event(EventKind::PACKET_LOSS, time);
+            }
+            _ => {}
+        }
+    }
+
+    fn realtime(&mut self, sample: Realtime, how: u8) {
+        if how & Token::AFTER_IDLE_PACKET != 0 && self.output.realtime.len() >= BATCH {
+            self.output.flush_realtime();
+        }
+        match self.output.realtime.last_mut() {
+            Some(last)
+                if how & Token::SMOOTHED_SAMPLE != 0
+                    && (last.realtime_clock >= sample.realtime_clock
+                        || last.shader_clock >= sample.shader_clock) =>
+            {
+                last.realtime_clock = last.realtime_clock.midpoint(sample.realtime_clock);
+                last.shader_clock = last.shader_clock.midpoint(sample.shader_clock);
+            }
+            _ => self.output.realtime.push(sample),
+        }
+    }
+
+    pub(super) fn shader_data(&mut self, &Token { time, word, kind, .. }: &Token) {
+        let is_short = kind == Kind::ShaderDataShort;
+        let bits = &self.format.shader_data[usize::from(is_short)];
+        if bits.foreign.of(word) == 0 {
+            let Place { cu, simd, slot: wave_id } = bits.place.of(word);
+            let flags = u8::from(is_short) * ShaderData::IMMEDIATE
+                + u8::from(bits.privileged.of(word) != 0) * ShaderData::PRIVILEGED;
+            let value = bits.value.of(word);
+            self.output.shader_data(ShaderData { time, cu, simd, wave_id, flags, value });
+        }
+    }
+
+    fn register(&mut self, word: u64, time: i64) {
+        let pipe = Pipe { me: field!(word, Reg.Me) as u8, pipe: field!(word, Reg.Pipe) as u8 };
+        let (address, value) = (field!(word, Reg.Address), field!(word, Reg.Value) as u32);
+        let is_compute = field!(word, Reg.Compute) == 1;
+        if address == MARKER_REGISTER && (!is_compute || self.format.is_gfx10) {
+            if let Some(Marker::CodeObject(kind, id)) = self.registers.write_marker(pipe, value) {
+                self.output.code_object_event(kind, id, pipe, time);
+            }
+        } else if is_compute {
+            self.registers.write_compute(pipe, address, value);
+        }
+    }
+
+    fn header(&mut self, word: u64) {
+        let version = field!(word, Header.Version);
+        self.format = Format::new(version, self.profile);
+        let architecture = self.format.architecture;
+        let header = unpack(architecture, Kind::Header, word.into());
+        let in_bit_3 = self.profile.has(Switch::ShaderArrayInBit3);
+        let traced = PlaceBits::new(architecture, Kind::Header, in_bit_3).of(word);
+        let cu = if self.profile.has(Switch::HeaderShaderArrayIgnored) {
+            header(Field::Cu) as u8
+        } else {
+            traced.cu
+        };
+        self.traced = (cu, traced.simd);
+        if architecture >= Architecture::Gfx12 {
+            self.output.is_double_buffered =
+                header(Field::DoubleBuffer) == 1 && self.profile.has(Switch::DoubleBuffering);
+            self.hides_barrier_wait = header(Field::NoBarrierWait) == 1;
+        }
+        let double = match header(Field::DpRate) & if version < 3 { 15 } else { 7 } {
+            0 if self.profile.has(Switch::EventsAndDispatches) => 1,
+            0 => 1 << 31,
+            rate => 1 << (rate - 1),
+        };
+        let derate = 1 << header(Field::DpDerate);
+        let rates = Rates { double, derate, transcendental: 4 >> header(Field::FastTrans) };
+        let is_unknown = version > 4 && architecture != Gfx1250;
+        let as_gfx12 = is_unknown && self.profile.has(Switch::UnknownVersionHasGfx12Ops);
+        self.ops = Ops::new(
+            if as_gfx12 { Architecture::Gfx12 } else { architecture },
+            rates,
+            self.profile,
+        );
+        if is_unknown || self.profile.has(Switch::NoOtherSimd) {
+            self.ops.forget_other_simd();
+        }
+    }
+
+    fn misc(&mut self, word: u64, time: i64) {
+        if word & self.format.misc_flags == 0 {
+            return;
+        }
+        let architecture = match self.format.architecture {
+            Gfx10 if !self.format.is_gfx10 => Architecture::Gfx11,
+            architecture => architecture,
+        };
+        let misc = unpack(architecture, Kind::Misc, word.into());
+        self.output.packets_lost |= misc(Field::Lost) == 1;
+        if misc(Field::SaveContext) == 1 {
+            self.slots.each(u32::MAX.into(), Builder::suspend);
+        }
+        if misc(Field::ClusterFirst) | misc(Field::ClusterLast) == 1 {
+            self.cluster = (misc(Field::Cluster) as u8, misc(Field::ClusterLast) == 1);
+        }
+        for (field, kind) in [
+            (Field::Lost, EventKind::PACKET_LOSS),
+            (Field::SaveContext, EventKind::SAVE_CONTEXT),
+            (Field::StallBegin, EventKind::TT_STALL_BEGIN),
+            (Field::StallEnd, EventKind::TT_STALL_END),
+            (Field::DidtBegin, EventKind::DIDT_STALL_BEGIN),
+            (Field::DidtEnd, EventKind::DIDT_STALL_END),
+            (Field::GcRinse, EventKind::GC_RINSE),
+            (Field::SpmSample, EventKind::SPM_SAMPLE),
+        ] {
+            if misc(field) == 1 {
+                self.output.engine_event(kind, time);
+            }
+        }
+    }
+
+    fn event(&mut self, word: u64, time: i64) {
+        let kind = match field!(word, Event.Id) {
+            0x07 => EventKind::CS_PARTIAL_FLUSH,
+            0x04 | 0x06 | 0x14 | 0x16 => EventKind::CACHE_FLUSH,
+            0x28 => EventKind::BOTTOM_OF_PIPE_TS,
+            0x36 => EventKind::TT_FLUSH,
+            _ => return,
+        };
+        let (me, pipe) = (field!(word, Event.Me) as u8, field!(word, Event.Pipe) as u8);
+        let flags =
+            Event::PER_PIPE + field!(word, Event.BottomOfPipe) as u16 * Event::BOTTOM_OF_PIPE;
+        self.output.event(Event { time, kind, me, pipe, flags, ..Event::default() });
+    }
+}
+
+/// The fields of a rare packet, by name. One that the architecture lacks is zero.
+fn unpack(architecture: Architecture, kind: Kind, bits: u128) -> impl Fn(Field) -> u64 {
+    let packet = Layout::of(architecture, kind).map(|layout| Packet::from_bits(layout, bits));
+    move |field| packet.and_then(|packet| packet.get(field)).unwrap_or(0)
+}
