@@ -1,83 +1,8 @@
-//! Releases of AMD's decoder, and the behaviour that sets each apart.
+//! Every difference between releases, with the releases that have it.
+//!
+//! Those of 0.1.2 to 0.1.6 were found by setting the decoder beside each library.
 
-use std::fmt;
-use std::str::FromStr;
-
-/// The release of AMD's decoder whose results the Rust decoder gives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Profile {
-    /// 0.1.2.
-    V0_1_2,
-    /// 0.1.3.
-    V0_1_3,
-    /// 0.1.4.
-    V0_1_4,
-    /// 0.1.5.
-    V0_1_5,
-    /// 0.1.6, the last release that exists as a binary.
-    #[default]
-    V0_1_6,
-    /// 0.1.7, as its source reads. Not run against a library.
-    V0_1_7,
-    /// 0.2, as its source reads. Not run against a library.
-    V0_2,
-}
-
-impl Profile {
-    /// Every profile, oldest first.
-    pub const ALL: &[Self] = &[
-        Self::V0_1_2,
-        Self::V0_1_3,
-        Self::V0_1_4,
-        Self::V0_1_5,
-        Self::V0_1_6,
-        Self::V0_1_7,
-        Self::V0_2,
-    ];
-
-    /// `0.1.6` and so on.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::V0_1_2 => "0.1.2",
-            Self::V0_1_3 => "0.1.3",
-            Self::V0_1_4 => "0.1.4",
-            Self::V0_1_5 => "0.1.5",
-            Self::V0_1_6 => "0.1.6",
-            Self::V0_1_7 => "0.1.7",
-            Self::V0_2 => "0.2",
-        }
-    }
-
-    /// The profile to use when none was asked for: the default, or the first that knows
-    /// `architecture`.
-    pub fn default_for(architecture: crate::Architecture) -> Self {
-        match architecture {
-            crate::Architecture::Gfx1250 => Self::V0_2,
-            _ => Self::default(),
-        }
-    }
-
-    /// Whether this release behaves as `switch` says.
-    #[inline]
-    pub(crate) fn has(self, switch: Switch) -> bool {
-        switch.releases().contains(&self)
-    }
-}
-
-impl fmt::Display for Profile {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Profile {
-    type Err = crate::UnknownName;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        crate::error::find_by_name("profile", name, Self::ALL, |known| known.name())
-    }
-}
+use super::Profile;
 
 macro_rules! switches {
     ($($(#[$doc:meta])* $name:ident: $first:ident ..= $last:ident,)*) => {
@@ -89,7 +14,7 @@ macro_rules! switches {
 
         impl Switch {
             #[inline]
-            fn releases(self) -> std::ops::RangeInclusive<Profile> {
+            pub(super) fn releases(self) -> std::ops::RangeInclusive<Profile> {
                 match self {
                     $(Self::$name => Profile::$first..=Profile::$last,)*
                 }
@@ -100,7 +25,7 @@ macro_rules! switches {
 
 switches! {
     // Packets.
-    /// A `time` packet adds 8 cycles to its delta, where the hardware means 4.
+    /// From gfx11, a `time` packet adds 8 cycles to its delta, where the hardware means 4.
     TimeBiasOfEight: V0_1_2..=V0_1_4,
     /// The two execution packets are not known, so that their deltas are lost.
     ExecPacketsUnknown: V0_1_7..=V0_2,
@@ -112,9 +37,9 @@ switches! {
     ReadsPastTheEnd: V0_1_2..=V0_1_6,
     /// The trace is fetched 64 bits ahead, and a fetch that starts in its last 16 bits gives zeros.
     LastBitsReadAsZero: V0_1_4..=V0_1_5,
-    /// A gfx9 reset looks past other resets, may set the clock back, and the first timestamp needs none.
+    /// A gfx9 reset looks past other resets and may go back in time; the first timestamp needs none.
     Gfx9EagerTimestamps: V0_1_2..=V0_1_3,
-    /// A `timestamp` that marks lost packets is not reported.
+    /// On gfx12, a `timestamp` that marks lost packets is not reported.
     TimestampLossIgnored: V0_1_3..=V0_1_3,
     /// Realtime samples that do not advance are kept, not averaged.
     RealtimeNotSmoothed: V0_1_2..=V0_1_3,
@@ -134,11 +59,11 @@ switches! {
     EventsAndDispatches: V0_2..=V0_2,
     /// The shader array is bit 3 of a unit's number, not bit 7.
     ShaderArrayInBit3: V0_1_2..=V0_1_4,
-    /// The same, in shaderdata records.
+    /// The shader array is bit 3 of a unit's number in shaderdata records.
     ShaderArrayInBit3OfShaderData: V0_1_2..=V0_1_5,
     /// Occupancy is handed over in pieces when the header announces two buffers.
     DoubleBuffering: V0_1_5..=V0_2,
-    /// A cut-off wave is not remarked on as such.
+    /// A cut-off wave is remarked on as stitching that stopped early.
     NoWaveIncomplete: V0_1_2..=V0_1_2,
     /// Stitching that stops early is remarked on for waves outside any code object too.
     StitchIncompleteForRawAddresses: V0_1_2..=V0_1_4,
@@ -146,7 +71,7 @@ switches! {
     WavesComeLast: V0_1_2..=V0_1_3,
     /// A marker that follows a wave's start is applied only to waves that are held to the end.
     LateMarkersMissEndedWaves: V0_1_2..=V0_1_6,
-    /// Nor to those.
+    /// A marker that follows a wave's start is applied only to occupancy.
     LateMarkersMissAllWaves: V0_1_2..=V0_1_5,
     /// Stitching that stops early is remarked on in preference to a cut-off wave.
     StitchRemarkComesFirst: V0_1_2..=V0_1_4,
@@ -180,7 +105,7 @@ switches! {
     HalfDoublesCycles: V0_1_2..=V0_1_6,
     /// gfx10's 64-bit float instructions take no account of the header's rate.
     Gfx10IgnoresDoubleRate: V0_1_2..=V0_1_2,
-    /// Nor do gfx11's, and its op 102 is a memory instruction of the other SIMD.
+    /// gfx11's 64-bit float instructions take no account of it, and op 102 is the other SIMD's.
     Gfx11IgnoresDoubleRate: V0_1_2..=V0_1_6,
     /// On gfx12, the other SIMD's FLAT instructions are taken for LDS.
     OtherFlatIsLds: V0_1_2..=V0_1_6,
@@ -210,7 +135,7 @@ switches! {
     Gfx1250Mnemonics: V0_2..=V0_2,
     /// `ds_bvh_*` is BVH, not LDS.
     LdsRayTracingIsBvh: V0_1_7..=V0_2,
-    /// Five rare scalar mnemonics are not known, and a BVH record fits an LDS instruction.
+    /// Five rare scalar mnemonics have another class, and a BVH record fits an LDS instruction.
     EarlyMnemonics: V0_1_2..=V0_1_3,
     /// An IMMED record fits any instruction but a load or a branch.
     ImmediateFitsAll: V0_1_2..=V0_1_3,
