@@ -215,7 +215,14 @@ impl<'a> Collector<'a> {
                 ..Spot::of_instruction(1, wave, index, &words.collect::<Vec<_>>().join(", "))
             }
         };
-        for (cause, [from, to]) in aspects.into_iter().filter(|(_, [from, to])| from != to) {
+        // A stall that changes alone moves the issue and the rest, but no field besides itself.
+        let is_shown = |cause| match cause {
+            Cause::Time => old.time != new.time,
+            Cause::Duration => old.duration != new.duration,
+            _ => true,
+        };
+        let changed = aspects.into_iter().filter(|(it, [from, to])| from != to && is_shown(*it));
+        for (cause, [from, to]) in changed {
             let found = self.note(cause, issue_time(new), spot);
             found.evidence.add_values(from, to);
             *found.instructions.entry((pc, new.category())).or_default() += 1;
