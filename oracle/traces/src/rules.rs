@@ -52,8 +52,9 @@ rocprof_oracle_findings::rules! {
     }
     KNOWN_DEFECTS = Note "decoder/known-defects" {
         meaning: "The library is a release with known defects.",
-        cause: "The Rust decoder reproduces them under that release's profile, so they raise no \
-                disagreement. `diff --old LIB --new rust` shows what they do to your traces.",
+        cause: "Under that release's profile, the Rust decoder reproduces all but crashes and \
+                uninitialised values. `diff --old LIB --new rust@V`, with a later V, shows what \
+                they do to your traces.",
     }
     UNKNOWN_RELEASE = Warning "decoder/unknown-release" {
         meaning: "On the probe traces, the library behaves like no known release.",
