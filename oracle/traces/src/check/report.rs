@@ -72,11 +72,6 @@ impl TraceReport {
         });
     }
 
-    /// Whether its records were compared with an independent decoder's, live or recorded.
-    pub fn is_cross_checked(&self) -> bool {
-        !self.compared_with.is_empty()
-    }
-
     /// Whether they were compared with those of a native library that ran in this check.
     pub fn has_live_native(&self) -> bool {
         (self.comparisons.iter())
