@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rocprof_oracle_sqtt::Architecture;
-
-use crate::trace::first_bytes;
+use crate::trace::{first_bytes, is_header};
 
 /// Whether `path` is named as a trace: `*.att` or `*.att.gz`. The content is not looked at, since
 /// a damaged trace must be reported and not passed over.
@@ -21,9 +19,7 @@ pub fn looks_like_trace(path: &Path) -> bool {
     rocprof_oracle_files::open(path).and_then(first_bytes).is_ok_and(|header| {
         let is_text =
             header.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
-        !is_text
-            && Architecture::detect(&header)
-                .is_some_and(|found| found == Architecture::Gfx9 || header[0] & 0x7f == 0x11)
+        !is_text && is_header(&header)
     })
 }
 

@@ -112,6 +112,14 @@ pub(crate) fn first_bytes(input: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Whether `bytes` start with a header. Decoders look at its version alone, which one file of noise
+/// in thirteen gets right.
+pub(crate) fn is_header(bytes: &[u8]) -> bool {
+    const HEADER_PACKET: u8 = 0x11;
+    Architecture::detect(bytes)
+        .is_some_and(|found| found == Architecture::Gfx9 || bytes[0] & 0x7f == HEADER_PACKET)
+}
+
 /// A regular file that another process can open, with the unpacked content of `path`; and the
 /// scratch folder that holds it, unless it is `path` itself.
 pub(crate) fn plain_file(path: &Path) -> io::Result<(PathBuf, Option<Scratch>)> {

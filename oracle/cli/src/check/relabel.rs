@@ -17,7 +17,9 @@ pub(super) fn relabel(mut report: Report, inputs: &Inputs, checker: &Checker) ->
 
     // The scratch files will be gone, so the way to see a finding again is to check the archive.
     let libraries = checker.libraries.iter().filter_map(|it| it.identity().path.as_deref());
-    let flags: Vec<_> = libraries.flat_map(|library| ["--decoder", library]).collect();
+    let (profile, isa) = (checker.profile.map(|it| ["--profile", it.name()]), checker.isa.flags());
+    let decoders = libraries.map(|library| ["--decoder", library]).chain(profile).flatten();
+    let flags: Vec<_> = decoders.chain(isa.iter().map(String::as_str)).collect();
     for finding in report.findings.iter_mut().filter(|finding| finding.reproduce.is_some()) {
         let path = finding.path.as_deref().unwrap_or_default();
         if let Some((_, shown)) = names.iter().find(|(folder, _)| path.starts_with(folder)) {

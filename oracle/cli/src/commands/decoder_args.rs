@@ -65,15 +65,6 @@ pub(crate) struct IsaArgs {
 }
 
 impl IsaArgs {
-    /// The flags again, for a command that reproduces a finding.
-    pub(crate) fn words(&self) -> impl Iterator<Item = String> {
-        let isa = self.isa.iter().map(|file| format!("--isa={}", file.display()));
-        isa.chain(self.code_objects.iter().map(|object| {
-            let load = object.load_address.map(|address| format!("@{address:#x}"));
-            format!("--code-object={}{}", object.path.display(), load.unwrap_or_default())
-        }))
-    }
-
     pub(crate) fn finder(&self) -> anyhow::Result<IsaFinder> {
         Ok(IsaFinder::with_flags(self.isa.as_deref(), &self.code_objects)?)
     }

@@ -7,6 +7,7 @@ use rocprof_oracle_findings::Finding;
 
 use crate::capture::file_name;
 use crate::compare::NO_RECORDS;
+use crate::trace::{first_bytes, is_header};
 use crate::{
     Comparison, Disagreement, Ending, Engine, EngineKind, Failure, FailureKind, Trace, rules,
 };
@@ -70,13 +71,24 @@ impl Ending {
     }
 }
 
-/// The flags that choose `engine`. A recording is found by its name.
+/// The flags that choose `engine`.
 fn flags(engine: &Engine) -> Vec<String> {
     let identity = engine.identity();
-    match (identity.kind, &identity.path) {
-        (EngineKind::Rust, _) => vec!["--profile".into(), identity.profile.clone()],
-        (EngineKind::Recording, _) | (_, None) => Vec::new(),
-        (_, Some(library)) => vec!["--decoder".into(), library.clone()],
+    match (identity.kind, engine.recording_path(), &identity.path) {
+        (EngineKind::Rust, ..) => vec!["--profile".into(), identity.profile.clone()],
+        (_, Some(recording), _) => vec!["--recordings".into(), recording.display().to_string()],
+        (.., Some(library)) => vec!["--decoder".into(), library.clone()],
+        (.., None) => Vec::new(),
+    }
+}
+
+/// Adds `flags` to each command that reproduces a finding.
+pub(super) fn add_to_commands(findings: &mut [Finding], flags: &[String]) {
+    for command in findings.iter_mut().filter_map(|finding| finding.reproduce.as_mut()) {
+        for flag in flags {
+            command.push(' ');
+            command.push_str(&shlex::try_quote(flag).unwrap_or_default());
+        }
     }
 }
 
@@ -101,6 +113,16 @@ pub(super) fn failed(path: &Path, engine: &Engine, failure: &Failure) -> Finding
 
 pub(super) fn unreadable(path: &Path, cause: &dyn Display) -> Finding {
     rules::UNREADABLE.finding(format!("{}: {cause}", file_name(path))).in_file(path)
+}
+
+/// Decoders take some foreign files for traces, and agree on the records that they make of them.
+pub(super) fn headless(path: &Path, trace: &Trace<'_>) -> Option<Finding> {
+    let architecture = trace.architecture()?;
+    let start = trace.reader().and_then(first_bytes).ok()?;
+    let cause = format!(
+        "byte 0: not a thread trace: it has no header, though decoders take it for {architecture}"
+    );
+    (!is_header(&start)).then(|| unreadable(path, &cause))
 }
 
 /// The signs of truncation in a trace that the Rust decoder has accepted.

@@ -55,6 +55,7 @@ impl Checker {
         checked.report.isa = program.describe();
         checked.report.disassembler = program.disassembler().map(|tool| tool.display().to_string());
         checked.findings.extend(program.findings());
+        findings::add_to_commands(&mut checked.findings, &self.isa.flags());
         checked
     }
 
@@ -73,7 +74,8 @@ impl Checker {
         let mut checked = check_observed(path, trace, &pairs, alone, &mut observed);
         checked.findings.extend(unusable);
         if checked.findings.iter().all(|finding| finding.rule != rules::UNREADABLE.id) {
-            checked.findings.extend(findings::cut(path, trace, running > 0));
+            let cut = || findings::cut(path, trace, running > 0);
+            checked.findings.extend(findings::headless(path, trace).or_else(cut));
         }
         checked
     }

@@ -19,6 +19,7 @@ const LISTINGS: [&str; 2] = ["isa.txt", "isa.txt.gz"];
 const CODE_OBJECT_EXTENSIONS: [&str; 3] = [".out", ".co", ".hsaco"];
 /// How rocprofv3 names the code objects that it saves.
 const SAVED_CODE_OBJECT: &str = "code_object_id_";
+const DISPATCH_STATISTICS: &str = "stats_ui_output_agent_";
 
 /// Finds programs. Traces that share files share what was read of them.
 #[derive(Debug, Default)]
@@ -63,6 +64,16 @@ impl IsaFinder {
         Ok(Self { given_table, given_objects: code_objects.to_vec(), ..Self::default() })
     }
 
+    /// The flags that it was made with, for a command that reproduces a finding.
+    pub fn flags(&self) -> Vec<String> {
+        let table = self.given_table.iter().map(|it| ("--isa", it.path.display().to_string()));
+        let objects = self.given_objects.iter().map(|object| {
+            let load = object.load_address.map(|address| format!("@{address:#x}"));
+            ("--code-object", format!("{}{}", object.path.display(), load.unwrap_or_default()))
+        });
+        table.chain(objects).flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
+    }
+
     /// The program of the trace at `trace`: from the flags; else an `isa.txt` in its folder or the
     /// one above; else the code objects there, with its `code.json` or statistics for the rest.
     pub fn find(&self, trace: &Path) -> Arc<Program> {
@@ -84,20 +95,14 @@ impl IsaFinder {
         let objects =
             folders.iter().map(|folder| folder.code_objects_of(trace)).find(|it| !it.is_empty());
         let objects = self.place(trace, &objects.unwrap_or_default());
-        Arc::new(Program::new(objects, self.derived_table(trace, &folders[0])))
+        Arc::new(Program::new(objects, self.derived_table(trace, &folders)))
     }
 
     /// What rocprofv3, or upstream's tests, wrote down of the program.
-    fn derived_table(&self, trace: &Path, folder: &Folder) -> Option<Arc<Table>> {
+    fn derived_table(&self, trace: &Path, folders: &[Arc<Folder>; 2]) -> Option<Arc<Table>> {
         let Some(viewer) = viewer_folder(trace) else {
-            let [only] = &folder.statistics[..] else { return None };
-            let is_of_a_dispatch = file_name(only).starts_with("stats_ui_output_agent_");
-            let TraceName { agent, dispatch, .. } = TraceName::of(trace);
-            let is_own = |(agent, dispatch)| {
-                file_name(only).contains(&format!("_{agent}_dispatch_{dispatch}."))
-            };
-            let fits = !is_of_a_dispatch || agent.zip(dispatch).is_none_or(is_own);
-            return fits.then(|| self.table(only.clone(), IsaSource::Statistics));
+            let statistics = statistics_of(trace, folders)?;
+            return Some(self.table(statistics.clone(), IsaSource::Statistics));
         };
         let statistics = viewer.with_file_name(format!("stats_{}.csv", file_name(&viewer)));
         [
@@ -135,6 +140,19 @@ impl IsaFinder {
     pub(crate) fn folder(&self, path: &Path) -> Arc<Folder> {
         self.folders.get(path.to_owned(), |path| Folder::read(path))
     }
+}
+
+/// The CSV that rocprofv3 named for the trace's dispatch, or else the only one in its folder.
+fn statistics_of<'a>(trace: &Path, folders: &'a [Arc<Folder>; 2]) -> Option<&'a PathBuf> {
+    let TraceName { agent, dispatch, .. } = TraceName::of(trace);
+    let own = (agent.zip(dispatch))
+        .map(|(agent, dispatch)| format!("{DISPATCH_STATISTICS}{agent}_dispatch_{dispatch}."));
+    let mut all = folders.iter().flat_map(|folder| &folder.statistics);
+    let named = own.as_ref().and_then(|own| all.find(|path| file_name(path).starts_with(own)));
+    named.or(match &folders[0].statistics[..] {
+        [only] if own.is_none() || !file_name(only).starts_with(DISPATCH_STATISTICS) => Some(only),
+        _ => None,
+    })
 }
 
 /// The id and the base address.

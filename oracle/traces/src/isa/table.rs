@@ -99,7 +99,9 @@ fn from_csv(text: &str) -> Result<Listing, String> {
         vaddr: u64,
         instruction: String,
     }
-    let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(text.as_bytes());
+    // rocprofv3 does not escape the quotes of the last column, so rows may be too wide.
+    let mut reader =
+        csv::ReaderBuilder::new().flexible(true).trim(csv::Trim::All).from_reader(text.as_bytes());
     let rows = reader.deserialize().map(|row| {
         row.map(|it: Columns| Row { pc: Pc::new(it.code_obj, it.vaddr), text: it.instruction })
     });

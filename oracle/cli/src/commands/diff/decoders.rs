@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use rocprof_oracle_findings::Finding;
-use rocprof_oracle_traces::{Change, Engine, Example, Explainer, rules};
+use rocprof_oracle_traces::{Change, Engine, Example, Explainer, IsaFinder, rules};
 use serde_json::json;
 
 use super::{Args, DECODERS};
@@ -23,10 +23,11 @@ pub(super) fn run(args: &Args, names: [&Path; 2]) -> Result<Outcome> {
     let traces = inputs.traces.len() + inputs.fixtures.len();
     ensure!(traces > 0, "no thread trace was found");
     let [old, new] = engines(args, names)?;
-    let (explainer, mut findings) = explain(args, &inputs, [&old, &new])?;
+    let finder = args.isa.finder()?;
+    let (explainer, mut findings) = explain(&finder, &inputs, [&old, &new])?;
     let (changes, compared) = (explainer.changes(), explainer.compared());
     let shown = if args.format == OutputFormat::Text { MAX_SHOWN } else { usize::MAX };
-    findings.extend(changes.iter().take(shown).map(|change| finding(change, args, names)));
+    findings.extend(changes.iter().take(shown).map(|change| finding(change, args, names, &finder)));
 
     let (old, new) = (old.identity(), new.identity());
     let cut = if changes.len() > shown { "; --format json has them all" } else { "" };
@@ -56,16 +57,15 @@ fn engines(args: &Args, names: [&Path; 2]) -> Result<[Engine; 2]> {
 }
 
 fn explain(
-    args: &Args,
+    finder: &IsaFinder,
     inputs: &Inputs,
     engines: [&Engine; 2],
 ) -> Result<(Explainer, Vec<Finding>)> {
-    let finder = args.isa.finder()?;
     let (mut explainer, mut findings) = (Explainer::default(), inputs.findings.clone());
     for path in inputs.traces.iter().chain(&inputs.fixtures) {
         let shown = inputs.shown(path);
         let added =
-            with_trace(path, &finder, &mut findings, |it| explainer.add(&shown, it, engines));
+            with_trace(path, finder, &mut findings, |it| explainer.add(&shown, it, engines));
         findings.extend(match added {
             Ok(added) => added.with_context(|| format!("cannot compare {}", shown.display()))?,
             Err(error) => vec![rules::UNREADABLE.finding(format!("{error:#}")).in_file(path)],
@@ -78,7 +78,7 @@ fn explain(
     Ok((explainer, findings))
 }
 
-fn finding(change: &Change, args: &Args, [old, new]: [&Path; 2]) -> Finding {
+fn finding(change: &Change, args: &Args, [old, new]: [&Path; 2], finder: &IsaFinder) -> Finding {
     let Example { trace, description, packet_offset, instruction, .. } = &change.example;
     let offset = packet_offset.map(|at| format!(", packet offset {at}")).unwrap_or_default();
     let text = instruction.as_ref().map(|text| format!(" (`{text}`)")).unwrap_or_default();
@@ -95,5 +95,5 @@ fn finding(change: &Change, args: &Args, [old, new]: [&Path; 2]) -> Finding {
         .finding(&change.message)
         .with_count(change.count)
         .with_detail(format!("first in {trace}{offset}{others}\n{description}{text}"))
-        .with_command(command.chain(args.isa.words()))
+        .with_command(command.chain(finder.flags()))
 }

@@ -9,10 +9,12 @@ const OTHER: &str = "host/7_42_shader_engine_1_3.att";
 fn each_gives_its_file_offset_and_cause_and_the_rest_is_checked() {
     let good = Capture::one_wave().read(TRACE);
     let packed = gzip(&good);
+    let headless = [&[good[0] & 0x80], &good[1..]].concat();
     for (bytes, rule, words) in [
         (&[][..], "trace/cut", "byte 0: the file is empty"),
         (&good[..5], "trace/cut", "byte 5: the file is cut off inside its header"),
         (b"\x7f\x7fnot a trace", "trace/unreadable", "byte 0: not a thread trace"),
+        (&headless, "trace/unreadable", "byte 0: not a thread trace: it has no header"),
         (&packed[..packed.len() - 9], "trace/unreadable", "of the content"),
         (&good[..18], "trace/cut", "byte 16: the file is cut off inside a packet"),
     ] {

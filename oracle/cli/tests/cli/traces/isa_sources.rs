@@ -55,6 +55,17 @@ fn a_statistics_csv_serves() {
 }
 
 #[test]
+fn the_statistics_of_its_dispatch_serve_from_the_folder_above_with_unescaped_quotes() {
+    let capture = without_listing();
+    let rows = "0,4096,v_nop,1,\"a \"b\", c\"\n0,4100,v_nop,1,\n0,4104,s_endpgm,1,\n";
+    let statistics = format!("CodeObj,Vaddr,Instruction,Hitcount,Source\n{rows}");
+    capture.write("stats_ui_output_agent_42_dispatch_30.csv", &statistics);
+    assert_eq!(capture.stitched(&[]), 0);
+    capture.write("stats_ui_output_agent_42_dispatch_3.csv", &statistics);
+    assert_eq!(capture.stitched(&[]), 3);
+}
+
+#[test]
 fn the_flag_comes_first_then_the_nearest_listing_then_code_json() {
     let capture = without_listing();
     let code_json = capture.write(CODE_JSON, code_json("0,0"));

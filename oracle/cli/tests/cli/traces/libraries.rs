@@ -45,6 +45,27 @@ fn one_wrong_stall_is_found_and_placed() {
 }
 
 #[test]
+fn the_printed_command_reproduces_a_disagreement_with_the_program_that_was_given() {
+    let capture = Capture::one_wave();
+    let listing = capture.path("elsewhere.txt");
+    fs::rename(capture.path("isa.txt"), &listing).unwrap();
+    let report = check_with(&capture, &["-DFAULT=wrong_stall"], &["--isa", &listing], 1);
+    let command = findings(&report, "decoder/disagreement")[0]["reproduce"].as_str().unwrap();
+    let words = command.split(' ').skip(1).map(|word| word.trim_matches('\''));
+    let again = oracle(words).args(["--format", "json"]).assert().code(1).json();
+    assert_eq!(findings(&again, "decoder/disagreement"), findings(&report, "decoder/disagreement"));
+}
+
+#[test]
+fn diff_tells_of_one_wrong_stall_as_one_change() {
+    let capture = Capture::one_wave();
+    let library = capture.library(&[&AS_0_1_6[..], &["-DFAULT=wrong_stall"]].concat());
+    let mut diff = oracle(["diff", "--format", "json", "--old", "rust", "--new", &library]);
+    let changes = &diff.arg(capture.root()).assert().code(1).json()["changes"];
+    assert_eq!((&changes[0]["kind"], &changes[1]), (&json!("instruction.stall"), &Value::Null));
+}
+
+#[test]
 fn each_misbehaviour_is_a_finding_that_says_which_and_the_other_traces_are_checked() {
     for (fault, rule, words) in [
         ("crash", "decoder/crash", "crashed with signal 11"),
