@@ -147,3 +147,9 @@ fn what_is_new_is_counted_and_named() {
     assert_eq!(reading.of_category(&Category::Other("teleport".into())).len(), 2);
     assert_eq!(Vec::from_iter(&reading.contents.unknown), ["key hip_api.mood", "key weather"]);
 }
+
+#[test]
+fn a_table_may_repeat_a_key_too() {
+    let twice = r#""group_segment_size":64,"group_segment_size":64,"formatted_kernel_name""#;
+    assert_eq!(read(RUN.replace(r#""formatted_kernel_name""#, twice)).clean().len(), 5);
+}

@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::record::Record;
 use super::scanner::Scanner;
-use super::schema::{self, CodeObjectEntry, CounterEntry, KindEntry, Metadata, Pair, SymbolEntry};
+use super::schema::{
+    self, CodeObjectEntry, CounterEntry, KindEntry, LastWins, Metadata, Pair, SymbolEntry,
+};
 use crate::model::{
     AgentRef, Category, CounterValue, FaultKind, Faults, KernelSymbol, Kind, Name, Process, Step,
     Writer,
@@ -42,13 +44,13 @@ impl Tables {
                 let properties = schema::agent_properties(properties, keeps_caches);
                 process.agents.push(schema::agent(properties, &process.agents));
             }),
-            "counters" => {
-                scanner.each(faults, |entry: CounterEntry| process.counters.push(entry.into()))
-            }
-            "code_objects" => scanner.each(faults, |entry: CodeObjectEntry| {
+            "counters" => scanner.each(faults, |LastWins::<CounterEntry>(entry)| {
+                process.counters.push(entry.into())
+            }),
+            "code_objects" => scanner.each(faults, |LastWins::<CodeObjectEntry>(entry)| {
                 process.code_objects.push(entry.into());
             }),
-            "kernel_symbols" => scanner.each(faults, |entry: SymbolEntry| {
+            "kernel_symbols" => scanner.each(faults, |LastWins::<SymbolEntry>(entry)| {
                 process.kernel_symbols.push(Arc::new(entry.into()));
             }),
             "strings" => self.read_strings(scanner, out),
