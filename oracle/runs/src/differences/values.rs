@@ -235,9 +235,11 @@ fn names_a_sample_by_kind(case: &Case) -> bool {
         && case.field == F::Name
         && !case.true_text().is_empty()
         && !case.true_text().starts_with("roctx");
+    // OTF2 has no kinds of its own.
+    let is_kind = case.equals_own(F::Kind) || (!case.row.has(F::Kind) && case.equals_true(F::Kind));
     (case.source().is_from_database() || case.source().is_our_conversion)
         && case.row.is_zero_length()
-        && case.equals_own(F::Kind)
+        && is_kind
         && !has_text
 }
 

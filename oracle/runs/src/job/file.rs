@@ -46,6 +46,8 @@ pub(crate) struct InputFile {
     pub(crate) prefix: Option<String>,
     /// The place that it fills in a run, which has at most one file for each.
     pub(crate) part: String,
+    /// The category of a CSV file of records that has only one.
+    category: Option<Category>,
     pub(super) pids: BTreeSet<u64>,
     pub(super) guids: BTreeSet<Name>,
     pub(super) hosts: BTreeSet<String>,
@@ -66,6 +68,12 @@ impl InputFile {
         };
         let is_agent_table = part == "agent_info"
             || (format == Format::Csv && processes().any(|process| !process.agents.is_empty()));
+        let category = match &contents.categories[..] {
+            [category] if format == Format::Csv && !part.ends_with("_stats") => {
+                Some(category.clone())
+            }
+            _ => None,
+        };
         Some(Self {
             path: path.to_owned(),
             format,
@@ -73,6 +81,7 @@ impl InputFile {
             bytes: path.metadata().map_or(0, |metadata| metadata.len()),
             prefix,
             part: if is_agent_table { "agent_info".to_owned() } else { part },
+            category,
             pids: processes().filter_map(|process| process.pid).collect(),
             guids: processes().filter_map(|process| process.guid.clone()).collect(),
             hosts: processes()
@@ -84,6 +93,13 @@ impl InputFile {
 
     pub(super) fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// Whether a run can hold only one of the two, as of a file and its renamed copy.
+    pub(super) fn competes_with(&self, other: &Self) -> bool {
+        let is_renamed = self.prefix.is_none() || other.prefix.is_none();
+        let is_alike = is_renamed && self.category.is_some() && self.category == other.category;
+        self.format == other.format && (self.part == other.part || is_alike)
     }
 
     pub(crate) fn is_agent_table(&self) -> bool {

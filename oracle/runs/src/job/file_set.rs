@@ -45,7 +45,7 @@ impl FileSet {
     }
 
     fn has_room_for(&self, file: &InputFile) -> bool {
-        !self.files.iter().any(|held| held.format == file.format && held.part == file.part)
+        !self.files.iter().any(|held| held.competes_with(file))
     }
 
     fn shares_a_format_with(&self, other: &Self) -> bool {

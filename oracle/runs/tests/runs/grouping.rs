@@ -8,7 +8,7 @@ use rocprof_oracle_formats::write;
 use rocprof_oracle_runs::rules;
 use rocprof_oracle_testkit::files_under;
 
-use crate::lab::{Lab, job_in, plain_sample, remove};
+use crate::lab::{Lab, is_named, job_in, plain_sample, remove};
 
 fn move_to(lab: &Lab, file: &Path, name: &str) {
     let target = lab.folder().join(name);
@@ -116,4 +116,26 @@ fn stable_names_hold_no_process_id_or_host() {
     move_to(&lab, &lab.file("72400_results.json"), "app_72400_results.json");
     let names = job_in(lab.folder()).stable_names(lab.folder());
     assert_eq!(names, ["app_pid", "pmc_1/run-1", "pmc_1/run-2"]);
+}
+
+#[test]
+fn a_copy_of_a_csv_file_does_not_double_its_records() {
+    let lab = Lab::of(plain_sample(), &[Json, Csv]);
+    let copy = lab.folder().join("70000_kernel_trace (1).csv");
+    fs::copy(lab.file("kernel_trace.csv"), copy).unwrap();
+    assert_eq!(formats_of_runs(&lab), ["json csv", "csv"]);
+}
+
+#[test]
+fn a_converted_call_of_no_length_may_have_only_its_kind_for_a_name() {
+    let lab = Lab::of(plain_sample(), &[Json]);
+    let mut events: Vec<_> = lab.sample.events().collect();
+    let at = events.iter().position(|event| is_named(event, "hsa_agent_get_info")).unwrap();
+    events[at].end = events[at].start;
+    lab.rewrite(&[Json], |all| all.clone_from(&events));
+    lab.replace(".json", "rocprof-oracle", "another-writer");
+    events[at].name = events[at].kind.clone();
+    let options = write::Options::new(&[Json, Format::Otf2]);
+    write::write_run(&lab.folder().join("out"), &options, &lab.sample.process(), events).unwrap();
+    assert_eq!(formats_of_runs(&lab), ["json source json otf2"]);
 }
