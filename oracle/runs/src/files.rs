@@ -1,6 +1,7 @@
 //! What is wrong with, or new in, each file alone.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use rocprof_oracle_findings::{Finding, Rule};
 use rocprof_oracle_formats::{Category, Fault, FaultKind, Format};
@@ -34,6 +35,7 @@ pub(crate) fn check_files(evidence: &Evidence) -> Vec<Finding> {
         findings.extend(missing_columns(evidence, source));
     }
     let of_run = [
+        lost_anchor(evidence),
         unknown_categories(evidence),
         many_names(evidence),
         mixed_processes(evidence),
@@ -109,6 +111,20 @@ fn unknown_categories(evidence: &Evidence) -> Option<Finding> {
     };
     (!unknown.is_empty())
         .then(|| rules::UNKNOWN.finding(message()).with_count(unknown.len() as u64))
+}
+
+/// Only its anchor makes an OTF2 archive known, so the rest would be passed over in silence.
+fn lost_anchor(evidence: &Evidence) -> Option<Finding> {
+    let named = |end| {
+        let mut path = evidence.name.clone().into_os_string();
+        path.push(end);
+        PathBuf::from(path)
+    };
+    let is_lost = named("_results.def").exists()
+        && !["_results.otf2", "_results.otf2.gz"].into_iter().any(|end| named(end).exists());
+    let message =
+        "otf2 was not read: it has definitions (results.def), but no anchor (results.otf2)";
+    is_lost.then(|| rules::MISSING_FILE.finding(message))
 }
 
 fn many_names(evidence: &Evidence) -> Option<Finding> {

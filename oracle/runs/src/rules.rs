@@ -26,7 +26,7 @@ rocprof_oracle_findings::rules! {
         cause: "Only some databases were read, or the file was rewritten for each process, as rocpd's C++ converter does with markers.",
     }
     MISSING_FILE = Warning "formats/missing-file" {
-        meaning: "There is no CSV file for a category that other formats hold, and there may be an innocent reason.",
+        meaning: "A category that other formats hold has no CSV file, or an OTF2 archive no anchor, and there may be an innocent reason.",
         cause: "--minimum-output-data dropped a small file, or only some files were copied.",
     }
     TIME_WINDOW = Warning "formats/time-window" {

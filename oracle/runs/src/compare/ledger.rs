@@ -124,7 +124,7 @@ impl Account {
         let (rule, message) = match (lacks, adds) {
             (0, 0) => return findings,
             (_, 0) if source.file_of(category).is_none() => (
-                if is_surely_lost(source, category, lacks) {
+                if is_surely_lost(evidence, source, category, lacks) {
                     &rules::COUNT
                 } else {
                     &rules::MISSING_FILE
@@ -152,13 +152,15 @@ impl Account {
     }
 }
 
-/// `--minimum-output-data` drops only the smallest categories, with their statistics. Files
-/// without their table of agents were picked by hand.
-fn is_surely_lost(source: &Source, category: &Category, records: u64) -> bool {
+/// `--minimum-output-data`, from ROCm 7.0, drops only the smallest categories, with their
+/// statistics. Files without their table of agents were picked by hand.
+fn is_surely_lost(evidence: &Evidence, source: &Source, category: &Category, records: u64) -> bool {
     let mut statistics = source.files.iter().flat_map(|file| &file.contents.statistics);
     source.format == Format::Csv
         && source.files.iter().any(|file| file.part == "agent_info")
         && (source.is_converted()
+            || !source.holds_records()
+            || evidence.predates_streams()
             || source.counts.values().any(|kept| *kept <= records)
             || statistics.any(|row| row.name.is_some() && row.category.as_ref() == Some(category)))
 }

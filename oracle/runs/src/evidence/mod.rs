@@ -92,6 +92,15 @@ impl Evidence {
         self.sources.iter().filter(|source| test(source)).fold(0, |set, source| set | source.bit())
     }
 
+    /// Whether its kernels show it to be from before ROCm 7.0.
+    pub(crate) fn predates_streams(&self) -> bool {
+        let would_show_them = |source: &Source| {
+            source.format != Format::Otf2 && source.row_count(&Category::KernelDispatch) > 0
+        };
+        self.sources.iter().any(would_show_them)
+            && !self.sources.iter().any(|source| source.has_streams)
+    }
+
     pub(crate) fn each(&self, sources: Sources) -> impl Iterator<Item = &Source> {
         bits(sources).map(|index| &self.sources[index])
     }
@@ -171,7 +180,9 @@ impl Evidence {
 fn always_renaming(sources: &[Source]) -> Sources {
     let kernels = |source| Source::tallies_of(source, &Category::KernelDispatch);
     let renamed = sources.iter().flat_map(kernels).filter(|tally| tally.shown != tally.plain);
-    let ranges: FxHashSet<_> = renamed.map(|tally| &tally.shown).collect();
+    // Without the database, only the markers tell what the ranges were called.
+    let markers = sources.iter().flat_map(|source| source.tallies_of(&Category::MarkerApi));
+    let ranges: FxHashSet<_> = renamed.chain(markers).map(|tally| &tally.shown).collect();
     let is_range = |tally: &Tally| tally.shown.is_empty() || ranges.contains(&tally.shown);
     sources.iter().filter(|source| kernels(source).all(is_range)).map(Source::bit).sum()
 }

@@ -171,3 +171,23 @@ fn the_differences_of_direct_files_hide_no_wrong_value() {
         Verdict::of(folder.path()).assert_trips(&rules::FIELD, &[field]);
     }
 }
+
+#[test]
+#[ignore = "needs the reference corpus"]
+fn converted_files_pass_without_their_database() {
+    for name in ["made-basic-converted", "made-counters-converted", "made-options-converted"] {
+        Verdict::of(&corpus("runs").join(name).join("rocpd-output-data")).assert_passes();
+    }
+}
+
+#[test]
+#[ignore = "needs the reference corpus"]
+fn rocm_6_has_no_option_that_drops_a_small_csv_file() {
+    let folder = tempfile::tempdir().unwrap();
+    for file in files_under(&corpus("runs/real-matmul"), "") {
+        if !file.ends_with("output_kernel_trace.csv") {
+            fs::copy(&file, folder.path().join(file.file_name().unwrap())).unwrap();
+        }
+    }
+    Verdict::of(folder.path()).assert_trips(&rules::COUNT, &["no file", "kernel_dispatch"]);
+}

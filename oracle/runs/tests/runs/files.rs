@@ -5,6 +5,7 @@ use std::fs;
 use rocprof_oracle_formats::Category;
 use rocprof_oracle_formats::Format::{self, Csv, Json, Otf2, Perfetto, Rocpd};
 use rocprof_oracle_runs::{Options, rules};
+use rocprof_oracle_testkit::files_under;
 
 use crate::lab::{Lab, Verdict, edit_lines, nth, plain_sample, position};
 
@@ -148,4 +149,21 @@ fn what_is_unknown_is_counted_and_named() {
     verdict.assert_trips(&rules::UNKNOWN, &["Mood"]);
     let table = verdict.reports[0].table().to_string();
     assert!(table.ends_with("teleport              2    0\n"), "{table}");
+}
+
+#[test]
+fn a_table_of_agents_alone_has_lost_every_record() {
+    let lab = Lab::of(plain_sample(), &[Json, Csv]);
+    let files = ["_trace.csv", "_stats.csv"].map(|suffix| files_under(lab.folder(), suffix));
+    files.concat().iter().for_each(|file| fs::remove_file(file).unwrap());
+    lab.verdict().assert_trips(&rules::COUNT, &["no file", "kernel_dispatch"]);
+}
+
+#[test]
+fn an_archive_without_its_anchor_is_reported() {
+    let lab = Lab::of(plain_sample(), &[Json, Otf2]);
+    fs::remove_file(lab.file(".otf2")).unwrap();
+    lab.verdict().assert_trips(&rules::MISSING_FILE, &["anchor"]);
+    fs::remove_file(lab.file("_results.def")).unwrap();
+    lab.verdict().assert_clean();
 }
