@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use rocprof_oracle_formats::{Format, Name, Writer};
+use rocprof_oracle_formats::{Event, Format, Name, Writer, read};
 
 use super::file::InputFile;
 
@@ -13,11 +13,12 @@ pub(super) struct FileSet {
     pub(super) name: PathBuf,
     pub(super) files: Vec<InputFile>,
     first_times: OnceCell<BTreeSet<u64>>,
+    span: OnceCell<Option<(u64, u64)>>,
 }
 
 impl FileSet {
     fn new(name: PathBuf) -> Self {
-        Self { name, files: Vec::new(), first_times: OnceCell::new() }
+        Self { name, files: Vec::new(), first_times: OnceCell::new(), span: OnceCell::new() }
     }
 
     pub(super) fn pids(&self) -> BTreeSet<u64> {
@@ -32,12 +33,16 @@ impl FileSet {
         self.files.iter().find(|file| file.format == Format::Rocpd)
     }
 
-    pub(super) fn has_writer(&self, writers: &[Writer]) -> bool {
+    fn has_writer(&self, writers: &[Writer]) -> bool {
         self.files.iter().any(|file| file.writer.is_some_and(|writer| writers.contains(&writer)))
     }
 
     pub(super) fn is_converted(&self) -> bool {
         self.has_writer(&[Writer::ConvertedCpp, Writer::ConvertedPython])
+    }
+
+    pub(super) fn is_ours(&self) -> bool {
+        self.has_writer(&[Writer::Oracle])
     }
 
     fn prefix(&self) -> Option<&str> {
@@ -69,11 +74,35 @@ impl FileSet {
             .any(|(from, to)| other.first_times().iter().any(|time| (from..=to).contains(&time)))
     }
 
+    fn is_named_like(&self, other: &Self) -> bool {
+        self.shares_a_pid_with(&other.pids()).unwrap_or(self.prefix() == other.prefix())
+    }
+
+    /// The first and last start of any record.
+    fn span(&self) -> Option<(u64, u64)> {
+        *self.span.get_or_init(|| {
+            let mut span = None;
+            for file in &self.files {
+                read(&file.path, file.format, &mut |event: &Event| {
+                    let Some(start) = event.start else { return };
+                    let (first, last) = span.unwrap_or((start, start));
+                    span = Some((start.min(first), start.max(last)));
+                });
+            }
+            span
+        })
+    }
+
+    /// Like [`is_same_execution`](Self::is_same_execution), for files that give no lifetime and
+    /// begin with different records. It reads both sets to their ends.
+    pub(super) fn covers_the_same_time(&self, other: &Self) -> bool {
+        self.is_named_like(other)
+            && self.span().zip(other.span()).is_some_and(|(a, b)| a.0 <= b.1 && b.0 <= a.1)
+    }
+
     /// Ids alone prove nothing, since every container hands out the same ones.
     pub(super) fn is_same_execution(&self, other: &Self) -> bool {
-        let alike =
-            self.shares_a_pid_with(&other.pids()).unwrap_or(self.prefix() == other.prefix());
-        alike
+        self.is_named_like(other)
             && (!self.first_times().is_disjoint(other.first_times())
                 || self.was_running_during(other)
                 || other.was_running_during(self))
@@ -144,6 +173,8 @@ fn join_separated_formats(sets: Vec<FileSet>) -> Vec<FileSet> {
     for set in sets {
         let fits = |other: &FileSet| {
             !other.shares_a_format_with(&set)
+                // What our `convert` made is no sibling of its source.
+                && other.is_ours() == set.is_ours()
                 && is_plain(other)
                 && is_plain(&set)
                 && super::counter_pass(&other.name) == super::counter_pass(&set.name)

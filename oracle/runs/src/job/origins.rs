@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use rocprof_oracle_formats::{Event, Format, Name, Writer, read};
+use rocprof_oracle_formats::{Event, Format, Name, read};
 
 use super::file_set::{FileSet, closeness};
 
@@ -43,9 +43,8 @@ pub(super) fn origins(sets: &[FileSet]) -> Vec<Origin> {
 
 fn named_origin(index: usize, sets: &[FileSet]) -> Origin {
     let set = &sets[index];
-    let is_ours = |set: &FileSet| set.has_writer(&[Writer::Oracle]);
     let is_merged = set.database().is_some_and(|database| database.guids.len() > 1);
-    let may_have_source = is_ours(set) && !sets.iter().all(is_ours);
+    let may_have_source = set.is_ours() && !sets.iter().all(FileSet::is_ours);
     if !(is_merged || set.is_converted() || may_have_source) {
         return Origin::None;
     }
@@ -58,14 +57,16 @@ fn named_origin(index: usize, sets: &[FileSet]) -> Origin {
         }
         None if set.is_converted() => databases_of_converted(set, &others, sets),
         _ if may_have_source => {
-            let is_source = |other: &usize| {
+            others.retain(|other| {
                 let other = &sets[*other];
-                !is_ours(other)
-                    && !other.is_converted()
-                    && other.pids().len() <= 1
-                    && other.is_same_execution(set)
+                !other.is_ours() && !other.is_converted() && other.pids().len() <= 1
+            });
+            let find = |test: fn(&FileSet, &FileSet) -> bool| {
+                others.iter().copied().find(|other| test(&sets[*other], set))
             };
-            return others.into_iter().find(is_source).map_or(Origin::None, Origin::Set);
+            let source =
+                find(FileSet::is_same_execution).or_else(|| find(FileSet::covers_the_same_time));
+            return source.map_or(Origin::None, Origin::Set);
         }
         _ => Vec::new(),
     };

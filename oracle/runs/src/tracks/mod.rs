@@ -57,7 +57,10 @@ fn can_be_rebuilt(view: View, kind: TrackKind) -> bool {
     let has_agent_table =
         view.evidence.processes.all.iter().all(|process| !process.agents.is_empty());
     // Without that table, only the converter's own files are sure to label agents as it does.
-    let labels_alike = |source: &Source| has_agent_table || source.writer == view.perfetto.writer;
+    // Our convert labels them after a table that it made up.
+    let labels_alike = |source: &Source| {
+        has_agent_table || (source.writer == view.perfetto.writer && !source.is_our_conversion)
+    };
     view.perfetto.is_complete(&category)
         && view.evidence.sources.iter().any(|source| is_witness(source) && labels_alike(source))
 }

@@ -5,7 +5,9 @@ use std::path::Path;
 use std::process::Command;
 
 use rocprof_oracle_findings::Severity::{self, Error, Note, Warning};
-use rocprof_oracle_runs::{RunReport, rules};
+use rocprof_oracle_formats::rocpd_api::convert;
+use rocprof_oracle_formats::{Format, write};
+use rocprof_oracle_runs::{Options, RunReport, check, group, rules};
 use rocprof_oracle_testkit::{corpus, files_under, run};
 
 use crate::lab::{Verdict, edit_file, replace};
@@ -190,4 +192,23 @@ fn rocm_6_has_no_option_that_drops_a_small_csv_file() {
         }
     }
     Verdict::of(folder.path()).assert_trips(&rules::COUNT, &["no file", "kernel_dispatch"]);
+}
+
+#[test]
+#[ignore = "needs the reference corpus"]
+fn a_conversion_to_one_format_is_compared_with_its_source_and_passes() {
+    for (name, suffix, format) in [
+        ("real-matmul", "", Format::Json),
+        ("real-matmul", ".pftrace", Format::Json),
+        ("made-options", ".pftrace", Format::Perfetto),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let source = files_under(&corpus("runs").join(name), suffix);
+        convert(&source, folder.path(), &write::Options::new(&[format])).unwrap();
+        let job = group(&[source, files_under(folder.path(), "")].concat());
+        let [run] = &job.runs[..] else { panic!("{:#?}", job.runs) };
+        let checked = check(run, &Options::default()).unwrap();
+        assert!(checked.report.cross_checked);
+        assert_eq!(checked.findings, []);
+    }
 }
