@@ -40,6 +40,9 @@ const KNOWN_DEFECTS: &[KnownDefect] = &[
             "shaderdata.",
             "realtime.",
             "info.",
+            "gfxip.",
+            "rt_frequency.",
+            "status.",
             UNSTABLE,
         ],
         is_triggered_by: ends_after_a_reset,
@@ -48,7 +51,7 @@ const KNOWN_DEFECTS: &[KnownDefect] = &[
         name: "first-fp64-rate",
         description: "on gfx12, 64-bit floats keep the rate of the first trace that the process decoded",
         releases: Profile::V0_1_2..=Profile::V0_1_2,
-        signatures: &["wave.instruction.", "wave.timeline.", "wave.end_time", "info."],
+        signatures: &["wave.instruction.", "wave.timeline.", "wave.end_time", "info.", UNSTABLE],
         is_triggered_by: has_gfx12_fp64,
     },
 ];

@@ -108,7 +108,7 @@ impl Resets {
                 let is_timestamp = step.kind == Kind::Timestamp;
                 return Ok(if is_timestamp { self.set(clock, word) } else { clock });
             }
-            if is_eager && step.kind == Kind::Misc && MISC_TYPE.of(word) == 2 {
+            if is_eager && step.kind == Kind::Misc && matches!(MISC_TYPE.of(word), 2 | 4 | 5) {
                 clock = clock.wrapping_add(step.delta(word));
             }
             vet(step.kind, word).map_err(|cause| cause.at(ahead / 2))?;

@@ -135,7 +135,7 @@ switches! {
     Gfx1250Mnemonics: V0_2..=V0_2,
     /// `ds_bvh_*` is BVH, not LDS.
     LdsRayTracingIsBvh: V0_1_7..=V0_2,
-    /// Five rare scalar mnemonics have another class, and a BVH record fits an LDS instruction.
+    /// Five rare scalar mnemonics have another class, and a BVH record makes an LDS instruction BVH.
     EarlyMnemonics: V0_1_2..=V0_1_3,
     /// An IMMED record fits any instruction but a load or a branch.
     ImmediateFitsAll: V0_1_2..=V0_1_3,

@@ -40,8 +40,8 @@ impl<'a> Stitcher<'a> {
         let mut walk = Walk::new(&mut self.program, self.profile, wave);
         let reached = walk.run()?;
         let gaps = walk.into_gaps();
-        let rest = &mut wave.wave.instructions[reached..];
-        let is_whole = rest.is_empty();
+        let is_whole = reached == wave.wave.instructions.len();
+        let rest = wave.wave.instructions.get_mut(reached..).unwrap_or_default();
         if wave.gfxip == 9 {
             let category = if self.profile.has(Switch::Gfx9MessagesDropped) {
                 Category::NONE

@@ -69,9 +69,7 @@ pub(super) fn plain_records(class: Class, profile: Profile) -> u32 {
     let bit = |category: Category| 1 << category.0;
     match class {
         Class::Plain(Category::IMMED) => bit(Category::IMMED) | bit(Category::MESSAGE),
-        Class::Plain(Category::LDS) if profile.has(Switch::EarlyMnemonics) => {
-            bit(Category::LDS) | bit(Category::BVH)
-        }
+
         Class::Plain(Category::VMEM) if !profile.has(Switch::GlobalIsFlat) => {
             bit(Category::VMEM) | bit(Category::FLAT)
         }
@@ -135,6 +133,12 @@ impl<'a> Program<'a> {
         let accepts = if is_barrier_wait { 0 } else { plain_records(class, self.profile) };
         self.links.push(Link { pc, then: [NOT_LINKED; 2], accepts });
         Some(self.lines.len() as LineId - 1)
+    }
+
+    /// Gives an instruction another class from now on.
+    pub(super) fn reclassify(&mut self, id: LineId, class: Class) {
+        self.lines[id as usize].class = class;
+        self.links[id as usize].accepts = plain_records(class, self.profile);
     }
 
     pub(super) fn next_pc(&self, id: LineId) -> Pc {

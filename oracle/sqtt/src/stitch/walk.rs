@@ -77,7 +77,8 @@ impl<'w, 'a> Walk<'w, 'a> {
         self.gaps
     }
 
-    /// Returns the index of the first record that the walk did not get to.
+    /// Returns the index of the first record that the walk did not get to. A stray anchor can put
+    /// that past the end.
     pub(super) fn run(&mut self) -> Result<usize, Cause> {
         let length = self.wave.instructions.len();
         while self.index < length && self.misses < MAX_MISSES {
@@ -103,7 +104,7 @@ impl<'w, 'a> Walk<'w, 'a> {
                 self.misses *= u32::from(count == 0);
             }
         }
-        Ok(self.index.min(length))
+        Ok(self.index)
     }
 
     /// Takes the anchors up to the next record, and returns its instruction if one gives that.
@@ -184,7 +185,9 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     fn judge(&mut self, id: LineId, category: Category) -> Result<Verdict, Cause> {
         let line = self.program.line(id);
-        if self.hides_barrier_wait && line.barrier_wait != BarrierWait::No {
+        let stays_hidden = line.barrier_wait == BarrierWait::Hidden
+            && self.profile.has(Switch::NoBarrierLookAhead);
+        if stays_hidden || self.hides_barrier_wait && line.barrier_wait != BarrierWait::No {
             let records = &self.wave.instructions[self.index..];
             if barrier_wait::left_no_record(self.program, self.profile, id, records) {
                 self.gaps.push(Gap { before: self.index, pc: self.program.pc(id) });
@@ -196,6 +199,12 @@ impl<'w, 'a> Walk<'w, 'a> {
         Ok(match (class, category) {
             _ if plain_records(class, self.profile) >> (category.0 & 31) & 1 == 1 => Verdict::Fits,
             (Class::Branch, _) => Verdict::Lost,
+            (Class::Plain(Category::LDS), Category::BVH)
+                if self.profile.has(Switch::EarlyMnemonics) =>
+            {
+                self.program.reclassify(id, Class::Plain(Category::BVH));
+                Verdict::Fits
+            }
             (Class::WideMove, Category::VALU) => {
                 let record = &mut self.wave.instructions[self.index];
                 record.duration = record.duration.max(record.stall() as i32 + 2);

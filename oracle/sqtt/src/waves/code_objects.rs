@@ -70,6 +70,7 @@ impl Ranges {
         let is_exact = profile.has(Switch::CodeObjectsOverlap);
         if let Some(index) = if is_exact { self.last_from(address) } else { self.find(address) } {
             self.by_start.remove(index);
+            self.last_hit.set(None);
         }
     }
 

@@ -61,7 +61,7 @@ fn decode_window(
         Err(DecodeError { cause: Cause::NoPackets(_), .. })
             if profile.has(Switch::ReadsPastTheEnd)
                 && let Some(announced) = Architecture::detect(window.bytes_from(0))
-                && announced != Architecture::Gfx9 =>
+                && (announced != Architecture::Gfx9 || profile.has(Switch::BareHeaderAccepted)) =>
         {
             announced
         }

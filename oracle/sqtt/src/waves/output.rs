@@ -196,8 +196,10 @@ impl<'a> Output<'a> {
 
     fn flush_waves(&mut self, code_objects: &CodeObjects) -> Result<(), Cause> {
         self.held_weight = 0;
-        self.held_waves
-            .sort_by_key(|held| (held.wave.simd * u8::from(held.gfxip == 9), held.wave.wave_id));
+        self.held_waves.sort_by_key(|UnstitchedWave { wave, gfxip, .. }| match gfxip {
+            9 => (wave.simd, wave.wave_id, 0),
+            _ => (0, wave.wave_id, wave.begin_time),
+        });
         self.held_waves.drain(..).try_for_each(|mut wave| {
             wave.apply_late_markers(code_objects, self.profile);
             self.receiver.wave(&mut wave)

@@ -120,7 +120,9 @@ impl Registers {
         const AGENT: u32 = 6;
         match (word & 0xff, word >> 8 & 0xf, word >> 12) {
             // Part 7 is how AMD's decoder says "a header comes next".
-            (CODE_OBJECT, part, 0) if part != 7 => self.expected = Expected::Payload(part),
+            (CODE_OBJECT, part, 0) if part != 7 || !self.knows_agent => {
+                self.expected = Expected::Payload(part)
+            }
             (AGENT, 0, kilohertz) => self.realtime_frequency = u64::from(kilohertz) * 1000,
             (AGENT, 1, cycles) if self.knows_agent => {
                 return Some(Marker::CounterInterval(cycles.into()));

@@ -229,7 +229,10 @@ impl Slot {
         else {
             return;
         };
-        let stalled = self.stalls.back().filter(|since| (previous.end()..=issued).contains(since));
+        let stalled = self
+            .stalls
+            .back()
+            .filter(|&&since| since != 0 && (previous.end()..=issued).contains(&since));
         let (start, state, stall) = match stalled {
             Some(&since) => (since, WaveState::STALL, issued - since),
             None => (previous.end(), WaveState::WAIT, 0),

@@ -38,7 +38,9 @@ pub(super) struct Splitter<'a> {
     count: usize,
     /// How many of `tokens` are in their final order.
     settled: usize,
-    /// The time of the first packet that does more than move the clock.
+    /// Whether a packet that only moves the clock can be the first.
+    clock_packets_count: bool,
+    /// The time of the first packet.
     pub(super) first_time: Option<i64>,
     /// The byte at which a packet starts that the trace holds only part of.
     pub(super) cut_packet: Option<u64>,
@@ -65,6 +67,8 @@ impl<'a> Splitter<'a> {
             tokens: Box::new([Token { time: 0, word: 0, kind: Kind::Nop, extra: 0 }; _]),
             count: 0,
             settled: 0,
+            clock_packets_count: architecture == Architecture::Gfx10
+                || profile.has(Switch::NoShaderDataOrRealtime),
             first_time: None,
             cut_packet: None,
         }
@@ -162,7 +166,7 @@ impl<'a> Splitter<'a> {
             return false;
         }
         let (word, step) = (bits as u64, self.table.steps[usize::from(bits as u8)]);
-        let (kind, before) = (step.kind, self.clock);
+        let kind = step.kind;
         let bits = self.tail.fetch(position, bits, step.nibbles.into(), end);
         self.position += u64::from(step.nibbles);
         self.clock = self.clock.wrapping_add(step.delta(word));
@@ -178,6 +182,9 @@ impl<'a> Splitter<'a> {
             if kind == Kind::Timestamp {
                 self.timestamp(word);
             }
+            if self.clock_packets_count {
+                self.first_time.get_or_insert(self.clock);
+            }
             return false;
         }
         let is_backdated = self.is_ready_late && kind == Kind::WaveReady;
@@ -189,7 +196,7 @@ impl<'a> Splitter<'a> {
             }
         }
         let time = self.clock.wrapping_sub(is_backdated.into());
-        self.first_time.get_or_insert(time.max(before));
+        self.first_time.get_or_insert(time);
         self.tail.has_begun && self.is_ready_late && self.tail.releases_at(time)
     }
 
