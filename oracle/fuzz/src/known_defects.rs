@@ -24,9 +24,9 @@ pub(crate) struct KnownDefect {
 const KNOWN_DEFECTS: &[KnownDefect] = &[
     KnownDefect {
         name: "short-header",
-        description: "a trace of fewer than 8 bytes crashes the decoder",
+        description: "a trace of fewer than 8 bytes crashes or hangs the decoder",
         releases: Profile::V0_1_4..=Profile::V0_1_5,
-        signatures: &["crash"],
+        signatures: &["crash", "hang"],
         is_triggered_by: is_shorter_than_a_header,
     },
     KnownDefect {

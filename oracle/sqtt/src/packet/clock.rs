@@ -120,9 +120,10 @@ impl Resets {
 
     fn set(&mut self, clock: i64, timestamp: u64) -> i64 {
         let value = const { Layout::bits_of(Architecture::Gfx9, Kind::Timestamp, Field::Value) };
-        // The decoders keep 46 of the 48 bits, with a sign.
-        let value = (value.of(timestamp) as i64) << 18 >> 18;
         let is_eager = self.profile.has(Switch::Gfx9EagerTimestamps);
+        // The decoders keep 46 of the 48 bits, the later ones with a sign.
+        let kept = value.of(timestamp) << 18;
+        let value = if is_eager { (kept >> 18) as i64 } else { kept as i64 >> 18 };
         let origin = self.origin.unwrap_or(value.wrapping_sub(clock).wrapping_add(4));
         // The decoders say "none yet" with a zero, to which some have not yet added the 4.
         self.origin = (origin != if is_eager { 4 } else { 0 }).then_some(origin);

@@ -54,7 +54,8 @@ fn every_release_agrees_with_its_profile_on_every_case() {
         let library = native_library(release).display().to_string();
         let report = check(corpus("traces"), &["--decoder", &library, "--require", "native"], 0);
         for trace in report["traces"].as_array().unwrap() {
-            assert_eq!(trace["compared_with"], json!([format!("native {release}")]));
+            // Viewer files, where a capture has them, come second.
+            assert_eq!(trace["compared_with"][0], json!(format!("native {release}")));
         }
     }
 }

@@ -149,7 +149,7 @@ impl<'a> Splitter<'a> {
         match self.tail.turn(end, self.is_ready_late) {
             Turn::None => {}
             Turn::Begin => {
-                if self.profile.has(Switch::LastBitsReadAsZero) {
+                if self.tail.reads_zeros {
                     self.window.truncate(self.tail.fetched);
                 }
                 return true;
@@ -188,14 +188,18 @@ impl<'a> Splitter<'a> {
             return false;
         }
         let is_backdated = self.is_ready_late && kind == Kind::WaveReady;
+        let time = self.clock.wrapping_sub(is_backdated.into());
         if self.kept.has(kind) {
             let (word, extra) = (bits as u64, (bits >> 64) as u8);
             self.push(Token { time: self.clock, word, kind, extra });
-            if is_backdated {
+            if is_backdated && self.tail.is_overtaken_at(time) {
+                self.tokens[self.count - 1].time = time;
+                self.tokens[..self.count].rotate_right(1);
+            } else if is_backdated {
                 backdate_last(&mut self.tokens[..self.count]);
             }
         }
-        let time = self.clock.wrapping_sub(is_backdated.into());
+
         self.first_time.get_or_insert(time);
         self.tail.has_begun && self.is_ready_late && self.tail.releases_at(time)
     }

@@ -16,6 +16,8 @@ pub(super) struct Tail {
     /// How far it has come.
     pub(super) fetched: u64,
     pub(super) has_begun: bool,
+    /// Whether all that is fetched in the tail is zero. Such a release holds every packet back there.
+    pub(super) reads_zeros: bool,
     /// Whether the 64 bits from the last packet on were all zero.
     last_word_was_zero: bool,
     /// The time of the packets that are held back for a `wave_ready` that may follow.
@@ -37,7 +39,14 @@ impl Tail {
             () if profile.has(Switch::LastBitsReadAsZero) => 4,
             () => FETCH,
         };
-        Self { margin, fetched: 0, has_begun: false, last_word_was_zero: true, held_time: None }
+        Self {
+            margin,
+            fetched: 0,
+            has_begun: false,
+            reads_zeros: profile.has(Switch::LastBitsReadAsZero),
+            last_word_was_zero: true,
+            held_time: None,
+        }
     }
 
     #[inline(always)]
@@ -67,6 +76,8 @@ impl Tail {
         (self.fetched, self.last_word_was_zero) = (position + FETCH, bits as u64 == 0);
         if nibbles <= FETCH {
             bits
+        } else if self.is_near(end) && self.margin < FETCH {
+            bits & u128::from(u64::MAX)
         } else if self.is_near(end) {
             // The last 8 of 72 bits are not fetched, and so every field is misread.
             bits << 8
@@ -76,8 +87,17 @@ impl Tail {
         }
     }
 
+    /// Whether a packet at `time` goes before all that are held back, whatever their times.
+    pub(super) fn is_overtaken_at(&self, time: i64) -> bool {
+        self.reads_zeros && self.held_time.is_some_and(|held| time < held)
+    }
+
     /// Whether a packet at `time` releases those held back, as the first that differs does.
     pub(super) fn releases_at(&mut self, time: i64) -> bool {
+        if self.reads_zeros {
+            self.held_time = Some(self.held_time.map_or(time, |held| held.max(time)));
+            return false;
+        }
         let differs = *self.held_time.get_or_insert(time) != time;
         self.held_time.take_if(|_| differs).is_some()
     }
