@@ -32,6 +32,7 @@ pub(super) struct Walk<'w, 'a> {
     /// Those that are still ahead.
     anchors: &'w [Anchor],
     hides_barrier_wait: bool,
+    has_stray_pcs: bool,
     /// The next record, and the instruction that it should belong to.
     index: usize,
     line: LineId,
@@ -65,6 +66,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             wave: &mut unstitched.wave,
             anchors: &unstitched.anchors,
             hides_barrier_wait: unstitched.hides_barrier_wait,
+            has_stray_pcs: unstitched.has_stray_pcs,
             index: 0,
             line: NO_CODE,
             misses: 0,
@@ -97,6 +99,7 @@ impl<'w, 'a> Walk<'w, 'a> {
                 self.anchors.first().map_or(length, |anchor| anchor.index.min(length));
             if let Some(records) = self.wave.instructions.get_mut(self.index..next_anchor)
                 && self.misses < MAX_MISSES
+                && !self.has_stray_pcs
             {
                 let count;
                 (count, self.line) = self.program.run(self.line, records);

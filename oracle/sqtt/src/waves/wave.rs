@@ -34,6 +34,8 @@ pub struct UnstitchedWave {
     /// About where in `anchors` the raw addresses are. Some releases take these for indices of
     /// records, and look up those records' PCs, which are still zero.
     raw_anchors: Vec<usize>,
+    /// Whether that gave a record a PC.
+    pub(crate) has_stray_pcs: bool,
 }
 
 /// What a gfx9 instruction is between its issue and the packet that gives its kind.
@@ -69,6 +71,7 @@ impl UnstitchedWave {
         wave.timeline.clear();
         self.anchors.clear();
         self.anchors.extend(entry.is_known().then_some(Anchor { index: 0, pc: entry }));
+        self.has_stray_pcs = false;
         self.raw_anchors.clear();
         self.raw_anchors.extend((entry.is_known() && entry.code_object == 0).then_some(0));
         (self.has_ended, self.is_cut_off) = (false, true);
@@ -104,6 +107,7 @@ impl UnstitchedWave {
             for &index in &self.raw_anchors {
                 if let Some(record) = self.wave.instructions.get_mut(index) {
                     record.pc = code_objects.place_late(record.pc);
+                    self.has_stray_pcs |= record.pc.is_known();
                 }
             }
         }

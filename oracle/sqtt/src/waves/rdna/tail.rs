@@ -18,8 +18,9 @@ pub(super) struct Tail {
     pub(super) has_begun: bool,
     /// Whether all that is fetched in the tail is zero. Such a release holds every packet back there.
     pub(super) reads_zeros: bool,
-    /// Whether the 64 bits from the last packet on were all zero.
+    /// Whether the 64 bits that were fetched last were all zero.
     last_word_was_zero: bool,
+    last_was_long: bool,
     /// The time of the packets that are held back for a `wave_ready` that may follow.
     held_time: Option<i64>,
 }
@@ -45,6 +46,7 @@ impl Tail {
             has_begun: false,
             reads_zeros: profile.has(Switch::LastBitsReadAsZero),
             last_word_was_zero: true,
+            last_was_long: false,
             held_time: None,
         }
     }
@@ -64,7 +66,7 @@ impl Tail {
         } else {
             self.has_begun = true;
             // Between two packets, with only zeros in hand, the decoder takes the trace to be over.
-            let is_between_packets = holds_packets || self.fetched == 0;
+            let is_between_packets = holds_packets || self.last_was_long || self.fetched == 0;
             let is_over = self.margin == 0 || is_between_packets && self.last_word_was_zero;
             if is_over { Turn::End } else { Turn::Begin }
         }
@@ -74,6 +76,7 @@ impl Tail {
     #[inline(always)]
     pub(super) fn fetch(&mut self, position: u64, bits: u128, nibbles: u64, end: u64) -> u128 {
         (self.fetched, self.last_word_was_zero) = (position + FETCH, bits as u64 == 0);
+        self.last_was_long = nibbles > FETCH;
         if nibbles <= FETCH {
             bits
         } else if self.is_near(end) && self.margin < FETCH {
@@ -82,7 +85,7 @@ impl Tail {
             // The last 8 of 72 bits are not fetched, and so every field is misread.
             bits << 8
         } else {
-            self.fetched = position + nibbles;
+            (self.fetched, self.last_word_was_zero) = (position + nibbles, (bits >> 8) as u64 == 0);
             bits
         }
     }
