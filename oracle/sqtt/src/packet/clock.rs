@@ -121,13 +121,13 @@ impl Resets {
     fn set(&mut self, clock: i64, timestamp: u64) -> i64 {
         let value = const { Layout::bits_of(Architecture::Gfx9, Kind::Timestamp, Field::Value) };
         let is_eager = self.profile.has(Switch::Gfx9EagerTimestamps);
-        // The decoders keep 46 of the 48 bits, the later ones with a sign.
-        let kept = value.of(timestamp) << 18;
-        let value = if is_eager { (kept >> 18) as i64 } else { kept as i64 >> 18 };
+        // The decoders keep 46 bits of a time, with a sign.
+        let narrow = |time: i64| time << 18 >> 18;
+        let value = narrow(value.of(timestamp) as i64);
         let origin = self.origin.unwrap_or(value.wrapping_sub(clock).wrapping_add(4));
         // The decoders say "none yet" with a zero, to which some have not yet added the 4.
         self.origin = (origin != if is_eager { 4 } else { 0 }).then_some(origin);
 
-        if value > origin || is_eager { value.wrapping_sub(origin) & !3 } else { clock }
+        if value > origin || is_eager { narrow(value.wrapping_sub(origin) & !3) } else { clock }
     }
 }

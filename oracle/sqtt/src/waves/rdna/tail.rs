@@ -79,9 +79,7 @@ impl Tail {
         self.last_was_long = nibbles > FETCH;
         if nibbles <= FETCH {
             bits
-        } else if self.is_near(end) && self.margin < FETCH {
-            bits & u128::from(u64::MAX)
-        } else if self.is_near(end) {
+        } else if self.is_near(end) && self.margin == FETCH {
             // The last 8 of 72 bits are not fetched, and so every field is misread.
             bits << 8
         } else {
