@@ -6,6 +6,7 @@ mod discovery;
 mod golden;
 mod output;
 mod policy;
+mod relabel;
 mod report;
 mod rows;
 mod rules;

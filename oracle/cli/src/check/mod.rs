@@ -4,7 +4,6 @@
 //! [`conclude`] then applies the rules that need all of them.
 
 mod pool;
-mod relabel;
 mod shard;
 mod task;
 mod work;
@@ -17,6 +16,7 @@ use rocprof_oracle_traces::{Checker, Engine};
 
 use crate::discovery::Inputs;
 use crate::policy::Policy;
+use crate::relabel::{check_flags, relabel};
 use crate::report::Report;
 use crate::rules::{NOT_CROSS_CHECKED, NOTHING_FOUND, REQUIRED};
 pub(crate) use pool::Resources;
@@ -40,7 +40,7 @@ pub(crate) fn run(
         NOTHING_FOUND.finding("is not, and does not hold, output of a ROCm profiler").in_file(path)
     }));
     report.findings.extend(checker.libraries.iter().flat_map(Engine::findings));
-    relabel::relabel(report, inputs, checker)
+    relabel(report, inputs, &check_flags(&checker.libraries, checker.profile, &checker.isa))
 }
 
 /// Applies the rules about the whole job, unless `report` is of one shard, and then the policy.

@@ -8,10 +8,11 @@ use serde_json::json;
 
 use super::Outcome;
 use super::decoder_args::{IsaArgs, LimitArgs, RUST};
-use super::verdict::{conclude, has_error, relabel};
+use super::verdict::{conclude, has_error};
 use crate::discovery::discover;
 use crate::golden::{Decoding, Store, Subjects, unsound_runs};
 use crate::output::{self, OutputFormat};
+use crate::relabel::{check_flags, relabel};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -76,7 +77,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
         findings.extend(store.check());
         format!("{count} snapshot(s) compared with {dir}, {} finding(s)", findings.len())
     };
-    relabel(&mut findings, &inputs);
+    let flags = check_flags(decoding.library.as_slice(), decoding.profile, &decoding.isa);
+    let findings = relabel(findings, &inputs, &flags)?;
     let changes: Vec<_> =
         changes.iter().map(|(what, at)| format!("{what} {}", at.display())).collect();
     if args.format == OutputFormat::Text {

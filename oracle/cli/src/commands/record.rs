@@ -12,9 +12,10 @@ use serde_json::json;
 
 use super::Outcome;
 use super::decoder_args::{IsaArgs, LimitArgs};
-use super::verdict::{conclude, relabel};
+use super::verdict::conclude;
 use crate::discovery::{Inputs, discover};
 use crate::output::OutputFormat;
+use crate::relabel::{check_flags, relabel};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -61,7 +62,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
             Err(error) => findings.push(library_failure(path, &trace, &library).ok_or(error)?),
         }
     }
-    relabel(&mut findings, &inputs);
+    let flags = check_flags(std::slice::from_ref(&library), None, &finder);
+    let findings = relabel(findings, &inputs, &flags)?;
     let summary =
         format!("{} of {} traces recorded with {identity}", written.len(), inputs.traces.len());
     conclude(args.format, &findings, &summary, json!({"decoder": identity, "recordings": written}))

@@ -125,6 +125,12 @@ impl Report {
     }
 }
 
+impl AsMut<[Finding]> for Report {
+    fn as_mut(&mut self) -> &mut [Finding] {
+        &mut self.findings
+    }
+}
+
 fn order(finding: &Finding) -> impl Ord {
     let Finding { severity, rule, path, message, examples, .. } = finding;
     (Reverse(severity), rule, path, message, examples)

@@ -96,6 +96,21 @@ fn findings_name_the_path_inside_the_archive() {
 }
 
 #[test]
+fn diff_and_golden_name_the_path_inside_the_archive_in_their_messages() {
+    let folder = tempdir().unwrap();
+    let mut job = members(clean_run);
+    job.push(("job/catalog.json".to_owned(), br#"{"counter_catalog": 1, "agents": ["#.to_vec()));
+    fs::write(folder.path().join("a.tar"), tar(&job)).unwrap();
+    for arguments in [["diff", "a.tar", "a.tar"], ["golden", "update", "a.tar"]] {
+        let mut command = oracle(arguments);
+        let finished = command.args(["--format", "json"]).current_dir(&folder).assert().code(1);
+        assert!(!finished.out().contains(".rocprof-oracle-"), "{}", finished.out());
+        let report = finished.json();
+        assert_contains(message(&report, "golden/unusable-input"), "a.tar/job/catalog.json");
+    }
+}
+
+#[test]
 fn a_clean_run_passes_in_each_kind_of_archive() {
     let clean = members(clean_run);
     let windows =

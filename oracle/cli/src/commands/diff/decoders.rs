@@ -10,9 +10,10 @@ use serde_json::json;
 use super::{Args, DECODERS};
 use crate::commands::Outcome;
 use crate::commands::decoder_args::RUST;
-use crate::commands::verdict::{conclude, relabel};
+use crate::commands::verdict::conclude;
 use crate::discovery::{Inputs, discover};
 use crate::output::OutputFormat;
+use crate::relabel::{check_flags, relabel};
 use crate::trace_file::with_trace;
 
 /// A decoder that is simply broken differs in every way. The text shows this many.
@@ -22,14 +23,15 @@ pub(super) fn run(args: &Args, names: [&Path; 2]) -> Result<Outcome> {
     let inputs = discover(&args.paths)?;
     let traces = inputs.traces.len() + inputs.fixtures.len();
     ensure!(traces > 0, "no thread trace was found");
-    let [old, new] = engines(args, names)?;
+    let engines = engines(args, names)?;
     let finder = args.isa.finder()?;
-    let (explainer, mut findings) = explain(&finder, &inputs, [&old, &new])?;
+    let (explainer, findings) = explain(&finder, &inputs, engines.each_ref())?;
+    let mut findings = relabel(findings, &inputs, &check_flags(&engines, args.profile, &finder))?;
     let (changes, compared) = (explainer.changes(), explainer.compared());
     let shown = if args.format == OutputFormat::Text { MAX_SHOWN } else { usize::MAX };
     findings.extend(changes.iter().take(shown).map(|change| finding(change, args, names, &finder)));
 
-    let (old, new) = (old.identity(), new.identity());
+    let [old, new] = engines.each_ref().map(Engine::identity);
     let cut = if changes.len() > shown { "; --format json has them all" } else { "" };
     let summary = format!(
         "{} change(s) from {old} to {new} in {traces} trace(s), {} waves, {} instructions{cut}",
@@ -74,7 +76,6 @@ fn explain(
     if !explainer.saw_waves() && findings.is_empty() {
         findings.push(rules::EMPTY_CAPTURE.finding("no trace holds a wave or an occupancy record"));
     }
-    relabel(&mut findings, inputs);
     Ok((explainer, findings))
 }
 

@@ -9,10 +9,11 @@ use rocprof_oracle_runs::{Options, group};
 use serde_json::json;
 
 use crate::commands::Outcome;
-use crate::commands::verdict::{conclude, relabel};
+use crate::commands::verdict::conclude;
 use crate::discovery::{Inputs, discover};
 use crate::golden::{UNUSABLE_INPUT, unsound_runs};
 use crate::output::OutputFormat;
+use crate::relabel::relabel;
 
 pub(super) fn run(paths: [&PathBuf; 2], format: OutputFormat) -> Result<Outcome> {
     let [old, new] = paths.map(|path| discover(std::slice::from_ref(path)));
@@ -39,7 +40,9 @@ pub(super) fn run(paths: [&PathBuf; 2], format: OutputFormat) -> Result<Outcome>
         let lacking = paths[usize::from(!jobs[0].runs.is_empty())].display();
         bail!("{lacking} holds no run or catalog; for thread traces, give --old and --new");
     }
-    inputs.iter().for_each(|inputs| relabel(&mut findings, inputs));
+    for inputs in &inputs {
+        findings = relabel(findings, inputs, &[])?;
+    }
     let [old, new] = paths.map(|path| path.display().to_string());
     let summary = format!("{} difference(s) from {old} to {new}", findings.len());
     conclude(format, &findings, &summary, json!({"old": old, "new": new}))

@@ -57,6 +57,31 @@ fn the_printed_command_reproduces_a_disagreement_with_the_program_that_was_given
 }
 
 #[test]
+fn the_printed_command_reproduces_a_crash_on_a_trace_in_an_archive() {
+    let (capture, folder) = (Capture::one_wave(), tempfile::tempdir().unwrap());
+    let mut archive = tar::Builder::new(fs::File::create(folder.path().join("a.tar")).unwrap());
+    archive.append_dir_all("job", capture.root()).unwrap();
+    archive.finish().unwrap();
+    let library = capture.library(&[&AS_0_1_6[..], &["-DFAULT=crash"]].concat());
+    let crash_of = |words: &[&str]| {
+        let mut command = oracle(words);
+        let report = command.args(["--format", "json"]).current_dir(&folder).assert().code(1);
+        findings(&report.json(), "decoder/crash")[0].clone()
+    };
+    for words in [
+        &["diff", "--old", "rust", "--new"][..],
+        &["golden", "update", "--decoder"],
+        &["record", "-o", "recordings", "--decoder"],
+    ] {
+        let crash = crash_of(&[words, &[&library, "a.tar"]].concat());
+        let command = crash["reproduce"].as_str().unwrap();
+        assert!(command.starts_with("rocprof-oracle check a.tar "), "{command}");
+        let words = Vec::from_iter(command.split(' ').skip(1).map(|it| it.trim_matches('\'')));
+        assert_eq!(crash_of(&words), crash);
+    }
+}
+
+#[test]
 fn diff_tells_of_one_wrong_stall_as_one_change() {
     let capture = Capture::one_wave();
     let library = capture.library(&[&AS_0_1_6[..], &["-DFAULT=wrong_stall"]].concat());
