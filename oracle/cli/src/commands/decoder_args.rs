@@ -6,10 +6,23 @@ use std::time::Duration;
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{CodeObjectArg, Engine, IsaFinder, LibraryOptions};
 
+use crate::output::OutputFormat;
 use crate::size::parse_size;
 
 /// What `--decoder` calls the Rust decoder.
 pub(crate) const RUST: &str = "rust";
+
+// The flags of the commands that decode traces and end with a list of findings.
+#[derive(clap::Args)]
+pub(crate) struct DecodingArgs {
+    /// What to print
+    #[arg(long, value_enum, default_value_t)]
+    pub(crate) format: OutputFormat,
+    #[command(flatten)]
+    pub(crate) isa: IsaArgs,
+    #[command(flatten)]
+    pub(crate) limits: LimitArgs,
+}
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub(crate) struct LimitArgs {

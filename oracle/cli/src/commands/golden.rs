@@ -7,7 +7,7 @@ use rocprof_oracle_sqtt::Profile;
 use serde_json::json;
 
 use super::Outcome;
-use super::decoder_args::{IsaArgs, LimitArgs, RUST};
+use super::decoder_args::{DecodingArgs, RUST};
 use super::verdict::{conclude, has_error};
 use crate::discovery::discover;
 use crate::golden::{Decoding, Store, Subjects, unsound_runs};
@@ -41,22 +41,20 @@ struct Common {
     /// The release that the Rust decoder follows
     #[arg(long, value_name = "VERSION")]
     profile: Option<Profile>,
-    /// What to print
-    #[arg(long, value_enum, default_value_t)]
-    format: OutputFormat,
     #[command(flatten)]
-    isa: IsaArgs,
-    #[command(flatten)]
-    limits: LimitArgs,
+    decoding: DecodingArgs,
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
     let is_update = matches!(args.action, Action::Update(_));
     let (Action::Check(args) | Action::Update(args)) = args.action;
     let inputs = discover(std::slice::from_ref(&args.path))?;
-    let library = (args.decoder != *RUST).then(|| args.limits.engine(&args.decoder, None));
-    let decoding =
-        Decoding { library: library.transpose()?, profile: args.profile, isa: args.isa.finder()? };
+    let library = (args.decoder != *RUST).then(|| args.decoding.limits.engine(&args.decoder, None));
+    let decoding = Decoding {
+        library: library.transpose()?,
+        profile: args.profile,
+        isa: args.decoding.isa.finder()?,
+    };
     let Subjects { list, mut findings } = Subjects::of(&inputs, &args.path, &decoding)?;
     let path = args.path.display();
     ensure!(!list.is_empty() || has_error(&findings), "no trace, run or catalog under {path}");
@@ -81,10 +79,15 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
     let findings = relabel(findings, &inputs, &flags)?;
     let changes: Vec<_> =
         changes.iter().map(|(what, at)| format!("{what} {}", at.display())).collect();
-    if args.format == OutputFormat::Text {
+    if args.decoding.format == OutputFormat::Text {
         changes
             .iter()
             .try_for_each(|line| output::print(&format!("{}\n", output::escape(line))))?;
     }
-    conclude(args.format, &findings, &summary, json!({"snapshots": count, "changes": changes}))
+    conclude(
+        args.decoding.format,
+        &findings,
+        &summary,
+        json!({"snapshots": count, "changes": changes}),
+    )
 }

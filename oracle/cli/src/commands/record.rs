@@ -11,10 +11,9 @@ use rocprof_oracle_traces::{Engine, Trace, find_library, recording_name, write_r
 use serde_json::json;
 
 use super::Outcome;
-use super::decoder_args::{IsaArgs, LimitArgs};
+use super::decoder_args::DecodingArgs;
 use super::verdict::conclude;
 use crate::discovery::{Inputs, discover};
-use crate::output::OutputFormat;
 use crate::relabel::{check_flags, relabel};
 
 #[derive(clap::Args)]
@@ -28,13 +27,8 @@ pub(crate) struct Args {
     /// Write into this folder, for `check --recordings` [default: beside each trace]
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
-    /// What to print
-    #[arg(long, value_enum, default_value_t)]
-    format: OutputFormat,
     #[command(flatten)]
-    isa: IsaArgs,
-    #[command(flatten)]
-    limits: LimitArgs,
+    decoding: DecodingArgs,
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
@@ -42,11 +36,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
     ensure!(!inputs.traces.is_empty(), "no thread trace was found");
     let name = args.decoder.clone().or_else(find_library);
     let library =
-        args.limits.engine(name.context("no library was found: give --decoder")?, None)?;
+        args.decoding.limits.engine(name.context("no library was found: give --decoder")?, None)?;
     let identity = library.identity();
     ensure!(library.is_live_native(), "only AMD's libraries are recorded, and not {identity}");
     let (finder, targets) =
-        (args.isa.finder()?, targets(&inputs, &library, args.output.as_deref())?);
+        (args.decoding.isa.finder()?, targets(&inputs, &library, args.output.as_deref())?);
     if let Some(folder) = &args.output {
         fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     }
@@ -66,7 +60,12 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
     let findings = relabel(findings, &inputs, &flags)?;
     let summary =
         format!("{} of {} traces recorded with {identity}", written.len(), inputs.traces.len());
-    conclude(args.format, &findings, &summary, json!({"decoder": identity, "recordings": written}))
+    conclude(
+        args.decoding.format,
+        &findings,
+        &summary,
+        json!({"decoder": identity, "recordings": written}),
+    )
 }
 
 /// The trace of each file to write.

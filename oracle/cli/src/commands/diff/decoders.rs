@@ -24,11 +24,11 @@ pub(super) fn run(args: &Args, names: [&Path; 2]) -> Result<Outcome> {
     let traces = inputs.traces.len() + inputs.fixtures.len();
     ensure!(traces > 0, "no thread trace was found");
     let engines = engines(args, names)?;
-    let finder = args.isa.finder()?;
+    let finder = args.decoding.isa.finder()?;
     let (explainer, findings) = explain(&finder, &inputs, engines.each_ref())?;
     let mut findings = relabel(findings, &inputs, &check_flags(&engines, args.profile, &finder))?;
     let (changes, compared) = (explainer.changes(), explainer.compared());
-    let shown = if args.format == OutputFormat::Text { MAX_SHOWN } else { usize::MAX };
+    let shown = if args.decoding.format == OutputFormat::Text { MAX_SHOWN } else { usize::MAX };
     findings.extend(changes.iter().take(shown).map(|change| finding(change, args, names, &finder)));
 
     let [old, new] = engines.each_ref().map(Engine::identity);
@@ -40,7 +40,7 @@ pub(super) fn run(args: &Args, names: [&Path; 2]) -> Result<Outcome> {
         compared.instructions
     );
     let more = json!({"old": old, "new": new, "compared": compared, "changes": changes});
-    conclude(args.format, &findings, &summary, more)
+    conclude(args.decoding.format, &findings, &summary, more)
 }
 
 /// Plain `rust` follows the other decoder, so that only what its profile does not foresee differs.
@@ -49,7 +49,7 @@ fn engines(args: &Args, names: [&Path; 2]) -> Result<[Engine; 2]> {
         Ok(match name.to_str().and_then(|name| name.strip_prefix(RUST)?.strip_prefix('@')) {
             Some(version) => Some(Engine::rust(version.parse()?)),
             None if name == RUST => None,
-            None => Some(args.limits.engine(name, None)?),
+            None => Some(args.decoding.limits.engine(name, None)?),
         })
     };
     let fixed = [fixed(names[0])?, fixed(names[1])?];

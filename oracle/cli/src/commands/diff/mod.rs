@@ -9,8 +9,7 @@ use anyhow::bail;
 use rocprof_oracle_sqtt::Profile;
 
 use super::Outcome;
-use super::decoder_args::{IsaArgs, LimitArgs};
-use crate::output::OutputFormat;
+use super::decoder_args::DecodingArgs;
 
 rocprof_oracle_findings::rules! {
     DECODERS = Error "diff/decoders" {
@@ -37,19 +36,14 @@ pub(crate) struct Args {
     /// The release that `rust` follows [default: that of the other decoder]
     #[arg(long, value_name = "VERSION", requires = "old")]
     profile: Option<Profile>,
-    /// What to print
-    #[arg(long, value_enum, default_value_t)]
-    format: OutputFormat,
     #[command(flatten)]
-    isa: IsaArgs,
-    #[command(flatten)]
-    limits: LimitArgs,
+    decoding: DecodingArgs,
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
     match (&args.old, &args.new, &args.paths[..]) {
         (Some(old), Some(new), _) => decoders::run(&args, [old, new]),
-        (_, _, [old, new]) => outputs::run([old, new], args.format),
+        (_, _, [old, new]) => outputs::run([old, new], args.decoding.format),
         _ => bail!("give two runs or catalogs, or --old and --new with thread traces"),
     }
 }
