@@ -8,6 +8,7 @@
 
 mod capture;
 mod check;
+pub mod code_table;
 mod compare;
 mod engine;
 mod explain;
@@ -27,7 +28,7 @@ pub use engine::{
     serve_library, write_recording,
 };
 pub use explain::{Change, Example, Explainer};
-pub use isa::{CodeObjectArg, IsaError, IsaFinder, IsaSource, Program, TraceIsa};
+pub use isa::{CodeObjectArg, IsaError, IsaFinder, IsaSource, Program, TraceIsa, read_listing};
 pub use rocprof_oracle_native::child::{Failure, FailureKind};
 pub use rocprof_oracle_native::{LoadError, find_library};
 pub use snapshot::Snapshot;

@@ -4,20 +4,18 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use rocprof_oracle_records::Listing;
 use rocprof_oracle_sqtt::{Profile, text};
+use rocprof_oracle_traces::read_listing;
 
 use super::Outcome;
 use crate::output;
-
-const MAX_LISTING_BYTES: u64 = 1 << 30;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The trace, which may be gzipped or malformed
     trace: PathBuf,
 
-    /// An ISA listing to put before the packets
+    /// The program to put before the packets: an ISA listing, a code.json or a statistics CSV
     #[arg(long, value_name = "FILE")]
     isa: Option<PathBuf>,
 
@@ -27,14 +25,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<Outcome> {
-    let listing = match &args.isa {
-        None => Listing::default(),
-        Some(path) => {
-            let bytes = rocprof_oracle_files::read_limited(path, MAX_LISTING_BYTES)
-                .with_context(|| format!("cannot read {}", path.display()))?;
-            String::from_utf8_lossy(&bytes).parse().with_context(|| path.display().to_string())?
-        }
-    };
+    let listing = args.isa.as_deref().map(read_listing).transpose()?.unwrap_or_default();
     let name = args.trace.display();
     // Only a name can say that bytes are packed: any bytes at all may be a damaged trace.
     let trace: std::io::Result<Box<dyn std::io::Read>> =

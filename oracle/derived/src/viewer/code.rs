@@ -3,16 +3,15 @@
 use std::path::Path;
 
 use rocprof_oracle_records::Pc;
+use rocprof_oracle_traces::code_table::{CodeJson, Row};
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
-use serde_json::Value;
 
 use super::statistics::Statistics;
 use crate::error::FileError;
 use crate::json;
 
-/// Text, a type, the line number, the source, the code object and the address.
-const LEADING_COLUMNS: usize = 6;
+/// The older layout has a hit count and a latency, but no stall and no idle time.
+const LEAST_TOTALS: usize = 2;
 
 #[derive(Debug, Default)]
 pub(super) struct Code {
@@ -23,39 +22,27 @@ pub(super) struct Code {
     pub(super) labels: Vec<(String, Pc)>,
 }
 
-#[derive(Deserialize)]
-struct File {
-    /// `null` when no instruction had a PC.
-    #[serde(deserialize_with = "Option::deserialize")]
-    code: Option<Vec<Vec<Value>>>,
-}
-
 impl Code {
     pub(super) fn read(path: &Path) -> Result<Self, FileError> {
         let mut code = Self::default();
-        for (index, row) in json::read::<File>(path)?.code.iter().flatten().enumerate() {
-            let malformed = || FileError::new(path, format!("row {index} of `code` is malformed"));
-            code.add(row).ok_or_else(malformed)?;
+        for (index, row) in json::read::<CodeJson>(path)?.into_rows().enumerate() {
+            code.add(&row).map_err(|cause| {
+                FileError::new(path, format!("row {index} of `code` is malformed: {cause}"))
+            })?;
         }
         Ok(code)
     }
 
-    fn add(&mut self, row: &[Value]) -> Option<()> {
-        let (leading, counters) = row.split_first_chunk::<LEADING_COLUMNS>()?;
-        let [text, _, line, _, code_object, address] = leading;
-        let (text, pc) = (text.as_str()?, Pc::new(code_object.as_u64()?, address.as_u64()?));
-        let mut counts = [0; 4];
-        for (count, value) in counts.iter_mut().zip(counters) {
-            *count = value.as_i64()?;
+    fn add(&mut self, row: &Row) -> Result<(), String> {
+        self.statistics.add(row)?;
+        if self.statistics.counters < LEAST_TOTALS {
+            return Err("it ends before its latency".into());
         }
-        // The older layout has no stall and no idle time.
-        let held = counters.get(1).map(|_| counters.len())?;
-        self.statistics.counters = self.statistics.counters.min(held);
-        if self.statistics.add(pc, text, counts) {
-            self.lines.insert(pc, line.as_i64()?);
+        if row.is_label() {
+            self.labels.push((row.text.trim_start_matches([';', ' ']).to_owned(), row.pc));
         } else {
-            self.labels.push((text.trim_start_matches([';', ' ']).to_owned(), pc));
+            self.lines.insert(row.pc, row.line.ok_or("its line is not an integer")?);
         }
-        Some(())
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rocprof_oracle_findings::{Finding, MAX_EXAMPLES, Rule};
 use rocprof_oracle_records::Batch;
+use rocprof_oracle_records::Pc;
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{Engine, IsaFinder, IsaSource, Trace, TraceIsa};
 
@@ -28,7 +29,7 @@ pub(crate) fn compare(
     let files = Files::open(output.folder.as_deref(), &output.statistics, findings);
     let programs: Vec<_> = output.traces.iter().map(|trace| finder.find(trace)).collect();
     // The control files of upstream's tests are the only ISA that their traces come with.
-    let fallback = files.statistics.as_ref().map(|file| file.listing()).unwrap_or_default();
+    let fallback = files.statistics.as_ref().map(|file| file.texts.listing()).unwrap_or_default();
     let mut traces = Vec::new();
     for ((engine, path), program) in shader_engines(&output.traces).into_iter().zip(&programs) {
         let isa: &dyn TraceIsa = match program.source() {
@@ -181,7 +182,7 @@ impl Comparison<'_> {
         let words = balance.describe(table, source);
         let text = self.files.totals().find(|(known, _)| *known == table).and_then(|(_, file)| {
             let row = balance.first_rows().into_iter().flatten().min()?;
-            file.texts.get(&(row[0].cast_unsigned(), row[1].cast_unsigned()))
+            file.texts.get(Pc::new(row[0].cast_unsigned(), row[1].cast_unsigned()))
         });
         let text = text.map(|text| format!(" ({text:.80})")).unwrap_or_default();
         format!("{}: {words}{text}", place(table, &names.join(" + ")))

@@ -9,8 +9,9 @@ use rocprof_oracle_sqtt::Architecture;
 
 use super::code_object::{CodeObject, id_in_name};
 use super::program::{Placed, Table};
-use super::{CodeObjectArg, IsaError, IsaSource, Program, bundle, table};
+use super::{CodeObjectArg, IsaError, IsaSource, Program, bundle};
 use crate::capture::{entries, file_name, folder_and_parent};
+use crate::code_table::CsvHeader;
 use crate::trace::first_bytes;
 use crate::{TraceName, viewer_folder};
 
@@ -181,7 +182,9 @@ impl Folder {
                 if name.contains(SAVED_CODE_OBJECT) || is_gpu_code(&path) {
                     folder.code_objects.push(path);
                 }
-            } else if name.ends_with(".csv") && table::is_statistics(&path) {
+            } else if name.ends_with(".csv")
+                && CsvHeader::of(&path).is_some_and(|it| it.has_texts())
+            {
                 folder.statistics.push(path);
             } else if name.ends_with(".jsonl") {
                 folder.recordings.push(path);

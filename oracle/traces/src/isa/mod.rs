@@ -16,6 +16,7 @@ use xxhash_rust::xxh3::xxh3_128;
 pub use code_object::CodeObjectArg;
 pub use finder::IsaFinder;
 pub use program::{IsaSource, Program};
+pub use table::read_listing;
 
 /// A program that two engines can share.
 pub trait TraceIsa: Isa + Sync {

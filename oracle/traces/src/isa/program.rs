@@ -8,7 +8,7 @@ use rocprof_oracle_findings::Finding;
 use rocprof_oracle_records::{Isa, IsaInstruction, Listing, NoIsa, Pc};
 
 use super::code_object::CodeObject;
-use super::{IsaError, TraceIsa, table};
+use super::{IsaError, TraceIsa, read_listing};
 use crate::capture::file_name;
 use crate::rules;
 
@@ -42,7 +42,7 @@ impl Table {
     }
 
     pub(super) fn listing(&self) -> Result<&Listing, &IsaError> {
-        self.listing.get_or_init(|| table::read(&self.path)).as_ref()
+        self.listing.get_or_init(|| read_listing(&self.path)).as_ref()
     }
 }
 

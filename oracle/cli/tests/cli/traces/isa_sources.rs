@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use super::Capture;
-use crate::support::{Printed, assert_contains, check, message};
+use super::{Capture, TRACE};
+use crate::support::{Printed, assert_contains, check, message, oracle};
 
 const CODE_JSON: &str = "ui_output_agent_42_dispatch_3/code.json";
 
@@ -46,6 +46,34 @@ fn both_layouts_of_code_json_serve() {
 }
 
 #[test]
+fn packets_takes_the_programs_that_decode_takes() {
+    let capture = without_listing();
+    let code_json = capture.write(CODE_JSON, code_json("0,0"));
+    let printed = oracle(["packets", &capture.path(TRACE), "--isa", &code_json]).assert().code(0);
+    assert_contains(
+        &printed.out(),
+        "code 0 4096 4 v_nop\ncode 0 4100 4 v_nop\ncode 0 4104 4 s_endpgm\n",
+    );
+}
+
+#[test]
+fn a_statistics_csv_serves_as_a_spreadsheet_saves_it() {
+    let capture = without_listing();
+    let rows = "0;0x1000;v_nop;1\n0;4100;v_nop;n/a\n;;;\n0;4104;s_endpgm;1\n";
+    capture
+        .write("host/control.csv", format!("A title\nCodeObj;Vaddr;Instruction;Hitcount\n{rows}"));
+    assert_eq!(capture.stitched(&[]), 3);
+}
+
+#[test]
+fn a_comment_does_not_turn_a_listing_into_a_csv() {
+    let capture = Capture::one_wave();
+    let listing = fs::read_to_string(capture.path("isa.txt")).unwrap();
+    capture.write("isa.txt", format!("# CodeObj, Vaddr, Size, Instruction\n{listing}"));
+    assert_eq!(capture.stitched(&[]), 3);
+}
+
+#[test]
 fn a_statistics_csv_serves() {
     let capture = without_listing();
     let rows = "0,4096,\"; k\",0\r\n0,4096,v_nop,1\r\n0,4100,\"v_mov_b32 v0, 0\",1\r\n0,4104,s_endpgm,1\r\n";
@@ -79,7 +107,7 @@ fn the_flag_comes_first_then_the_nearest_listing_then_code_json() {
 #[test]
 fn a_listing_is_found_from_a_relative_path() {
     let capture = Capture::one_wave();
-    let mut command = crate::support::oracle(["decode", "--summary", "7_42_shader_engine_0_3.att"]);
+    let mut command = oracle(["decode", "--summary", "7_42_shader_engine_0_3.att"]);
     assert_eq!(command.current_dir(capture.path("host")).assert().code(0).json()["stitched"], 3);
 }
 
