@@ -25,6 +25,6 @@ mod used_code;
 
 pub use campaign::{ArchitectureReport, Campaign, FailureReport, Reach, Report};
 pub use error::Error;
-pub use fixture::{is_fixture, replay};
+pub use fixture::{assemble_fixture, is_fixture, replay};
 pub use generate::{Case, Generator, Level};
 pub use reduce::{Reducer, Reduction};

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{Checker, Engine, Trace, rules as trace_rules};
 
-use crate::fixture::{self, Fixture};
+use crate::fixture::{self, Fixture, assemble_fixture, is_fixture};
 use crate::judge::{Failure, Judge, Verdict};
 use crate::shrink::Shrinker;
 use crate::used_code::UsedCode;
@@ -60,6 +60,7 @@ pub struct Reduction {
 
 impl Reducer {
     /// Reduces the first of `traces` that fails to a fixture in `folder`, which must be new or empty.
+    /// They may be fixtures themselves.
     ///
     /// If one library is given, with no profile, and the Rust decoder repeats all that it does,
     /// then its difference from the default profile counts as the failure.
@@ -73,9 +74,14 @@ impl Reducer {
         let mut seen = Vec::new();
         for against_default in [false, true] {
             for path in traces {
+                let text = is_fixture(path).then(|| assemble_fixture(path));
+                let text = text.transpose().map_err(Error::file(path))?;
                 let program = checker.isa.find(path);
-                let code = UsedCode::of(&*program);
-                let trace = Trace::open(path, &code).map_err(Error::file(path))?;
+                let code = UsedCode::of(text.as_ref().map_or(&*program, |text| &text.listing));
+                let trace = match &text {
+                    Some(text) => Trace::from_bytes(&text.bytes, &code),
+                    None => Trace::open(path, &code).map_err(Error::file(path))?,
+                };
                 let mut judge = Judge::new(checker, trace.architecture())?;
                 if against_default && !turn_to_default_profile(&mut judge, checker) {
                     break;

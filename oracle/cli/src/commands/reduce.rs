@@ -1,3 +1,5 @@
+//! `reduce`: from a failing trace or run to a fixture.
+
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -11,7 +13,7 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A thread trace, or a folder or archive of rocprofv3 output
+    /// A thread trace, a fixture, or a folder or archive of rocprofv3 output
     path: PathBuf,
 
     /// A new or empty folder for the fixture
@@ -45,13 +47,14 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
 
 /// Nothing, if it is the run beside the traces that is left to reduce.
 fn reduce_trace(args: &Args, inputs: &Inputs) -> anyhow::Result<Option<Reduction>> {
-    if inputs.traces.is_empty() {
+    let traces = [&inputs.traces[..], &inputs.fixtures].concat();
+    if traces.is_empty() {
         return Ok(None);
     }
     let mut reducer = Reducer::default();
     reducer.signature.clone_from(&args.signature);
     reducer.time = args.seconds.unwrap_or(reducer.time);
-    match reducer.reduce(&inputs.traces, &args.pair.checker()?, &args.out) {
+    match reducer.reduce(&traces, &args.pair.checker()?, &args.out) {
         Err(Error::NoFailure(why)) if !inputs.run_files.is_empty() && args.signature.is_none() => {
             output::tell(format_args!("{why}; turning to the run"));
             Ok(None)

@@ -9,9 +9,13 @@ use tempfile::tempdir;
 use crate::fuzz::release;
 use crate::support::{Printed, assert_contains, check, message, oracle};
 
-fn gfx9_trace(packet: &str) -> Vec<u8> {
+fn gfx9_text(packet: &str) -> String {
     let wave = "wave_start\nmisc delta=1 repeat=999\nwave_end";
-    assemble(&format!("sqtt 1 gfx9\nheader version=5\n{wave}\n{packet}\n{wave}")).unwrap().bytes
+    format!("sqtt 1 gfx9\nheader version=5\n{wave}\n{packet}\n{wave}")
+}
+
+fn gfx9_trace(packet: &str) -> Vec<u8> {
+    assemble(&gfx9_text(packet)).unwrap().bytes
 }
 
 #[test]
@@ -30,6 +34,23 @@ fn the_one_corrupt_trace_of_a_capture_becomes_a_fixture() {
     );
     assert_contains(message(&check(folder.path().join("bug"), &[], 1), "trace/unreadable"), "slot");
     assert_contains(&reduce().code(2).err(), "bug: the folder is not empty");
+}
+
+#[test]
+fn packet_text_is_reduced_like_the_trace_that_it_stands_for() {
+    let folder = tempdir().unwrap();
+    let reduce = |text: &str| {
+        fs::write(folder.path().join("a.sqtt"), text).unwrap();
+        oracle(["reduce", "a.sqtt", "-o", "bug"]).current_dir(&folder).assert()
+    };
+    assert_contains(&reduce("sqtt 1 gfx9\nno_packet").code(2).err(), "a.sqtt: line 2");
+    assert_contains(
+        &reduce(&gfx9_text("inst slot=11")).code(0).out(),
+        "a.sqtt: reduced from 4018 bytes to 10 bytes",
+    );
+    assert_contains(message(&check(folder.path().join("bug"), &[], 1), "trace/unreadable"), "slot");
+    let again = oracle(["reduce", "bug", "-o", "again"]).current_dir(&folder).assert().code(0);
+    assert_contains(&again.out(), "bug: reduced from 10 bytes");
 }
 
 #[test]
