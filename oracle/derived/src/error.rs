@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::{Finding, Rule};
 
 /// A file that could not be read, with the place and the cause.
@@ -22,9 +23,4 @@ impl FileError {
         let name = file_name(&self.path);
         rule.finding(format!("{name} cannot be read: {}", self.cause)).in_file(&self.path)
     }
-}
-
-/// The last part of `path`, for messages.
-pub(crate) fn file_name(path: &Path) -> std::borrow::Cow<'_, str> {
-    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy()
 }

@@ -8,7 +8,6 @@ pub mod markers;
 mod output;
 mod pairing;
 pub mod rules;
-mod tally;
 mod viewer;
 
 pub use output::{Output, OutputReport};

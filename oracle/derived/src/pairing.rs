@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use rocprof_oracle_files::file_name;
 use rocprof_oracle_traces::{Capture, TraceName, group_captures};
 
-use crate::error::file_name;
 use crate::output::Output;
 use crate::viewer::folder::Name;
 use crate::viewer::statistics::is_statistics;

@@ -6,5 +6,5 @@ mod input;
 mod temporary;
 
 pub use atomic::{AtomicFile, write_atomically};
-pub use input::{open, read_limited, sha256};
+pub use input::{file_name, open, read_limited, sha256};
 pub use temporary::{Scratch, remove_temporaries_and};

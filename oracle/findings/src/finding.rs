@@ -1,3 +1,4 @@
+use std::fmt::Display;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -81,6 +82,11 @@ impl Finding {
         }
         Self { reproduce: Some(command), ..self }
     }
+}
+
+/// `1 wave` or `2 waves`, for messages.
+pub fn counted(count: u64, noun: impl Display) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

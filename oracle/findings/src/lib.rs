@@ -3,8 +3,10 @@
 //! A crate defines its rules once, with [`rules!`]. That definition feeds the reports, `explain`
 //! and the policy file.
 
+mod examples;
 mod finding;
 mod rule;
 
-pub use finding::{Finding, MAX_EXAMPLES};
+pub use examples::Examples;
+pub use finding::{Finding, MAX_EXAMPLES, counted};
 pub use rule::{Rule, Severity};

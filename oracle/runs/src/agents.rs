@@ -1,13 +1,11 @@
 //! The tables of agents in JSON, rocpd and CSV.
 
-use rocprof_oracle_findings::Finding;
+use rocprof_oracle_findings::{Examples, Finding, counted};
 use rocprof_oracle_formats::{Agent, Process};
 use serde_json::Value;
 
 use crate::evidence::{Evidence, Source};
-use crate::examples::Examples;
 use crate::rules;
-use crate::text::counted;
 
 /// Holds each table against that of the most exact format.
 pub(crate) fn check_agents(evidence: &Evidence) -> Vec<Finding> {

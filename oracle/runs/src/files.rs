@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use rocprof_oracle_findings::{Finding, Rule};
+use rocprof_oracle_findings::{Finding, Rule, counted};
 use rocprof_oracle_formats::{Category, Fault, FaultKind, Format};
 
 use crate::evidence::{Evidence, Field, Source, SourceFile};
 use crate::rules;
-use crate::text::{counted, listed};
+use crate::text::listed;
 
 /// How many unknown columns or process ids a message names.
 const MAX_NAMED: usize = 12;

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use rocprof_oracle_findings::{Examples, counted};
 use rocprof_oracle_formats::Category;
 use rustc_hash::FxHashSet;
 
 use crate::check::Outcome;
 use crate::compare::Agreed;
 use crate::evidence::{Evidence, Field as F, Row, canonical_agent, describe_agent};
-use crate::examples::Examples;
 use crate::rules;
-use crate::text::{counted, quoted};
+use crate::text::quoted;
 
 const WORK: [Category; 2] = [Category::KernelDispatch, Category::MemoryCopy];
 /// The role of a call. Those of [`WORK`] follow, so that a call sorts before its work.

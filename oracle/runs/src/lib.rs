@@ -8,7 +8,6 @@ mod check;
 mod compare;
 mod differences;
 mod evidence;
-mod examples;
 mod expectations;
 mod files;
 mod job;

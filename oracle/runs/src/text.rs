@@ -32,11 +32,6 @@ pub(crate) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }
 
-/// `1 record` or `2 records`.
-pub(crate) fn counted(count: u64, noun: impl Display) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// Accepts the short names of rocprofv3's options, such as `hip` and `kernel`.
 pub(crate) fn full_category_name(name: &str) -> &str {
     let is_short_for = |category: &&Category| {

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rocprof_oracle_files::file_name;
+
 use crate::trace::{first_bytes, is_header};
 
 /// Whether `path` is named as a trace: `*.att` or `*.att.gz`. The content is not looked at, since
@@ -147,10 +149,6 @@ pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = listing.map(|entry| folder.join(entry.file_name())).collect();
     paths.sort();
     paths
-}
-
-pub(crate) fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
 /// The name without `.gz` and without its extension.

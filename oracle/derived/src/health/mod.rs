@@ -11,12 +11,11 @@ mod stitching;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use rocprof_oracle_findings::{Finding, Rule};
+use rocprof_oracle_files::file_name;
+use rocprof_oracle_findings::{Examples, Finding, Rule};
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{TraceName, group_captures};
 
-use crate::error::file_name;
-use crate::tally::Tally;
 pub use observer::Observer;
 
 /// What the rules need to know of one trace.
@@ -58,5 +57,5 @@ fn about(
 ) -> Option<Finding> {
     let affected: Vec<_> = traces.iter().filter_map(|t| Some((&t.path, describe(t)?))).collect();
     let lines = affected.iter().map(|(path, words)| format!("{} {words}", file_name(path)));
-    Some(lines.collect::<Tally>().finding(rule, what)?.in_file(affected[0].0))
+    Some(lines.collect::<Examples>().finding_with_first(rule, what)?.in_file(affected[0].0))
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_records::{Category, Info, Instruction, Isa, Pc};
 use rocprof_oracle_traces::{IsaSource, Program};
 
 use super::observer::Stop;
 use super::{TraceHealth, about};
-use crate::error::file_name;
 use crate::rules;
 
 /// What the program says about the PCs that a trace lacks.

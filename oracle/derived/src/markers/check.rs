@@ -5,7 +5,8 @@ use std::fs;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use rocprof_oracle_findings::Finding;
+use rocprof_oracle_files::file_name;
+use rocprof_oracle_findings::{Examples, Finding};
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{Engine, group_captures};
 use xxhash_rust::xxh3::Xxh3Default;
@@ -13,11 +14,10 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::block::Slot;
 use super::code_objects::{Funcmaps, is_code_object};
 use super::source::{Found, Source};
-use crate::error::{FileError, file_name};
+use crate::error::FileError;
 use crate::output::Output;
 use crate::pairing::parent;
 use crate::rules;
-use crate::tally::Tally;
 use crate::viewer::folder::{Folder, Name};
 
 /// The number and a digest of the address traces of each slot.
@@ -103,13 +103,16 @@ fn digests(
 fn compare(from_json: &Digests, from_traces: &Digests) -> Option<Finding> {
     let slots: BTreeSet<&Slot> = from_json.keys().chain(from_traces.keys()).collect();
     let differing = slots.into_iter().filter(|slot| from_json.get(slot) != from_traces.get(slot));
-    let tally: Tally = differing
+    let examples: Examples = differing
         .map(|slot| match [from_json, from_traces].map(|side| side.get(slot).map_or(0, |d| d.0)) {
             [json, raw] if json == raw => format!("{slot} has {json} in both, with other contents"),
             [json, raw] => format!("{slot} has {json} in the JSON and {raw} in the traces"),
         })
         .collect();
-    tally.finding(&rules::SOURCES, "the shaderdata files and the traces give other address traces")
+    examples.finding_with_first(
+        &rules::SOURCES,
+        "the shaderdata files and the traces give other address traces",
+    )
 }
 
 /// Those in the trace's folder, or else in the one above. Where several processes wrote there, only

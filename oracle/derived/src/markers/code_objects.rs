@@ -5,13 +5,13 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSection, ReadCache, ReadRef};
-use rocprof_oracle_findings::{Finding, Severity};
+use rocprof_oracle_files::file_name;
+use rocprof_oracle_findings::{Examples, Finding, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::funcmap::Funcmap;
-use crate::error::{FileError, file_name};
+use crate::error::FileError;
 use crate::rules;
-use crate::tally::Tally;
 
 const SECTION: &str = ".sqtt_funcmap";
 const MAX_SECTION_BYTES: u64 = 256 << 20;
@@ -46,10 +46,10 @@ impl Funcmaps {
             match read_section(path) {
                 Ok(None) => {}
                 Ok(Some(text)) => {
-                    let mut faults = Tally::default();
+                    let mut faults = Examples::default();
                     let map = Funcmap::parse(&text, &mut faults);
                     all.add(code_object_id(path), map, &mut faults);
-                    let finding = faults.finding(&rules::FUNCMAP, SECTION);
+                    let finding = faults.finding_with_first(&rules::FUNCMAP, SECTION);
                     findings.extend(finding.map(|mut finding| {
                         finding.severity = Severity::Warning;
                         finding.in_file(path)
@@ -64,7 +64,7 @@ impl Funcmaps {
 
     /// The table of one code object, from the text of its section. Unusable rows are passed over.
     pub fn from_text(text: &str) -> Self {
-        let map = Funcmap::parse(text, &mut Tally::default());
+        let map = Funcmap::parse(text, &mut Examples::default());
         let mut all = Self { maps: vec![(None, map)], ..Self::default() };
         all.index();
         all
@@ -75,7 +75,7 @@ impl Funcmaps {
         self.maps.is_empty()
     }
 
-    fn add(&mut self, id: Option<u64>, map: Funcmap, faults: &mut Tally) {
+    fn add(&mut self, id: Option<u64>, map: Funcmap, faults: &mut Examples) {
         match self.maps.iter_mut().find(|(known, _)| id.is_some() && *known == id) {
             Some((_, earlier)) if *earlier == map => {}
             Some((_, earlier)) => {

@@ -2,19 +2,18 @@
 
 use std::path::Path;
 
-use rocprof_oracle_findings::Finding;
+use rocprof_oracle_findings::{Examples, Finding};
 
 use crate::rules;
-use crate::tally::Tally;
 
 #[derive(Debug, Default)]
 pub(super) struct Faults {
-    pub(super) lost: Tally,
-    pub(super) cut: Tally,
-    pub(super) no_wave_size: Tally,
-    pub(super) unknown: Tally,
-    pub(super) unbalanced: Tally,
-    pub(super) ambiguous: Tally,
+    pub(super) lost: Examples,
+    pub(super) cut: Examples,
+    pub(super) no_wave_size: Examples,
+    pub(super) unknown: Examples,
+    pub(super) unbalanced: Examples,
+    pub(super) ambiguous: Examples,
 }
 
 impl Faults {
@@ -28,7 +27,9 @@ impl Faults {
             (self.ambiguous, &rules::AMBIGUOUS, "several code objects could own a marker"),
         ]
         .into_iter()
-        .filter_map(|(tally, rule, what)| Some(tally.finding(rule, what)?.in_file(path)))
+        .filter_map(|(examples, rule, what)| {
+            Some(examples.finding_with_first(rule, what)?.in_file(path))
+        })
         .collect()
     }
 }

@@ -1,9 +1,9 @@
 //! The `.sqtt_funcmap` section, which says what each marker id of a code object means.
 
+use rocprof_oracle_findings::Examples;
 use rustc_hash::FxHashMap;
 
 use super::block::Kind;
-use crate::tally::Tally;
 
 /// What the markers of one code object mean.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -49,7 +49,7 @@ impl Marker<'_> {
 impl Funcmap {
     /// Reads the rows of a section. Those of an unknown type are passed over, and the unusable
     /// ones go to `faults`.
-    pub(super) fn parse(text: &str, faults: &mut Tally) -> Self {
+    pub(super) fn parse(text: &str, faults: &mut Examples) -> Self {
         let mut map = Self::default();
         for (index, row) in text.split(['\n', '\0']).map(str::trim).enumerate() {
             if let Some((tag, rest)) = row.split_once(':')

@@ -6,6 +6,8 @@
 use std::collections::VecDeque;
 use std::io;
 
+use rocprof_oracle_findings::Examples;
+
 use super::block::{AddressTrace, Slot};
 use super::code_objects::Funcmaps;
 use super::faults::Faults;
@@ -225,7 +227,7 @@ impl<'a, 'r> Parser<'a, 'r> {
 
     fn report(
         &mut self,
-        fault: impl FnOnce(&mut Faults) -> &mut crate::tally::Tally,
+        fault: impl FnOnce(&mut Faults) -> &mut Examples,
         word: &Word<'_>,
         remark: impl FnOnce() -> String,
     ) {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_records::{Batch, Info, NoIsa, Sink};
 use rocprof_oracle_traces::{Ending, Engine, Trace, group_captures, is_trace};
@@ -10,7 +11,7 @@ use rocprof_oracle_traces::{Ending, Engine, Trace, group_captures, is_trace};
 use super::block::Slot;
 use super::code_objects::{Kernel, is_code_object};
 use super::words::Words;
-use crate::error::{FileError, file_name};
+use crate::error::FileError;
 use crate::pairing::{parent, shader_engines};
 use crate::rules;
 use crate::viewer::folder::{Folder, Name, counted_rows};

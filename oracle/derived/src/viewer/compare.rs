@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rocprof_oracle_findings::{Finding, MAX_EXAMPLES, Rule};
+use rocprof_oracle_files::file_name;
+use rocprof_oracle_findings::{Examples, Finding, MAX_EXAMPLES, Rule};
 use rocprof_oracle_records::Batch;
 use rocprof_oracle_records::Pc;
 use rocprof_oracle_sqtt::Profile;
@@ -13,11 +14,10 @@ use super::decoded::Writer;
 use super::difference::{Balance, place};
 use super::files::{Files, file_of};
 use super::table::{Digests, Part, Rows, Table, WavePart, part_of};
-use crate::error::{FileError, file_name};
+use crate::error::FileError;
 use crate::output::{Output, OutputReport, name_profiles};
 use crate::pairing::shader_engines;
 use crate::rules;
-use crate::tally::Tally;
 
 /// Compares, and returns the profiles that come closest.
 pub(crate) fn compare(
@@ -137,7 +137,7 @@ impl Comparison<'_> {
         missing.dedup();
         let shown = totals.iter().chain(records.iter().take(MAX_EXAMPLES));
         let balances = self.balances(closest.profiles[0], shown.copied());
-        let describe = |parts: Vec<Part>| -> Tally {
+        let describe = |parts: Vec<Part>| -> Examples {
             let words = |part| balances.get(part).map(|balance| self.describe(part.0, balance));
             parts.iter().map(|part| words(part).unwrap_or_default()).collect()
         };
@@ -152,7 +152,7 @@ impl Comparison<'_> {
             (describe(totals), &rules::STATISTICS, format!("statistics differ from {against}")),
         ]
         .into_iter()
-        .filter_map(|(tally, rule, what)| self.finding(tally, rule, &what))
+        .filter_map(|(examples, rule, what)| self.finding(examples, rule, &what))
         .collect()
     }
 
@@ -201,8 +201,8 @@ impl Comparison<'_> {
         self.finding(absent.collect(), &rules::NOT_COMPARED, what)
     }
 
-    fn finding(&self, tally: Tally, rule: &Rule, what: &str) -> Option<Finding> {
-        Some(tally.finding(rule, what)?.in_file(self.output.path()))
+    fn finding(&self, examples: Examples, rule: &Rule, what: &str) -> Option<Finding> {
+        Some(examples.finding_with_first(rule, what)?.in_file(self.output.path()))
     }
 }
 

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
+use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::Finding;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::error::{FileError, file_name};
+use crate::error::FileError;
 use crate::json::{self, Members};
 use crate::rules;
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use rocprof_oracle_files::file_name;
 use rocprof_oracle_records::{Pc, Wave};
 use rocprof_oracle_traces::code_table::{CsvHeader, Row, TOTALS, Texts};
 
@@ -86,7 +87,7 @@ impl Statistics {
 /// Whether `path` is a CSV of totals for each instruction. One that rocprofv3 named so counts even
 /// when it is damaged.
 pub(crate) fn is_statistics(path: &Path) -> bool {
-    let name = crate::error::file_name(path).to_lowercase();
+    let name = file_name(path).to_lowercase();
     name.trim_end_matches(".gz").ends_with(".csv")
         && (name.starts_with("stats_ui_output") || CsvHeader::of(path).is_some())
 }

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use rocprof_oracle_findings::Finding;
+use rocprof_oracle_findings::{Examples, Finding, counted};
 use rocprof_oracle_formats::{Category, Format};
 
 use super::vote::{Ballot, Vote};
 use crate::differences::Met;
 use crate::evidence::{Evidence, Field, Row, Source, Sources};
-use crate::examples::Examples;
 use crate::rules;
-use crate::text::counted;
 
 /// How one source stands against the others.
 #[derive(Default)]

@@ -10,7 +10,7 @@ mod vote;
 
 use std::collections::BTreeMap;
 
-use rocprof_oracle_findings::Finding;
+use rocprof_oracle_findings::{Examples, Finding, counted};
 use rocprof_oracle_formats::Category;
 
 pub(crate) use agreed::{Agreed, Shown};
@@ -21,11 +21,9 @@ use matching::Matcher;
 use crate::check::Outcome;
 use crate::differences::LOWERED_QUEUE;
 use crate::evidence::{Evidence, Source, Sources};
-use crate::examples::Examples;
 use crate::parallel::in_parallel;
 use crate::rules;
 use crate::sort::Sorted;
-use crate::text::counted;
 
 /// Compares the categories in parallel.
 pub(crate) fn compare(evidence: &Evidence, threads: usize, outcome: &mut Outcome) -> Agreed {

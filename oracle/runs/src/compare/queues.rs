@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use rocprof_oracle_findings::Finding;
+use rocprof_oracle_findings::{Examples, Finding, counted};
 use rocprof_oracle_formats::{Category, Writer};
 
 use super::judge::describe_row;
 use crate::differences::{Met, QUEUE_ORDINAL};
 use crate::evidence::{Evidence, Field, Row};
-use crate::examples::Examples;
 use crate::rules;
-use crate::text::counted;
 
 #[derive(Default)]
 struct Queue {

@@ -8,11 +8,9 @@ pub(crate) mod values;
 
 use std::ptr;
 
-use rocprof_oracle_findings::{Finding, Rule};
+use rocprof_oracle_findings::{Examples, Finding, Rule, counted};
 
 use crate::evidence::Evidence;
-use crate::examples::Examples;
-use crate::text::counted;
 use crate::{RunReport, rules};
 
 /// A way in which formats differ although each was written as its writer intends.

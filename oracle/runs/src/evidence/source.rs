@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use rocprof_oracle_findings::Examples;
 use rocprof_oracle_formats::{Category, Contents, Format, Process, Writer};
 
 use super::agent::{as_absolute, pack_agent};
@@ -10,7 +11,6 @@ use super::dictionary::{Places, Texts};
 use super::field::{Field, bits};
 use super::row::Row;
 use super::tally::{Owner, Tallies, Tally};
-use crate::examples::Examples;
 use crate::job::InputFile;
 use crate::sort::Sorted;
 

@@ -6,6 +6,7 @@
 mod predict;
 mod repair;
 
+use rocprof_oracle_findings::{Examples, counted};
 use rocprof_oracle_formats::{Category, Format};
 
 use predict::{Predictions, Predictor};
@@ -14,10 +15,8 @@ use repair::Repair;
 use crate::check::Outcome;
 use crate::differences::MOVED_KERNELS;
 use crate::evidence::{Evidence, Field, Row, Source};
-use crate::examples::Examples;
 use crate::rules;
 use crate::sort::{Sorted, Sorter, next_prefix};
-use crate::text::counted;
 
 const KERNELS: &Category = &Category::KernelDispatch;
 /// With two, a wrong time in one of them is not blamed on Perfetto too.

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
-use rocprof_oracle_findings::{Finding, Rule};
+use rocprof_oracle_findings::{Finding, Rule, counted};
 use rocprof_oracle_formats::Category;
 
 use super::{Outline, Share};
-use crate::text::{counted, listed, quoted};
+use crate::text::{listed, quoted};
 use crate::{Job, Options, Run, rules};
 
 /// The lines of one finding's detail.

@@ -14,9 +14,9 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 use rocprof_oracle_files::Scratch;
-use rocprof_oracle_findings::{Finding, Severity};
+use rocprof_oracle_findings::{Finding, Severity, counted};
 
-use crate::text::{counted, listed};
+use crate::text::listed;
 use crate::{Options, Run, check, group};
 use copy::Selection;
 use excerpt::Excerpt;

@@ -4,6 +4,7 @@ mod row;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rocprof_oracle_findings::{Examples, counted};
 use rocprof_oracle_formats::{Category, Name, Statistic, StatisticSource};
 
 use row::{impossibility, is_view, mismatch, wrong_percentage};
@@ -12,9 +13,8 @@ use crate::check::Outcome;
 use crate::evidence::{
     Durations, Evidence, Owner, Source, SourceFile, Tally, describe_agent, pack_agent, text_key,
 };
-use crate::examples::Examples;
 use crate::rules;
-use crate::text::{counted, full_category_name, quoted};
+use crate::text::{full_category_name, quoted};
 
 /// The rows that are stored together, and whose percentages add up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

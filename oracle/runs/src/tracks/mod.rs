@@ -4,6 +4,7 @@ mod counters;
 mod memory;
 mod samples;
 
+use rocprof_oracle_findings::counted;
 use rocprof_oracle_formats::{Format, Writer};
 
 use counters::Totals;
@@ -15,7 +16,6 @@ use crate::compare::Agreed;
 use crate::differences::COUNTER_TOTALS;
 use crate::evidence::{Evidence, Field, Source, TrackKind};
 use crate::rules;
-use crate::text::counted;
 
 pub(crate) fn check_tracks(evidence: &Evidence, agreed: &Agreed, outcome: &mut Outcome) {
     // Tracks name their process by its id alone.

@@ -1,7 +1,8 @@
 //! Holding the samples of counter tracks against those that the records give.
 
+use rocprof_oracle_findings::Examples;
+
 use crate::evidence::{Evidence, Source, TrackKind, canonical_agent, describe_agent};
-use crate::examples::Examples;
 use crate::sort::{Sorted, Sorter, next_prefix};
 use crate::text::quoted;
 

@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::path::Path;
 
+use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::Finding;
 
-use crate::capture::file_name;
 use crate::compare::NO_RECORDS;
 use crate::trace::{first_bytes, is_header};
 use crate::{

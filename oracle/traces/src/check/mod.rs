@@ -5,13 +5,14 @@ mod report;
 
 use std::path::{Path, PathBuf};
 
+use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_records::{Batch, Sink, Summary};
 use rocprof_oracle_sqtt::{Architecture, Profile};
 
 pub use report::{ComparisonReport, TraceReport};
 
-use crate::capture::{file_name, stem};
+use crate::capture::stem;
 use crate::engine::is_recording_of;
 use crate::trace::first_bytes;
 use crate::{Capture, Ending, Engine, IsaFinder, Trace, compare, compare_observed, rules};

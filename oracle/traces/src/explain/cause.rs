@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rocprof_oracle_findings::counted;
 use rocprof_oracle_records::{Category, Info, WaveState};
 
 use super::side::Side;
@@ -244,10 +245,6 @@ impl Cause {
 
 fn direction(change: i128) -> &'static str {
     if change < 0 { "lower" } else { "higher" }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use flate2::read::ZlibDecoder;
-use rocprof_oracle_files::Scratch;
+use rocprof_oracle_files::{Scratch, file_name};
 use rocprof_oracle_sqtt::Architecture;
 use ruzstd::decoding::StreamingDecoder;
 
@@ -45,7 +45,7 @@ pub(super) fn unwrap(
     }
     let entries = read_entries(&mut file)
         .map_err(|error| io::Error::other(format!("the bundle's table is damaged: {error}")))?;
-    let entry = choose(&entries, &crate::capture::file_name(path), architecture)?;
+    let entry = choose(&entries, &file_name(path), architecture)?;
     file.seek(SeekFrom::Start(entry.offset))?;
     let (copy, scratch) = scratch_copy(file.take(entry.size))?;
     Ok((copy, Some(scratch)))

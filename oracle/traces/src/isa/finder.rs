@@ -5,12 +5,13 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rocprof_oracle_files::file_name;
 use rocprof_oracle_sqtt::Architecture;
 
 use super::code_object::{CodeObject, id_in_name};
 use super::program::{Placed, Table};
 use super::{CodeObjectArg, IsaError, IsaSource, Program, bundle};
-use crate::capture::{entries, file_name, folder_and_parent};
+use crate::capture::{entries, folder_and_parent};
 use crate::code_table::CsvHeader;
 use crate::trace::first_bytes;
 use crate::{TraceName, viewer_folder};

@@ -8,9 +8,10 @@ use std::sync::{LazyLock, mpsc};
 use std::time::Duration;
 use std::{env, fs, thread};
 
+use rocprof_oracle_files::file_name;
 use rocprof_oracle_native::rocm_roots;
 
-use crate::capture::{entries, file_name};
+use crate::capture::entries;
 
 const NAME: &str = "llvm-objdump";
 const TIME_LIMIT: Duration = Duration::from_secs(60);

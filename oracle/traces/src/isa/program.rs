@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_records::{Isa, IsaInstruction, Listing, NoIsa, Pc};
 
 use super::code_object::CodeObject;
 use super::{IsaError, TraceIsa, read_listing};
-use crate::capture::file_name;
 use crate::rules;
 
 /// The kind of file that a program comes from.
