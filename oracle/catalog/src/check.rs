@@ -16,8 +16,6 @@ use crate::{Catalog, rules};
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Checked {
-    /// The catalog, if it could be read.
-    pub catalog: Option<Catalog>,
     /// How much was checked.
     pub report: CatalogReport,
     /// What is wrong.
@@ -67,7 +65,7 @@ pub fn check_listing(files: &[PathBuf]) -> Checked {
         expressions: counters().filter(|counter| counter.expression.is_some()).count(),
         pc_sampling: agents().map(|agent| agent.pc_sampling.len()).sum(),
     };
-    Checked { catalog, report, findings }
+    Checked { report, findings }
 }
 
 impl Catalog {

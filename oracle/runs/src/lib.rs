@@ -25,7 +25,7 @@ mod tracks;
 
 pub use check::{Checked, Options, check, check_observed};
 pub use differences::Difference;
-pub use expectations::{Expectations, ExpectationsError};
+pub use expectations::Expectations;
 pub use job::{Job, Run, group};
 pub use outline::{diff, snapshot};
 pub use report::{ProcessReport, RunReport, Table};

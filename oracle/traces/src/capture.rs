@@ -105,7 +105,7 @@ pub fn group_captures(paths: impl IntoIterator<Item = PathBuf>) -> Vec<Capture> 
 }
 
 /// The `ui_output*` folder that rocprofv3 wrote for this trace, beside it or one level up.
-pub fn viewer_folder(trace: &Path) -> Option<PathBuf> {
+pub(crate) fn viewer_folder(trace: &Path) -> Option<PathBuf> {
     let name = TraceName::of(trace);
     let folders = folder_and_parent(trace);
     let ids = name.agent.zip(name.dispatch);

@@ -17,7 +17,7 @@ pub mod rules;
 mod snapshot;
 mod trace;
 
-pub use capture::{Capture, TraceName, group_captures, is_trace, looks_like_trace, viewer_folder};
+pub use capture::{Capture, TraceName, group_captures, is_trace, looks_like_trace};
 pub use check::{Checked, Checker, ComparisonReport, TraceReport, check_capture, check_pairs};
 pub use compare::{
     Compared, Comparison, Disagreement, WavePair, WaveView, compare, compare_observed,

@@ -59,7 +59,7 @@ impl<'a> Trace<'a> {
     }
 
     /// Its program.
-    pub fn isa(&self) -> &'a dyn TraceIsa {
+    pub(crate) fn isa(&self) -> &'a dyn TraceIsa {
         self.isa
     }
 

@@ -74,6 +74,9 @@ fn requirements_and_expectations_come_from_the_policy_or_their_own_file() {
 
     fs::write(folder.path().join("expected.toml"), "[counts]\nkernel_dispatch = 9999").unwrap();
     message(&good("", &["--expect", "expected.toml"]).code(1).json(), "expect/count");
+    fs::write(folder.path().join("typo.toml"), "ranks = 1\nrank = 8").unwrap();
+    let refusal = good("", &["--expect", "typo.toml"]).code(2).err();
+    assert!(["typo.toml", "line 2"].iter().all(|part| refusal.contains(part)), "{refusal}");
 }
 
 #[test]

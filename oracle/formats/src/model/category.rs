@@ -88,7 +88,7 @@ impl Category {
     }
 
     /// The category of records of this kind, such as `HIP_RUNTIME_API_EXT`.
-    pub fn from_kind(kind: &str) -> Self {
+    pub(crate) fn from_kind(kind: &str) -> Self {
         let kind = kind.to_lowercase();
         let kind = kind.strip_suffix("_ext").unwrap_or(&kind);
         match kind.split_once('_').filter(|_| kind.ends_with("_api")) {

@@ -43,7 +43,7 @@ pub struct Process {
 
 impl Process {
     /// A yes-or-no setting of [`config`](Self::config).
-    pub fn setting(&self, key: &str) -> Option<bool> {
+    pub(crate) fn setting(&self, key: &str) -> Option<bool> {
         self.config.get(key)?.as_bool()
     }
 }

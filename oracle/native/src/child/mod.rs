@@ -10,5 +10,6 @@ mod parent;
 mod supervisor;
 
 pub use failure::{Failure, FailureKind};
-pub use parent::{Parent, limit_memory};
+pub use parent::Parent;
+pub(crate) use parent::limit_memory;
 pub use supervisor::Child;

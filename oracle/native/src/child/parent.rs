@@ -36,7 +36,7 @@ impl Parent {
     }
 
     /// Waits for one value.
-    pub fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
+    pub(crate) fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
         frame::read(&mut self.0)
     }
 }
@@ -53,7 +53,7 @@ fn restore_fault_signals() {
 
 /// Limits this process's address space, or lifts an earlier limit, within what its own parent
 /// allows.
-pub fn limit_memory(bytes: Option<u64>) -> io::Result<()> {
+pub(crate) fn limit_memory(bytes: Option<u64>) -> io::Result<()> {
     let maximum = process::getrlimit(Resource::As).maximum;
     let current = bytes.into_iter().chain(maximum).min();
     Ok(process::setrlimit(Resource::As, Rlimit { current, maximum })?)

@@ -80,7 +80,7 @@ impl Child {
     }
 
     /// Sends one value. After a failure the child is gone.
-    pub fn send(&mut self, value: &impl Serialize) -> Result<(), Failure> {
+    pub(crate) fn send(&mut self, value: &impl Serialize) -> Result<(), Failure> {
         let link = self.link.get_mut();
         frame::write(link, value).map_err(|error| link.diagnose(&error))
     }

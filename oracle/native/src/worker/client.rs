@@ -43,6 +43,7 @@ impl Limits {
 
 /// One trace to decode.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct Job<'a> {
     /// The trace.
     pub input: Input<'a>,
@@ -52,6 +53,13 @@ pub struct Job<'a> {
     pub listing: Option<&'a Listing>,
     /// What the decode may use.
     pub limits: Limits,
+}
+
+impl<'a> Job<'a> {
+    /// A job whose worker asks for the program piece by piece.
+    pub fn new(input: Input<'a>, isa: &'a dyn Isa, limits: Limits) -> Self {
+        Self { input, isa, listing: None, limits }
+    }
 }
 
 /// A child that has a library loaded. After a [`Failure`] it must be dropped.

@@ -4,7 +4,6 @@ mod amount;
 mod judge;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use rocprof_oracle_formats::Format;
 use serde::de::Error;
@@ -13,7 +12,6 @@ use serde::{Deserialize, Deserializer};
 use amount::Amount;
 
 const VERSION: u32 = 1;
-const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// The formats, ranks and counts that a job must have. `docs/runs.md` describes the keys.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -42,25 +40,6 @@ struct Amounts {
     counts: BTreeMap<String, Amount>,
     kernels: BTreeMap<String, Amount>,
     operations: BTreeMap<String, Amount>,
-}
-
-/// Why a file of expectations cannot be used.
-#[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", path.display())]
-pub struct ExpectationsError {
-    path: PathBuf,
-    cause: String,
-}
-
-impl Expectations {
-    /// Reads a TOML file that holds nothing else.
-    pub fn load(path: &Path) -> Result<Self, ExpectationsError> {
-        let error = |cause: String| ExpectationsError { path: path.to_owned(), cause };
-        let bytes = rocprof_oracle_files::read_limited(path, MAX_FILE_BYTES)
-            .map_err(|cause| error(cause.to_string()))?;
-        let text = String::from_utf8(bytes).map_err(|cause| error(cause.to_string()))?;
-        toml::from_str(&text).map_err(|cause| error(cause.to_string().trim_end().to_owned()))
-    }
 }
 
 fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {

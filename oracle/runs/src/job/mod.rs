@@ -18,8 +18,6 @@ use origins::Origin;
 pub struct Job {
     /// The runs, sorted by name.
     pub runs: Vec<Run>,
-    /// The files that are not output of rocprofv3.
-    pub ignored: Vec<PathBuf>,
 }
 
 /// The files that should tell the same story: those of one process in one counter pass, or
@@ -50,18 +48,13 @@ impl Run {
     }
 }
 
-/// Recognises `files` by their content, and groups them into runs.
+/// Recognises `files` by their content, and groups them into runs. Foreign ones are left out.
 pub fn group(files: &[PathBuf]) -> Job {
-    let (mut recognised, mut ignored) = (Vec::new(), Vec::new());
-    for path in files.iter().collect::<BTreeSet<_>>() {
-        match InputFile::probe(path) {
-            Some(file) => recognised.push(file),
-            None => ignored.push(path.clone()),
-        }
-    }
+    let files = files.iter().collect::<BTreeSet<_>>();
+    let recognised = files.into_iter().filter_map(|path| InputFile::probe(path)).collect();
     let mut runs = runs_of(&file_set::file_sets(recognised));
     runs.sort_by(|one, other| one.name.cmp(&other.name));
-    Job { runs, ignored }
+    Job { runs }
 }
 
 fn runs_of(sets: &[FileSet]) -> Vec<Run> {

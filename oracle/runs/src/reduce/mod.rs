@@ -24,20 +24,19 @@ use failure::Failure;
 
 /// What [`reduce`] made. It displays as a few lines for people, which name no file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Reduction {
     /// How many records are left, counting one that is in several formats once.
-    pub records: usize,
+    records: usize,
     /// The rules that the run and the copy both fail.
-    pub kept: BTreeSet<String>,
+    kept: BTreeSet<String>,
     /// Those of them whose damage was done again to the copy, since it lies outside the records.
-    pub reenacted: BTreeSet<String>,
+    reenacted: BTreeSet<String>,
     /// The rules that only the run fails.
-    pub lost: BTreeSet<String>,
+    lost: BTreeSet<String>,
     /// The rules that only the copy fails.
-    pub added: BTreeSet<String>,
+    added: BTreeSet<String>,
     /// How many more runs of the input fail.
-    pub other_failing_runs: usize,
+    other_failing_runs: usize,
 }
 
 /// Why nothing was written.

@@ -28,7 +28,8 @@ fn each_process_and_each_counter_pass_is_a_run() {
     lab.add_ranks([1], &[Csv]);
     fs::write(lab.folder().join("notes.txt"), "not a run").unwrap();
     assert_eq!(formats_of_runs(&lab), ["json csv", "csv"]);
-    assert_eq!(job_in(lab.folder()).ignored, [lab.file("notes.txt")]);
+    let (job, notes) = (job_in(lab.folder()), lab.file("notes.txt"));
+    assert!(job.runs.iter().all(|run| !run.files().contains(&notes.as_path())));
 
     let lab = Lab::of(plain_sample(), &[Json, Rocpd]);
     move_to(&lab, &lab.file(".json"), "pass_1/70000_results.json");

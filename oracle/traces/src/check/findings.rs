@@ -15,7 +15,7 @@ use crate::{
 impl Comparison {
     /// A finding for each failure and each disagreement of `left` and `right` on `trace`, which
     /// reports call `path`.
-    pub fn findings(
+    pub(crate) fn findings(
         &self,
         path: &Path,
         trace: &Trace<'_>,

@@ -77,7 +77,8 @@ pub struct Comparison {
 impl Comparison {
     /// A short name for each way in which the two differ, such as `wave.instruction.stall` or
     /// `crash`. None means that they agree.
-    pub fn signatures(&self) -> Vec<String> {
+    #[cfg(test)]
+    fn signatures(&self) -> Vec<String> {
         let failures = self.endings.iter().filter_map(Ending::failure).map(|it| match it.kind {
             FailureKind::Crash => "crash",
             FailureKind::Hang => "hang",

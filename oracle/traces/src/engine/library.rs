@@ -108,8 +108,9 @@ impl LibraryPool {
     }
 
     fn job<'a>(&self, trace: &'a Trace<'_>) -> Job<'a> {
-        let (isa, limits) = (trace.isa(), self.limits(trace.bytes()));
-        Job { input: trace.input(), isa, listing: isa.listing(), limits }
+        let mut job = Job::new(trace.input(), trace.isa(), self.limits(trace.bytes()));
+        job.listing = trace.isa().listing();
+        job
     }
 
     fn limits(&self, trace_bytes: u64) -> Limits {

@@ -11,10 +11,10 @@ use rocprof_oracle_sqtt::Architecture;
 use super::code_object::{CodeObject, id_in_name};
 use super::program::{Placed, Table};
 use super::{CodeObjectArg, IsaError, IsaSource, Program, bundle};
-use crate::capture::{entries, folder_and_parent};
+use crate::TraceName;
+use crate::capture::{entries, folder_and_parent, viewer_folder};
 use crate::code_table::CsvHeader;
 use crate::trace::first_bytes;
-use crate::{TraceName, viewer_folder};
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 const LISTINGS: [&str; 2] = ["isa.txt", "isa.txt.gz"];

@@ -81,11 +81,6 @@ impl Program {
         }
     }
 
-    /// The id and the file of each code object.
-    pub fn code_objects(&self) -> Vec<(u64, PathBuf)> {
-        self.objects.iter().map(|placed| (placed.id, placed.object.path.clone())).collect()
-    }
-
     /// Where it comes from or why there is none, for people.
     pub fn describe(&self) -> String {
         let table = self.table.as_ref().map(|table| table.path.display());
@@ -105,7 +100,7 @@ impl Program {
     }
 
     /// The disassembler that has read its code objects so far.
-    pub fn disassembler(&self) -> Option<PathBuf> {
+    pub(crate) fn disassembler(&self) -> Option<PathBuf> {
         self.objects.iter().find_map(|placed| placed.object.tool()).map(PathBuf::from)
     }
 
