@@ -9,10 +9,11 @@ use rustc_hash::FxHashMap;
 
 use super::cause::{Cause, Evidence};
 use super::clock::Hypothesis;
-use super::pairing;
+use super::wave_pairs::pair_waves;
 use super::side::Side;
 use super::spot::{Origin, Spot, issue_time};
 use crate::Trace;
+use crate::compare::pairing::{Pairing, pair};
 use crate::compare::record::{Fields, Frequency, GfxIp, Record, Value};
 
 pub(super) struct Collector<'a> {
@@ -34,7 +35,7 @@ impl<'a> Collector<'a> {
     }
 
     pub(super) fn compare(&mut self, sides: &mut [Side; 2]) -> io::Result<()> {
-        for pair in pairing::waves(sides.each_ref().map(|side| &side.waves[..])) {
+        for pair in pair_waves(sides.each_ref().map(|side| &side.waves[..])) {
             match pair {
                 [Some(old), Some(new)] => self.waves(&sides[0].load(old)?, &sides[1].load(new)?),
                 [Some(old), None] => self.lone_wave(0, &sides[0].load(old)?),
@@ -107,17 +108,14 @@ impl<'a> Collector<'a> {
     }
 
     fn records<R: Record>(&mut self, sides: [&[R]; 2]) {
-        for [old, new] in pairing::records(sides) {
-            match (old.map(|index| &sides[0][index]), new.map(|index| &sides[1][index])) {
-                (Some(old), Some(new)) => self.fields(old, new),
-                (Some(record), None) | (None, Some(record)) => {
-                    let (is_new, time) = (new.is_some(), record.key().time);
-                    self.note(Cause::Presence { kind: R::KIND, is_new }, time, || {
-                        let words = format!("{} {}", R::KIND, record.line());
-                        Spot::of_record(is_new.into(), R::KIND, time, words)
-                    });
-                }
-                (None, None) => {}
+        let Pairing { pairs, unpaired } = pair(sides[0], sides[1]);
+        pairs.into_iter().for_each(|[old, new]| self.fields(old, new));
+        for (side, records) in unpaired.into_iter().enumerate() {
+            for record in records {
+                let time = record.key().time;
+                self.note(Cause::Presence { kind: R::KIND, is_new: side == 1 }, time, || {
+                    Spot::of_record(side, R::KIND, time, format!("{} {}", R::KIND, record.line()))
+                });
             }
         }
     }

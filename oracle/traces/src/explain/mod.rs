@@ -7,7 +7,7 @@
 mod cause;
 mod clock;
 mod collector;
-mod pairing;
+mod wave_pairs;
 mod side;
 mod spot;
 

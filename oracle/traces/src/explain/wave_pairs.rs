@@ -1,11 +1,10 @@
-//! Which old record became which new one, when any of their fields may have changed.
+//! Which old wave became which new one, when any of their fields may have changed.
 
 use std::collections::{BTreeMap, VecDeque};
 
 use super::side::Stored;
-use crate::compare::record::Record;
 
-/// The index of an old record and that of a new one; one may be missing.
+/// The index of an old wave and that of a new one; one may be missing.
 pub(super) type Pair = [Option<usize>; 2];
 
 /// Pairs the indices of `left` that have equal keys, in order, and leaves the others there.
@@ -27,30 +26,8 @@ fn unpaired([old, new]: [Vec<usize>; 2]) -> impl Iterator<Item = Pair> {
     old.into_iter().map(|old| [Some(old), None]).chain(new.into_iter().map(|new| [None, Some(new)]))
 }
 
-/// Pairs records of a fixed size.
-pub(super) fn records<R: Record>(sides: [&[R]; 2]) -> Vec<Pair> {
-    let [old, new] = sides;
-    let in_order = || (0..old.len()).map(|index| [Some(index); 2]).collect();
-    if old == new {
-        return in_order();
-    }
-    let mut left = sides.map(|side| (0..side.len()).collect());
-    let mut pairs = pair_by(&mut left, |side, index| sides[side][index].fingerprint());
-    // When most times have moved, the records that still have a twin have it by chance.
-    let changed_in_order = old.iter().zip(new).filter(|(old, new)| old != new).count();
-    if old.len() == new.len() && 2 * left[0].len() >= changed_in_order {
-        return in_order();
-    }
-    pairs.extend(pair_by(&mut left, |side, index| sides[side][index].key()));
-    if left[0].len() == left[1].len() {
-        pairs.extend(pair_by(&mut left, |_, _| ()));
-    }
-    pairs.extend(unpaired(left));
-    pairs
-}
-
 /// Pairs waves within their slots. One compute unit is traced, so its number is left out.
-pub(super) fn waves(sides: [&[Stored]; 2]) -> Vec<Pair> {
+pub(super) fn pair_waves(sides: [&[Stored]; 2]) -> Vec<Pair> {
     let slot = |wave: &Stored| (wave.head.simd, wave.head.wave_id);
     let mut slots = BTreeMap::<_, [Vec<usize>; 2]>::new();
     for (side, waves) in sides.iter().enumerate() {
