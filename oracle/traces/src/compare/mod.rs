@@ -20,7 +20,7 @@ pub(crate) use digest::Digest;
 pub use disagreement::Disagreement;
 pub use excerpt::{WavePair, WaveView};
 
-use crate::{Ending, Engine, FailureKind, Trace};
+use crate::{Ending, Engine, Trace};
 use evidence::Evidence;
 
 /// The signature when one side succeeded with no record at all, and the other has some.
@@ -72,23 +72,6 @@ pub struct Comparison {
     pub disagreements: Vec<Disagreement>,
     /// False if more differed than fits in memory, so that the counts cover only the start.
     pub complete: bool,
-}
-
-impl Comparison {
-    /// A short name for each way in which the two differ, such as `wave.instruction.stall` or
-    /// `crash`. None means that they agree.
-    #[cfg(test)]
-    fn signatures(&self) -> Vec<String> {
-        let failures = self.endings.iter().filter_map(Ending::failure).map(|it| match it.kind {
-            FailureKind::Crash => "crash",
-            FailureKind::Hang => "hang",
-            FailureKind::Exit => "exit",
-            FailureKind::Flood => "flood",
-            _ => "unavailable",
-        });
-        let disagreements = self.disagreements.iter().map(|it| it.signature.as_str());
-        failures.chain(disagreements).map(str::to_owned).collect()
-    }
 }
 
 /// Decodes `trace` with both engines, and compares every field of every record.

@@ -192,10 +192,14 @@ fn a_long_trace_is_compared_by_digest_and_only_what_differs_is_kept() {
     let trace = Trace::from_bytes(&bytes, &NoIsa);
     let mut seen = Compared::default();
     let comparison = compare_observed(&trace, &old, &new, &mut seen);
-    assert_eq!(comparison.signatures(), ["wave.instruction.category"]);
+    let outcome = |comparison: &Comparison| {
+        assert!(comparison.endings.iter().all(|ending| ending.failure().is_none()));
+        Vec::from_iter(comparison.disagreements.iter().map(|it| it.signature.clone()))
+    };
+    assert_eq!(outcome(&comparison), ["wave.instruction.category"]);
     assert_eq!((comparison.disagreements[0].count, comparison.complete), (50, true));
     assert_eq!((comparison.compared.waves, seen.waves), (5000, 5000));
-    assert_eq!(compare(&trace, &new, &new).signatures(), [""; 0]);
+    assert_eq!(outcome(&compare(&trace, &new, &new)), [""; 0]);
 
     let evidence = evidence::gather(&trace, [&old, &new], 4096, &mut seen);
     assert!(!evidence.complete && evidence.records[0].waves.len() < 40);
