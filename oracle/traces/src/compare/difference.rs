@@ -2,7 +2,8 @@
 
 use rocprof_oracle_records::{Instruction, Records, TimelineEntry, Wave};
 
-use super::pairing::{align, pair};
+use super::alignment::align;
+use super::pairing::pair;
 use super::record::{Fields, Frequency, GfxIp, Record, Value};
 
 /// One field that differs, or one record or entry that only one side has.

@@ -3,7 +3,8 @@
 //! [`evidence`] gets from both the records that may differ, [`pairing`] pairs them by identity,
 //! [`difference`] compares every field of each pair, and [`disagreement`] groups what differs.
 
-pub(crate) mod difference;
+pub(crate) mod alignment;
+mod difference;
 mod digest;
 mod disagreement;
 pub(crate) mod evidence;
