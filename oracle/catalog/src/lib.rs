@@ -11,6 +11,8 @@
 //! let findings = Catalog::parse(listing.as_bytes()).unwrap().check();
 //! assert_eq!(findings[0].rule, "catalog/cycle");
 //! ```
+//!
+//! This crate is a part of the `rocprof-oracle` command, and any release may change its API.
 
 mod check;
 mod diff;

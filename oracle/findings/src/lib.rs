@@ -2,6 +2,8 @@
 //!
 //! A crate defines its rules once, with [`rules!`]. That definition feeds the reports, `explain`
 //! and the policy file.
+//!
+//! This crate is a part of the `rocprof-oracle` command, and any release may change its API.
 
 mod examples;
 mod finding;

@@ -5,6 +5,8 @@
 //! [`replay`] checks again. All three take their decoders from a
 //! [`Checker`](rocprof_oracle_traces::Checker): two libraries are compared with each other, one
 //! with the Rust decoder, and with none the Rust decoder is held to the generator's truth.
+//!
+//! This crate is a part of the `rocprof-oracle` command, and any release may change its API.
 
 #![forbid(unsafe_code)]
 

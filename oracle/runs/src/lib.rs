@@ -2,6 +2,8 @@
 //!
 //! [`group`] sorts files into runs, and [`check`] reads one run and applies the [`rules`].
 //! [`Expectations`] are held against the reports of a whole job.
+//!
+//! This crate is a part of the `rocprof-oracle` command, and any release may change its API.
 
 mod agents;
 mod check;

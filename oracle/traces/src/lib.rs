@@ -3,6 +3,8 @@
 //! An [`Engine`] turns a [`Trace`] into records: the Rust decoder, a library in a child process, or
 //! a recording of one. [`compare`] sets any two against each other, and a [`Checker`] does that for
 //! the files of a capture, with the program that an [`IsaFinder`] finds beside them.
+//!
+//! This crate is a part of the `rocprof-oracle` command, and any release may change its API.
 
 #![forbid(unsafe_code)]
 
