@@ -20,7 +20,7 @@ pub(crate) enum OutputFormat {
 /// Standard output for a stream of results, which must be flushed at the end.
 ///
 /// When the reader goes away, as `head` does, the process ends quietly with status 0. A command
-/// whose status is a verdict uses [`print`] instead.
+/// whose status is a verdict uses [`print()`] instead.
 pub(crate) fn stream() -> impl Write {
     BufWriter::with_capacity(BUFFER_BYTES, Stream(io::stdout().lock()))
 }

@@ -109,4 +109,3 @@ impl Inputs {
         Ok(folder)
     }
 }
-

@@ -60,4 +60,3 @@ impl<'de> Visitor<'de> for RowVisitor {
         Ok(Row { pc: Pc::new(code_object, address), text, line, totals })
     }
 }
-

@@ -105,4 +105,3 @@ fn are_reordered(left: &[Ticket], right: &[Ticket]) -> bool {
             .zip(right)
             .any(|(mine, theirs)| mine.key == theirs.key && mine.hash != theirs.hash)
 }
-

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::cause::{Cause, Evidence};
 use super::clock::Hypothesis;
-use super::wave_pairs::pair_waves;
 use super::side::Side;
 use super::spot::{Origin, Spot, issue_time};
+use super::wave_pairs::pair_waves;
 use crate::Trace;
 use crate::compare::pairing::{Pairing, pair};
 use crate::compare::record::{Fields, Frequency, GfxIp, Record, Value};

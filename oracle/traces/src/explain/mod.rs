@@ -7,9 +7,9 @@
 mod cause;
 mod clock;
 mod collector;
-mod wave_pairs;
 mod side;
 mod spot;
+mod wave_pairs;
 
 use std::collections::BTreeMap;
 use std::io;
