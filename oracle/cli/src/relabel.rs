@@ -26,9 +26,9 @@ where
         .collect();
 
     for finding in result.as_mut().iter_mut().filter(|finding| finding.reproduce.is_some()) {
-        let path = finding.path.as_deref().unwrap_or_default();
-        if let Some((_, shown)) = names.iter().find(|(folder, _)| path.starts_with(folder)) {
-            let archive = Path::new(shown).ancestors().find(|it| it.is_file());
+        let shown = inputs.shown(finding.path.as_deref().unwrap_or_default().as_ref());
+        if let Some(unpacked) = inputs.unpacked().iter().find(|it| shown.starts_with(&it.shown)) {
+            let archive = unpacked.shown.ancestors().find(|it| it.is_file());
             let words = ["check"].into_iter().chain(archive.and_then(Path::to_str));
             *finding = finding.clone().with_command(words.chain(flags.iter().map(String::as_str)));
         }
