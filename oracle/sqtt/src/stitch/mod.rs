@@ -6,6 +6,7 @@
 mod barrier_wait;
 mod class;
 mod program;
+mod scaled_matrix;
 mod walk;
 
 use rocprof_oracle_records::{Category, Isa};

@@ -1,9 +1,12 @@
 //! The part of the program that waves have reached, each instruction classified once.
 
-use rocprof_oracle_records::{Category, Isa, Pc};
+use std::ops::Range;
+
+use rocprof_oracle_records::{Category, Instruction, Isa, Pc, Wave};
 use rustc_hash::FxHashMap;
 
 use super::class::{Class, branch_distance, classify};
+use super::scaled_matrix::include_scale_load;
 use crate::Profile;
 use crate::profile::Switch;
 
@@ -11,23 +14,29 @@ use crate::profile::Switch;
 pub(super) type LineId = u32;
 /// Stands for every place without code. It accepts no record.
 pub(super) const NO_CODE: LineId = 0;
-/// Stands for a link that has not been followed yet. It accepts no record either.
-const NOT_LINKED: LineId = 1;
+/// The index of a [`Link`].
+type LinkId = u32;
 
-/// What the fast loop needs of an instruction.
+/// What the fast loop needs of an instruction that leaves a record. Links are in the order in
+/// which waves first reached them, so that most lead to the next.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
-pub(super) struct Link {
-    pub(super) pc: Pc,
-    /// The instruction that leaves the next record: after a JUMP the second, else the first.
-    pub(super) then: [LineId; 2],
+struct Link {
+    pc: Pc,
     /// A bit for each category that simply is this instruction's record.
-    pub(super) accepts: u32,
+    accepts: u32,
+    /// Those of them that are known to lead to the next link.
+    goes_straight: u32,
+    line: LineId,
 }
 
-/// The rest.
+/// An instruction.
 #[derive(Clone, Copy)]
 pub(super) struct Line {
+    pc: Pc,
+    link: LinkId,
+    /// The instruction that leaves the next record: after a JUMP the second, else the first.
+    then: [Option<LineId>; 2],
     pub(super) class: Class,
     next: Pc,
     target: Pc,
@@ -60,7 +69,7 @@ pub(super) struct Program<'a> {
     profile: Profile,
     pub(super) gfxip: u64,
     ids: FxHashMap<Pc, LineId>,
-    pub(super) links: Vec<Link>,
+    links: Vec<Link>,
     pub(super) lines: Vec<Line>,
 }
 
@@ -69,7 +78,6 @@ pub(super) fn plain_records(class: Class, profile: Profile) -> u32 {
     let bit = |category: Category| 1 << category.0;
     match class {
         Class::Plain(Category::IMMED) => bit(Category::IMMED) | bit(Category::MESSAGE),
-
         Class::Plain(Category::VMEM) if !profile.has(Switch::GlobalIsFlat) => {
             bit(Category::VMEM) | bit(Category::FLAT)
         }
@@ -81,8 +89,11 @@ pub(super) fn plain_records(class: Class, profile: Profile) -> u32 {
 
 impl<'a> Program<'a> {
     pub(super) fn new(isa: &'a dyn Isa, profile: Profile) -> Self {
-        let link = Link { pc: Pc::UNKNOWN, then: [NO_CODE; 2], accepts: 0 };
+        let link = Link { pc: Pc::UNKNOWN, accepts: 0, goes_straight: 0, line: NO_CODE };
         let line = Line {
+            pc: Pc::UNKNOWN,
+            link: 0,
+            then: [Some(NO_CODE); 2],
             class: Class::Unknown,
             next: Pc::UNKNOWN,
             target: Pc::UNKNOWN,
@@ -90,7 +101,7 @@ impl<'a> Program<'a> {
             is_landmark: false,
             barrier_wait: BarrierWait::No,
         };
-        let (links, lines) = (vec![link; 2], vec![line; 2]);
+        let (links, lines) = (vec![link], vec![line]);
         Self { isa, profile, gfxip: 0, ids: FxHashMap::default(), links, lines }
     }
 
@@ -99,7 +110,7 @@ impl<'a> Program<'a> {
     }
 
     pub(super) fn pc(&self, id: LineId) -> Pc {
-        self.links[id as usize].pc
+        self.lines[id as usize].pc
     }
 
     pub(super) fn find(&mut self, pc: Pc) -> LineId {
@@ -121,7 +132,16 @@ impl<'a> Program<'a> {
         let distance = if class == Class::Branch { branch_distance(text)? } else { 0 };
         let is_wait = text.starts_with("s_waitcnt");
         let is_barrier_wait = text.starts_with("s_barrier_wait") && self.gfxip != 9;
+        let (id, mut link) = (self.lines.len() as LineId, 0);
+        if !matches!(class, Class::Silent | Class::Unknown) {
+            let accepts = if is_barrier_wait { 0 } else { plain_records(class, self.profile) };
+            link = self.links.len() as LinkId;
+            self.links.push(Link { pc, accepts, goes_straight: 0, line: id });
+        }
         self.lines.push(Line {
+            pc,
+            link,
+            then: [None; 2],
             class,
             // No instruction is shorter than a word, and one of no length would lead to itself.
             next: Pc { address: pc.address.wrapping_add(instruction.size.max(1)), ..pc },
@@ -130,15 +150,15 @@ impl<'a> Program<'a> {
             is_landmark: (is_wait || text.contains("_load_")) && !text.contains("scratch_"),
             barrier_wait: if is_barrier_wait { BarrierWait::Undecided } else { BarrierWait::No },
         });
-        let accepts = if is_barrier_wait { 0 } else { plain_records(class, self.profile) };
-        self.links.push(Link { pc, then: [NOT_LINKED; 2], accepts });
-        Some(self.lines.len() as LineId - 1)
+        Some(id)
     }
 
     /// Gives an instruction another class from now on.
     pub(super) fn reclassify(&mut self, id: LineId, class: Class) {
-        self.lines[id as usize].class = class;
-        self.links[id as usize].accepts = plain_records(class, self.profile);
+        let line = &mut self.lines[id as usize];
+        let link = &mut self.links[line.link as usize];
+        (line.class, line.then) = (class, [None; 2]);
+        (link.accepts, link.goes_straight) = (plain_records(class, self.profile), 0);
     }
 
     pub(super) fn next_pc(&self, id: LineId) -> Pc {
@@ -169,8 +189,7 @@ impl<'a> Program<'a> {
     /// `None` if `id` jumps to where there is no code.
     pub(super) fn follow(&mut self, id: LineId, category: Category) -> Option<LineId> {
         let way = usize::from(category == Category::JUMP);
-        let known = self.links[id as usize].then[way];
-        if known != NOT_LINKED {
+        if let Some(known) = self.lines[id as usize].then[way] {
             return Some(known);
         }
         let after = self.after(id, category);
@@ -178,27 +197,51 @@ impl<'a> Program<'a> {
             return None;
         }
         let heard = self.first_heard(after);
-        self.links[id as usize].then[way] = heard;
+        self.lines[id as usize].then[way] = Some(heard);
+        let link = self.lines[id as usize].link;
+        if self.lines[heard as usize].link == link + 1 {
+            let (link, jump) = (&mut self.links[link as usize], 1 << Category::JUMP.0);
+            link.goes_straight |= link.accepts & if way == 1 { jump } else { !jump };
+        }
         Some(heard)
     }
 
-    /// Gives `records` their PCs from `id` on, for as long as each plainly is its instruction's
-    /// and the way on is known. Returns how many that were, and the instruction after them.
+    /// Gives the records in `range` their PCs from `id` on, for as long as each plainly is its
+    /// instruction's and the way on is known. Returns the next record and its instruction.
     #[inline(never)]
     pub(super) fn run(
         &self,
         mut id: LineId,
-        records: &mut [rocprof_oracle_records::Instruction],
+        wave: &mut Wave,
+        range: Range<usize>,
     ) -> (usize, LineId) {
-        for (count, record) in records.iter_mut().enumerate() {
-            let (link, category) = (&self.links[id as usize], record.category());
-            let then = link.then[usize::from(category == Category::JUMP)];
-            if link.accepts >> (category.0 & 31) & 1 == 0 || then == NOT_LINKED {
-                return (count, id);
+        let bit = |record: &Instruction| 1u32.wrapping_shl(record.category().0.into());
+        let mut index = range.start;
+        loop {
+            let links = &self.links[self.lines[id as usize].link as usize..];
+            let straight = (wave.instructions[index..range.end].iter_mut().zip(links))
+                .take_while(|(record, link)| link.goes_straight & bit(record) != 0)
+                .map(|(record, link)| record.pc = link.pc)
+                .count();
+            let link = &links[straight];
+            if straight > 0 {
+                (index, id) = (index + straight, link.line);
             }
-            record.pc = link.pc;
-            id = then;
+            let line = &self.lines[id as usize];
+            let Some(record) = wave.instructions[..range.end].get_mut(index) else { break };
+            let category = record.category();
+            let is_scaled = line.class == Class::ScaledMatrix && category == Category::VALU;
+            match line.then[usize::from(category == Category::JUMP)] {
+                Some(then) if is_scaled || link.accepts & bit(record) != 0 => {
+                    (record.pc, id) = (link.pc, then);
+                }
+                _ => break,
+            }
+            if is_scaled {
+                include_scale_load(wave, index);
+            }
+            index += 1;
         }
-        (records.len(), id)
+        (index, id)
     }
 }

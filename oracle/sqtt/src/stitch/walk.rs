@@ -5,6 +5,7 @@ use rocprof_oracle_records::{Category, Instruction, Wave};
 use super::barrier_wait::{self, Gap};
 use super::class::Class;
 use super::program::{BarrierWait, LineId, NO_CODE, Program, plain_records};
+use super::scaled_matrix::include_scale_load;
 use crate::profile::Switch;
 use crate::waves::{Anchor, PENDING, UnstitchedWave};
 use crate::{Cause, Profile};
@@ -97,14 +98,10 @@ impl<'w, 'a> Walk<'w, 'a> {
             }
             let next_anchor =
                 self.anchors.first().map_or(length, |anchor| anchor.index.min(length));
-            if let Some(records) = self.wave.instructions.get_mut(self.index..next_anchor)
-                && self.misses < MAX_MISSES
-                && !self.has_stray_pcs
-            {
-                let count;
-                (count, self.line) = self.program.run(self.line, records);
-                self.index += count;
-                self.misses *= u32::from(count == 0);
+            if self.index < next_anchor && self.misses < MAX_MISSES && !self.has_stray_pcs {
+                let from = self.index;
+                (self.index, self.line) = self.program.run(self.line, self.wave, from..next_anchor);
+                self.misses *= u32::from(self.index == from);
             }
         }
         Ok(self.index)
@@ -214,7 +211,7 @@ impl<'w, 'a> Walk<'w, 'a> {
                 Verdict::Fits
             }
             (Class::ScaledMatrix, Category::VALU) => {
-                self.include_scale_load();
+                include_scale_load(self.wave, self.index);
                 Verdict::Fits
             }
             (Class::TwoPartBarrier, Category::MESSAGE) => {
@@ -260,23 +257,5 @@ impl<'w, 'a> Walk<'w, 'a> {
             NO_CODE => Err(Cause::NoCodeAfter(self.program.pc(id))),
             next => Ok(self.program.line(next).class == Class::Plain(first.category())),
         }
-    }
-
-    /// Gives a scaled matrix instruction the 4 cycles of its first half, where there is room.
-    fn include_scale_load(&mut self) {
-        let (earlier, rest) = self.wave.instructions.split_at_mut(self.index);
-        let [record, later @ ..] = rest else { return };
-        let room_from = earlier.last().map_or(self.wave.begin_time, Instruction::end);
-        let room_until = later.first().map_or(self.wave.end_time, |next| next.time);
-        let extra = if record.time > room_from {
-            let has_room_after = record.end() < room_until;
-            record.time -= 4;
-            if has_room_after { 8 } else { 4 }
-        } else if record.end() + 4 <= room_until {
-            4
-        } else {
-            0
-        };
-        record.duration = record.duration.wrapping_add(extra);
     }
 }
