@@ -8,7 +8,7 @@
 //! raw 0f3                            # groups of 4 bits, in stream order
 //! ```
 //!
-//! [`print`] and then [`assemble`] give back the same bytes, whatever they were.
+//! [`print()`] and then [`assemble`] give back the same bytes, whatever they were.
 
 mod parse;
 mod print;

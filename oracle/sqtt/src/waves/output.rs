@@ -140,10 +140,14 @@ impl<'a> Output<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn other_simd(&mut self, record: OtherSimd) {
-        self.other_simd.push(record);
-        if self.other_simd.len() >= BATCH {
-            flush!(self.other_simd as OtherSimd);
+    pub(super) fn other_simd<T>(&mut self, mut items: &[T], record: impl Fn(&T) -> OtherSimd) {
+        while !items.is_empty() {
+            let fitting;
+            (fitting, items) = items.split_at(items.len().min(BATCH - self.other_simd.len()));
+            self.other_simd.extend(fitting.iter().map(&record));
+            if self.other_simd.len() == BATCH {
+                flush!(self.other_simd as OtherSimd);
+            }
         }
     }
 
@@ -276,7 +280,6 @@ impl<'a> Output<'a> {
         for wave in open_waves {
             self.wave(wave, &registers.code_objects)?;
         }
-
         self.flush_waves(&registers.code_objects)?;
         self.report_loss();
         self.report_frequency(frequency);

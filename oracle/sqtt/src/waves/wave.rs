@@ -8,6 +8,7 @@ use crate::profile::Switch;
 
 /// The PC of one instruction, from which those of the next ones follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Anchor {
     /// The instruction's place in its wave.
     pub index: usize,
@@ -114,17 +115,6 @@ impl UnstitchedWave {
         self.anchors.iter_mut().for_each(|anchor| anchor.pc = code_objects.place_late(anchor.pc));
     }
 
-    /// Adds `cycles` of `state` to the timeline, to its last entry if that has the same state.
-    #[inline(always)]
-    pub(super) fn spend(&mut self, state: WaveState, cycles: i64) {
-        match self.wave.timeline.last_mut() {
-            Some(last) if last.state == state => {
-                last.duration = last.duration.wrapping_add(cycles as i32);
-            }
-            _ => self.wave.timeline.push(TimelineEntry { state, duration: cycles as i32 }),
-        }
-    }
-
     /// Appends a record. Like AMD's records, ours keep only the low bits of absurd lengths.
     #[inline(always)]
     pub(super) fn record(&mut self, time: i64, category: Category, stall: i64, duration: i64) {
@@ -143,5 +133,16 @@ impl UnstitchedWave {
             + self.wave.timeline.len() / 4
             + self.anchors.len()
             + self.raw_anchors.len()
+    }
+}
+
+/// Adds `cycles` of `state` to a timeline, to its last entry if that has the same state.
+#[inline(always)]
+pub(super) fn spend(timeline: &mut Vec<TimelineEntry>, state: WaveState, cycles: i64) {
+    match timeline.last_mut() {
+        Some(last) if last.state == state => {
+            last.duration = last.duration.wrapping_add(cycles as i32);
+        }
+        _ => timeline.push(TimelineEntry { state, duration: cycles as i32 }),
     }
 }

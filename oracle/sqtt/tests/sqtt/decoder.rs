@@ -129,3 +129,23 @@ fn waves_can_be_stitched_later() {
     assert!(Stitcher::new(Profile::default(), &trace.listing).stitch(&mut kept.0[0]).unwrap());
     assert_eq!(pcs(&kept), [Pc::new(0, 260), Pc::new(0, 268)]);
 }
+
+#[test]
+fn a_wave_keeps_its_times_over_many_instructions_and_a_long_silence() {
+    const SILENCE: i64 = 1 << 40;
+    let work = "valu delta=1 repeat=999; wave_ready slots=1 delta=1; valu delta=3;\
+                inst op=189 delta=1 repeat=600;";
+    let trace = bytes(&format!(
+        "sqtt 1 gfx12; header version=4; wave_start; {work} timestamp value={SILENCE}; {work}"
+    ));
+    let records = decode(&trace[..], Profile::default()).0;
+    let twice = |times: Vec<i64>| {
+        [0, 1603 + SILENCE]
+            .into_iter()
+            .flat_map(move |start| times.clone().into_iter().map(move |time| start + time))
+    };
+    let instructions = &records.waves[0].instructions;
+    assert!(instructions.iter().map(|record| record.time).eq(twice((1..=1000).collect())));
+    assert_eq!([998, 999, 1999].map(|index| instructions[index].stall()), [0, 3, 3]);
+    assert!(records.other_simd.iter().map(|record| record.time).eq(twice((1004..=1603).collect())));
+}

@@ -10,7 +10,6 @@ use super::output::Output;
 use super::registers::{MARKER_REGISTER, Marker, Pipe, Registers};
 use super::wave::{Launch, Place};
 use crate::Architecture::Gfx9;
-
 use crate::packet::window::Window;
 use crate::packet::{Field, Kind, Layout};
 use crate::profile::Switch;

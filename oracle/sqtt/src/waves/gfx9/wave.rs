@@ -7,7 +7,7 @@ use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, Wave, Wav
 
 use crate::profile::Switch;
 use crate::waves::UnstitchedWave;
-use crate::waves::wave::{Launch, PENDING, Place};
+use crate::waves::wave::{Launch, PENDING, Place, spend};
 use crate::{Cause, Profile};
 
 const WRITES_PC: u64 = 7;
@@ -125,7 +125,7 @@ impl Slot {
             _ => self.immediate(before, time),
         }
         if time > self.mark {
-            self.wave.spend(before, time - self.mark);
+            spend(&mut self.wave.wave.timeline, before, time - self.mark);
             self.mark = time;
         }
     }
@@ -144,7 +144,7 @@ impl Slot {
         let cycles = 4 + time - start;
         self.wave.record(start, Category::IMMED, cycles, cycles);
         if self.mark < start {
-            self.wave.spend(before, start - self.mark);
+            spend(&mut self.wave.wave.timeline, before, start - self.mark);
         }
         let wait = TimelineEntry { state: WaveState::WAIT, duration: cycles as i32 };
         self.wave.wave.timeline.push(wait);

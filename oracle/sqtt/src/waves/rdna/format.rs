@@ -3,8 +3,11 @@
 //! A header may come again in mid-trace. AMD's decoder then goes on splitting packets as before,
 //! but reads their fields as the new version has them, so these are looked up at run time.
 
+use rocprof_oracle_records::EventKind;
+
 use crate::Architecture::{self, Gfx10, Gfx11, Gfx12, Gfx1250};
 use crate::Profile;
+use crate::packet::dispatch::Dispatch;
 use crate::packet::{Bits, Field, Kind, Layout};
 use crate::profile::Switch;
 use crate::waves::wave::Place;
@@ -60,8 +63,42 @@ pub(super) struct ShaderDataBits {
 }
 
 #[derive(Clone, Copy)]
+pub(super) struct MiscBits {
+    pub(super) lost: Bits,
+    pub(super) save_context: Bits,
+    pub(super) cluster: Bits,
+    pub(super) cluster_first: Bits,
+    pub(super) cluster_last: Bits,
+    pub(super) events: [(Bits, EventKind); 8],
+}
+
+impl MiscBits {
+    fn new(architecture: Architecture) -> Self {
+        let bits = |field| Layout::bits_of(architecture, Kind::Misc, field);
+        let events = [
+            (Field::Lost, EventKind::PACKET_LOSS),
+            (Field::SaveContext, EventKind::SAVE_CONTEXT),
+            (Field::StallBegin, EventKind::TT_STALL_BEGIN),
+            (Field::StallEnd, EventKind::TT_STALL_END),
+            (Field::DidtBegin, EventKind::DIDT_STALL_BEGIN),
+            (Field::DidtEnd, EventKind::DIDT_STALL_END),
+            (Field::GcRinse, EventKind::GC_RINSE),
+            (Field::SpmSample, EventKind::SPM_SAMPLE),
+        ];
+        Self {
+            lost: bits(Field::Lost),
+            save_context: bits(Field::SaveContext),
+            cluster: bits(Field::Cluster),
+            cluster_first: bits(Field::ClusterFirst),
+            cluster_last: bits(Field::ClusterLast),
+            events: events.map(|(field, kind)| (bits(field), kind)),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
 pub(super) struct Format {
-    /// The architecture whose ops, header and `misc` packets these are.
+    /// The architecture whose ops and header these are.
     pub(super) architecture: Architecture,
     /// Whether markers also come with the mark of compute registers.
     pub(super) is_gfx10: bool,
@@ -72,8 +109,7 @@ pub(super) struct Format {
     /// 1 if that bit of a `valu` packet does.
     pub(super) valu_doubling: u64,
     pub(super) immediate_slot: Bits,
-    /// The bits of a `misc` packet that say more than its delta.
-    pub(super) misc_flags: u64,
+    pub(super) misc: MiscBits,
     pub(super) start: StartBits,
     pub(super) end: PlaceBits,
     /// The long packet, then the short one.
@@ -87,7 +123,6 @@ impl Format {
             3 => (Gfx11, Gfx11),
             4 => (Gfx12, Gfx12),
             _ if profile.has(Switch::Gfx1250) => (Gfx1250, Gfx1250),
-
             _ => (Gfx10, Gfx12),
         };
         let in_bit_3 = profile.has(Switch::ShaderArrayInBit3);
@@ -116,11 +151,7 @@ impl Format {
             inst_doubling: if doubles { inst(Field::Half) } else { Bits::default() },
             valu_doubling: doubles.into(),
             immediate_slot: Layout::bits_of(architecture, Kind::ImmOne, Field::Slot),
-            misc_flags: Layout::of(architecture, Kind::Misc)
-                .into_iter()
-                .flat_map(|misc| misc.fields)
-                .filter(|(field, _)| *field != Field::Delta)
-                .fold(0, |all, (_, bits)| all | bits.max() << bits.low()),
+            misc: MiscBits::new(if version > 2 { architecture.max(Gfx11) } else { Gfx10 }),
             start: StartBits {
                 place: PlaceBits::new(for_places, Kind::WaveStart, in_bit_3),
                 me: start(Field::Me),
@@ -131,5 +162,26 @@ impl Format {
             end: PlaceBits::new(architecture, Kind::WaveEnd, in_bit_3),
             shader_data: [Kind::ShaderData, Kind::ShaderDataShort].map(shader_data),
         }
+    }
+
+    /// By first byte: the bits that tell what a common packet means, and none of any other.
+    pub(super) fn telling_bits(&self, architecture: Architecture, table: &Dispatch) -> [u32; 256] {
+        let mask = |bits: Bits| (bits.max() << bits.low()) as u32;
+        let unchanged = |kind, field| mask(Layout::bits_of(Gfx10, kind, field));
+        let valu = unchanged(Kind::Valu, Field::Slot) | unchanged(Kind::Valu, Field::Half);
+        let inst = mask(self.inst_slot) | mask(self.inst_op) | mask(self.inst_doubling);
+        let set = unchanged(Kind::WaveReady, Field::Slots);
+        table.layouts.map(|layout| {
+            let fields = match layout.kind {
+                // These change the ranks by which gfx1250 names waves.
+                Kind::Valu | Kind::Inst if architecture == Gfx1250 => return 0,
+                Kind::Valu => valu,
+                Kind::Inst => inst,
+                Kind::ImmOne => mask(self.immediate_slot),
+                Kind::WaveReady | Kind::Immediate => set,
+                _ => return 0,
+            };
+            fields | ((1 << layout.tag_bits) - 1)
+        })
     }
 }

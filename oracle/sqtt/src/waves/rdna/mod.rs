@@ -4,9 +4,12 @@
 //! no branch to guess, and drops the many packets that only move the clock; the second finds its
 //! input ready, so that its wrong guesses are cheap.
 
+mod deed;
 mod engine;
 mod format;
+mod memo;
 mod ops;
+mod queues;
 mod skim;
 mod slots;
 mod split;
@@ -15,9 +18,7 @@ mod token;
 mod wave;
 
 use super::output::Output;
-
 use crate::packet::window::Window;
-
 use crate::{Architecture, DecodeError, Profile};
 use engine::Engine;
 use split::Splitter;

@@ -44,12 +44,14 @@ pub(super) struct Rates {
     pub(super) transcendental: u32,
 }
 
-pub(super) struct Ops([Op; 512]);
+pub(super) struct Ops([Op; Ops::COUNT]);
 
 impl Ops {
+    pub(super) const COUNT: usize = 512;
+
     #[inline(always)]
     pub(super) fn get(&self, op: u64) -> Op {
-        self.0[op as usize % 512]
+        self.0[op as usize % Self::COUNT]
     }
 
     pub(super) fn new(architecture: Architecture, rates: Rates, profile: Profile) -> Self {

@@ -3,60 +3,86 @@
 //! Stepping from packet to packet is slow, since each step waits for two loads: the packet's tag,
 //! then its length. Here the only thing that one byte hands to the next is how many nibbles of a
 //! packet are still to come. A byte's row holds the next such count for every present one, so that
-//! the wait is one shift.
+//! the wait is one shift. Once the starts are known, vectors work out the times.
 
+use std::array::from_fn;
 use std::sync::OnceLock;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{mask8x64, u8x16, u8x64, u64x8};
+
 use super::token::{CLOCK_ONLY, IDLE, KindSet};
+use crate::packet::Kind;
 use crate::packet::dispatch::{Dispatch, Step};
 use crate::{Architecture, Profile};
 
 /// The longest packet that is found here.
 pub(super) const MAX_NIBBLES: u64 = 6;
-/// The state after a byte in which another packet starts.
-const STOP: u8 = 7;
-/// The bits that a state takes in a row. States are kept multiplied by this.
-const STATE_BITS: u8 = 8;
-
-/// What a packet that starts in a byte contributes.
-mod note {
-    pub(super) const DELTA: u32 = 0x1f;
-    pub(super) const IDLE: u32 = 0x20;
-    /// It starts in the byte's high half.
-    pub(super) const HIGH: u32 = 0x40;
-    pub(super) const KEPT: u32 = 0x80;
-}
-
 /// The most bytes that one run looks at.
 pub(super) const RUN_BYTES: usize = 512;
+const BLOCK_BYTES: usize = 64;
+/// After how many bytes a run looks whether it has met a long packet.
+const STRIDE: usize = 16;
+/// The cycles of this many bytes add up to less than 256.
+const GROUP_BYTES: usize = 8;
 
 /// Memory for a run.
-pub(super) struct Scratch {
-    /// By byte.
-    notes: [u8; RUN_BYTES],
-    /// By byte: the cycles from the start of its group of 8 to its packet.
-    cycles_in_group: [[u8; 8]; RUN_BYTES / 8],
+pub(super) type Notes = [u8; RUN_BYTES + BLOCK_BYTES];
+
+/// What is noted of each byte.
+mod note {
+    /// The nibbles still to come after it. Being multiplied by 8, they select a note in a row.
+    pub(super) const STATE: u8 = 0x38;
+    /// The state from the start of a longer packet on.
+    pub(super) const STOP: u8 = STATE;
+    /// A packet starts in it.
+    pub(super) const START: u8 = 0x40;
+    /// That packet starts in its high half.
+    pub(super) const HIGH: u8 = 0x80;
 }
 
-impl Default for Scratch {
-    fn default() -> Self {
-        Self { notes: [0; _], cycles_in_group: [[0; _]; _] }
-    }
+/// What a packet's first nibble, its tag, says about it.
+mod tag {
+    /// Its delta, if the second nibble is zero.
+    pub(super) const CYCLES: u8 = 0x1f;
+    pub(super) const IDLE: u8 = 0x40;
+    pub(super) const KEPT: u8 = 0x80;
+}
+
+/// How the second nibble adds to the delta of some packets.
+#[derive(Clone, Copy, Default)]
+struct DeltaRule {
+    /// By tag: all ones where the rule applies.
+    applies: [u8; 16],
+    cycles: [u8; 16],
 }
 
 /// How a run ended.
 pub(super) struct Run {
     /// The position of the next packet, in nibbles from the first byte.
     pub(super) next: u64,
+    /// Whether a long packet ended it.
+    pub(super) is_stopped: bool,
     pub(super) clock: i64,
     pub(super) saw_idle_packet: bool,
 }
 
 pub(super) struct Skimmer {
-    /// By byte: the state after it, for each state before it.
+    /// By byte: its note, for each state before it.
     rows: [u64; 256],
-    /// By a byte and the next nibble: its note in state 0, and above that its note in state 1.
-    notes: [u16; 4096],
+    tags: [u8; 16],
+    rules: [DeltaRule; 5],
+}
+
+/// What the vectors found in a block.
+struct Block {
+    /// A bit for each byte in which a kept packet starts.
+    kept: u64,
+    has_idle_packet: bool,
+    /// By byte: the bit at which its packet starts.
+    shifts: [u8; BLOCK_BYTES],
+    /// By byte: the cycles from the start of its group to its packet.
+    cycles: [u8; BLOCK_BYTES],
 }
 
 impl Skimmer {
@@ -72,123 +98,204 @@ impl Skimmer {
     }
 
     fn new(steps: &[Step; 256], kept: KindSet) -> Self {
+        let flags = |kind: Kind| {
+            u8::from(IDLE.has(kind)) * tag::IDLE + u8::from(kept.has(kind)) * tag::KEPT
+        };
         // A packet is short if its first nibble gives its length and its first byte its delta.
-        let lengths: [Option<u8>; 16] = std::array::from_fn(|tag| {
-            let length = steps[tag].nibbles;
-            let is_short = |step: &Step| {
-                step.nibbles == length
+        let lengths: [Option<u8>; 16] = from_fn(|tag| {
+            let Step { nibbles, kind, .. } = steps[tag];
+            let is_alike = |step: &Step| {
+                (step.nibbles, flags(step.kind)) == (nibbles, flags(kind))
                     && step.delta(u64::MAX) == step.delta(0xff)
-                    && (length > 1 || CLOCK_ONLY.has(step.kind))
+                    && (nibbles > 1 || CLOCK_ONLY.has(step.kind))
             };
-            let all_short = steps[tag..].iter().step_by(16).all(is_short);
-            (all_short && u64::from(length) <= MAX_NIBBLES).then_some(length)
+            let all_alike = steps[tag..].iter().step_by(16).all(is_alike);
+            (all_alike && u64::from(nibbles) <= MAX_NIBBLES).then_some(nibbles)
         });
-        let after_nibble = |state: u8, nibble: usize| match state {
-            0 => lengths[nibble & 15].map_or(STOP, |length| length - 1),
-            STOP => STOP,
-            _ => state - 1,
-        };
-        let note = |first_byte: usize, half: u32| {
-            let step = steps[first_byte & 0xff];
-            let flag = |set: KindSet, flag: u32| if set.has(step.kind) { flag } else { 0 };
-            let delta = step.delta(first_byte as u64 & 0xff) as u32 & note::DELTA;
-            (delta | half | flag(IDLE, note::IDLE) | flag(kept, note::KEPT)) as u16
-        };
+        let delta = |first_byte: usize| steps[first_byte].delta(first_byte as u64) as u8;
+        let mut rules = [DeltaRule::default(); _];
+        for tag in (0..16).filter(|&tag| lengths[tag].is_some()) {
+            let cycles = from_fn(|second| delta(second << 4 | tag) - delta(tag));
+            if cycles != [0; _] {
+                let mut free_or_alike =
+                    rules.iter_mut().filter(|rule| [cycles, [0; _]].contains(&rule.cycles));
+                let rule = free_or_alike.next().expect("no architecture has more rules");
+                (rule.applies[tag], rule.cycles) = (u8::MAX, cycles);
+            }
+        }
         Self {
-            rows: std::array::from_fn(|byte| {
-                let next = |state| after_nibble(after_nibble(state as u8, byte), byte >> 4);
-                u64::from_le_bytes(std::array::from_fn(|state| next(state) * STATE_BITS))
+            rows: from_fn(|byte| {
+                u64::from_le_bytes(from_fn(|state| note_of(byte, state as u8, &lengths)))
             }),
-            notes: std::array::from_fn(|bits| {
-                let high = note(bits >> 4, note::HIGH);
-                high << STATE_BITS
-                    | if lengths[bits & 15] == Some(1) { high } else { note(bits, 0) }
-            }),
+            tags: from_fn(|tag| delta(tag) & tag::CYCLES | flags(steps[tag].kind)),
+            rules,
         }
     }
 
+    /// Whether the packet in `word` is short.
+    pub(super) fn finds(&self, word: u64) -> bool {
+        self.rows[word as usize & 15] as u8 != note::STOP
+    }
+
     /// Goes through the first `length` of `bytes`, from the high half of the first if `is_odd`,
-    /// until a packet is not short. `length` is at most [`RUN_BYTES`], and `bytes` is longer.
+    /// until a packet is not short. `length` is at most [`RUN_BYTES`], and `bytes` is more than a
+    /// block longer.
     ///
-    /// `keep` gets each kept packet: its first 56 bits or more, and its time.
+    /// `keep` gets each kept packet: its first 28 bits or more, and its time.
     #[inline(always)]
     pub(super) fn run(
         &self,
-        bytes: &[u8],
-        length: usize,
-        is_odd: bool,
+        simd: impl Simd,
+        (bytes, length, is_odd): (&[u8], usize, bool),
         mut clock: i64,
-        scratch: &mut Scratch,
+        notes: &mut Notes,
         mut keep: impl FnMut(u64, i64),
     ) -> Run {
-        const LANES: u64 = u64::from_le_bytes([1; 8]);
-        let (passed, state) = self.take_notes(&bytes[..=length], is_odd, &mut scratch.notes);
-        if let Some(last) = scratch.notes.as_chunks_mut::<8>().0.get_mut(passed / 8) {
-            *last = (u64::from_le_bytes(*last) & ((1 << (8 * (passed % 8))) - 1)).to_le_bytes();
-        }
-        let mut all_notes = 0;
-        // The notes of 8 bytes are added up by one multiplication, and their marks gathered by
-        // another, so that only kept packets cost more.
-        for first in (0..passed).step_by(64) {
-            let (mut kept, mut group_starts) = (0u64, [0i64; 8]);
-            for (lane, group) in (first / 8..passed.div_ceil(8)).take(8).enumerate() {
-                let notes = u64::from_le_bytes(scratch.notes.as_chunks().0[group]);
-                let sums = (notes & (LANES * u64::from(note::DELTA))).wrapping_mul(LANES);
-                let marks = (notes / u64::from(note::KEPT)) & LANES;
-                kept |= marks.wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * lane);
-                (scratch.cycles_in_group[group], group_starts[lane]) = (sums.to_le_bytes(), clock);
-                clock = clock.wrapping_add((sums >> 56) as i64);
-                all_notes |= notes;
+        let (passed, state) = self.take_notes(&bytes[..length], is_odd, notes);
+        notes[passed..][..BLOCK_BYTES].fill(0);
+        let mut saw_idle_packet = false;
+        for first in (0..passed).step_by(BLOCK_BYTES) {
+            let bytes: &[u8; BLOCK_BYTES + 3] = bytes[first..].first_chunk().expect("it is longer");
+            let Block { mut kept, has_idle_packet, shifts, cycles } =
+                self.measure(simd, bytes, &notes[first..][..BLOCK_BYTES]);
+            saw_idle_packet |= has_idle_packet;
+            let mut group_starts = [0; BLOCK_BYTES / GROUP_BYTES];
+            for (start, cycles) in group_starts.iter_mut().zip(cycles.as_chunks::<GROUP_BYTES>().0)
+            {
+                *start = clock;
+                clock = clock.wrapping_add(cycles[GROUP_BYTES - 1].into());
             }
             while kept != 0 {
-                let offset = kept.trailing_zeros() as usize;
+                let byte = kept.trailing_zeros() as usize;
                 kept &= kept - 1;
-                let byte = (first + offset) % RUN_BYTES;
-                let word = bytes[byte..byte + 8].try_into().expect("that is 8 bytes");
-                let shift = (u32::from(scratch.notes[byte]) & note::HIGH) / (note::HIGH / 4);
-                let within = scratch.cycles_in_group.as_flattened()[byte];
-                keep(
-                    u64::from_le_bytes(word) >> shift,
-                    group_starts[offset / 8].wrapping_add(within.into()),
-                );
+                let word = u32::from_le_bytes(from_fn(|index| bytes[byte + index]));
+                let time = group_starts[byte / GROUP_BYTES].wrapping_add(cycles[byte].into());
+                keep(word.wrapping_shr(shifts[byte].into()).into(), time);
             }
         }
         Run {
-            next: 2 * passed as u64 + u64::from(state / STATE_BITS),
+            next: 2 * passed as u64 + u64::from(state / 8),
+            is_stopped: passed < length / STRIDE * STRIDE,
             clock,
-            saw_idle_packet: all_notes & (LANES * u64::from(note::IDLE)) != 0,
+            saw_idle_packet,
         }
     }
 
     /// Returns how many bytes it got through, and the state after them.
     #[inline(always)]
-    fn take_notes(&self, bytes: &[u8], is_odd: bool, notes: &mut [u8; RUN_BYTES]) -> (usize, u8) {
-        let mut state = u8::from(is_odd) * STATE_BITS;
-        let mut step = |bits: u64, note: &mut u8| {
-            let bits = bits as usize;
-            let next = self.rows[bits & 0xff].wrapping_shr(state.into()) as u8;
-            *note = u64::from(self.notes[bits & 0xfff]).wrapping_shr(state.into()) as u8;
-            let goes_on = next != STOP * STATE_BITS;
-            if goes_on {
-                state = next;
+    fn take_notes(&self, bytes: &[u8], is_odd: bool, notes: &mut [u8]) -> (usize, u8) {
+        let first_state = u8::from(is_odd) * 8;
+        let (mut passed, mut last) = (0, u64::from(first_state));
+        for (bytes, notes) in bytes.as_chunks::<STRIDE>().0.iter().zip(notes.as_chunks_mut().0) {
+            let notes: &mut [u8; STRIDE] = notes;
+            for (&byte, note) in bytes.iter().zip(&mut *notes) {
+                last = self.rows[usize::from(byte)].wrapping_shr(last as u32);
+                *note = last as u8;
             }
-            goes_on
-        };
-        let mut passed = 0;
-        'bytes: while let Some(&group) = bytes[passed..].first_chunk::<9>()
-            && let Some(notes) = notes[passed..].first_chunk_mut::<8>()
-        {
-            let [low @ .., _] = group;
-            let [_, high @ ..] = group;
-            let (low, last_pair) = (u64::from_le_bytes(low), u64::from_le_bytes(high) >> 48);
-            for (lane, note) in notes.iter_mut().enumerate() {
-                if !step(if lane < 7 { low >> (8 * lane) } else { last_pair }, note) {
-                    passed += lane;
-                    break 'bytes;
-                }
+            if last as u8 == note::STOP {
+                passed += notes.iter().filter(|&&note| note != note::STOP).count();
+                break;
             }
-            passed += 8;
+            passed += STRIDE;
         }
-        (passed, state)
+        (passed, notes[..passed].last().map_or(first_state, |last| last & note::STATE))
+    }
+
+    #[inline(always)]
+    fn measure<S: Simd>(&self, simd: S, bytes: &[u8], notes: &[u8]) -> Block {
+        let [here, next, notes] = [&bytes[..BLOCK_BYTES], &bytes[1..=BLOCK_BYTES], notes];
+        let (here, next) = (u8x64::from_slice(simd, here), u8x64::from_slice(simd, next));
+        let (notes, zero) = (u8x64::from_slice(simd, notes), u8x64::splat(simd, 0));
+        let (starts, is_high) = (has(notes, note::START), has(notes, note::HIGH));
+        // A byte in which no packet starts gets the tag of padding.
+        let first = starts.select(is_high.select(here >> 4, here & 15), zero);
+        let second = is_high.select(next & 15, here >> 4);
+
+        let tags = look_up(&self.tags, first);
+        let mut deltas = tags & tag::CYCLES;
+        for rule in &self.rules {
+            deltas += look_up(&rule.applies, first) & look_up(&rule.cycles, second);
+        }
+        let mut sums: u64x8<S> = deltas.bitcast();
+        for bits in [8, 16, 32] {
+            sums += sums << bits;
+        }
+        Block {
+            kept: has(tags, tag::KEPT).to_bitmask(),
+            has_idle_packet: has(tags, tag::IDLE).any_true(),
+            shifts: is_high.select(zero + 4, zero).to_array(),
+            cycles: sums.to_bytes().to_array(),
+        }
+    }
+}
+
+/// The note of `byte`, where `to_come` nibbles of a packet were left before it.
+fn note_of(byte: usize, to_come: u8, lengths: &[Option<u8>; 16]) -> u8 {
+    const STOP: u8 = note::STOP / 8;
+    let after = |to_come: u8, nibble: usize| match to_come {
+        0 => lengths[nibble].map_or(STOP, |length| length - 1),
+        STOP => STOP,
+        _ => to_come - 1,
+    };
+    let halfway = after(to_come, byte & 15);
+    match (to_come, halfway, after(halfway, byte >> 4)) {
+        (_, _, STOP) => note::STOP,
+        // What ends in the low half, having started there, is padding.
+        (_, 0, left) => (8 * left) | note::START | note::HIGH,
+        (0, _, left) => (8 * left) | note::START,
+        (_, _, left) => 8 * left,
+    }
+}
+
+#[inline(always)]
+fn has<S: Simd>(bytes: u8x64<S>, flag: u8) -> mask8x64<S> {
+    (bytes & flag).simd_eq(flag)
+}
+
+#[inline(always)]
+fn look_up<S: Simd>(table: &[u8; 16], nibbles: u8x64<S>) -> u8x64<S> {
+    u8x64::block_splat(u8x16::load_array_ref(nibbles.simd, table))
+        .swizzle_dyn_within_blocks(nibbles)
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::packet::{Encoder, Layout, Packet};
+
+    proptest! {
+        #![proptest_config(rocprof_oracle_testkit::seeded(500))]
+
+        #[test]
+        fn a_run_finds_the_packets_that_were_written(
+            architecture in prop::sample::select(&Architecture::ALL[1..]),
+            profile in prop::sample::select(Profile::ALL),
+            is_odd: bool,
+            words in prop::collection::vec(0..1u64 << 24, 0..300),
+        ) {
+            let (steps, kept) = (&Dispatch::get(architecture, profile).steps, KindSet::all_but(&[CLOCK_ONLY, IDLE]));
+            let skimmer = Skimmer::new(steps, kept);
+            let (mut encoder, mut written, mut clock, mut has_idle) = (Encoder::default(), Vec::new(), 0, false);
+            encoder.push_nibbles(0xf, is_odd.into());
+            for word in words.into_iter().filter(|&word| skimmer.finds(word)).take(150) {
+                let step = steps[usize::from(word as u8)];
+                encoder.push_nibbles(word.into(), step.nibbles);
+                (clock, has_idle) = (clock + step.delta(word), has_idle || IDLE.has(step.kind));
+                written.extend(kept.has(step.kind).then_some((word as u8, clock)));
+            }
+            encoder.push(Packet::from_bits(Layout::of(architecture, Kind::Reg).unwrap(), 9));
+            let mut bytes = encoder.finish();
+            bytes.resize(2 * RUN_BYTES, 0);
+            for level in [Level::baseline(), Level::new()] {
+                let mut found = Vec::new();
+                let (input, keep) = ((&bytes[..], RUN_BYTES, is_odd), |word, time| found.push((word as u8, time)));
+                let run = dispatch!(level, simd => skimmer.run(simd, input, 0, &mut [0; _], keep));
+                prop_assert_eq!((run.is_stopped, run.clock, run.saw_idle_packet), (true, clock, has_idle));
+                prop_assert_eq!(&found, &written);
+            }
+        }
     }
 }

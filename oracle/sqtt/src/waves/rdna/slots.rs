@@ -3,35 +3,49 @@
 //! A wave stays in its slot after its end, since a `new_pc` packet may still follow, and leaves
 //! when the next one starts there. One whose end was lost is kept under its successor.
 
+use super::queues::{Queues, SLOTS};
 use super::wave::Builder;
-use crate::Cause;
 use crate::waves::UnstitchedWave;
+use crate::{Cause, Profile};
 
-const SLOTS: usize = 32;
 /// What an empty wave weighs, in records.
 const WAVE_WEIGHT: usize = 8;
 
-#[derive(Default)]
 pub(super) struct Slots {
+    profile: Profile,
     newest: [Builder; SLOTS],
+    /// What the newest waves have yet to catch up with, which they do when they are looked at.
+    pub(super) queues: Queues,
     /// The waves under the newest, oldest first.
     covered: [Vec<Builder>; SLOTS],
     covered_weight: usize,
 }
 
 impl Slots {
-    #[inline(always)]
-    pub(super) fn get(&mut self, slot: u64) -> &mut Builder {
-        &mut self.newest[slot as usize % SLOTS]
+    pub(super) fn new(profile: Profile) -> Self {
+        let (newest, covered) = Default::default();
+        Self { profile, newest, queues: Queues::new(), covered, covered_weight: 0 }
     }
 
-    /// Calls `act` on each slot whose bit is set in `mask`.
+    /// The newest wave of `slot`, up to date.
     #[inline(always)]
-    pub(super) fn each(&mut self, mut mask: u64, mut act: impl FnMut(&mut Builder)) {
-        while mask != 0 {
-            act(self.get(mask.trailing_zeros().into()));
-            mask &= mask - 1;
+    pub(super) fn get(&mut self, slot: u64) -> &mut Builder {
+        let slot = slot as usize % SLOTS;
+        let backlog = self.queues.take(slot);
+        if !backlog.deeds().is_empty() {
+            self.newest[slot].replay(backlog, self.profile);
         }
+        &mut self.newest[slot]
+    }
+
+    /// Calls `act` on the newest wave of each slot.
+    pub(super) fn each(&mut self, mut act: impl FnMut(&mut Builder)) {
+        (0..SLOTS as u64).for_each(|slot| act(self.get(slot)));
+    }
+
+    /// Empties the queues of all slots.
+    pub(super) fn catch_up(&mut self) {
+        self.each(|_| {});
     }
 
     /// Hands the waves that have ended in `slot` to `deliver`, newest first.
@@ -41,6 +55,7 @@ impl Slots {
         even_if_open: bool,
         mut deliver: impl FnMut(&mut UnstitchedWave) -> Result<(), Cause>,
     ) -> Result<(), Cause> {
+        self.get(slot.into());
         let slot = usize::from(slot) % SLOTS;
         let newest = &mut self.newest[slot];
         while !newest.is_vacant() && (newest.wave.has_ended || even_if_open) {
@@ -56,6 +71,7 @@ impl Slots {
 
     /// Makes room for a new wave in `slot`.
     pub(super) fn cover(&mut self, slot: u8) -> &mut Builder {
+        self.get(slot.into());
         let slot = usize::from(slot) % SLOTS;
         let newest = &mut self.newest[slot];
         if !newest.is_vacant() {
@@ -71,6 +87,7 @@ impl Slots {
 
     /// Every wave, by slot and age.
     pub(super) fn waves(&mut self) -> impl Iterator<Item = &mut UnstitchedWave> {
+        self.catch_up();
         (self.covered.iter_mut().zip(&mut self.newest))
             .flat_map(|(covered, newest)| covered.iter_mut().chain([newest]))
             .filter(|builder| !builder.is_vacant())

@@ -1,10 +1,11 @@
 //! The decoder's packet splitter.
 
-use super::skim::{self, RUN_BYTES, Scratch, Skimmer};
+use fearless_simd::{Level, Simd, dispatch};
+
+use super::skim::{self, Notes, RUN_BYTES, Skimmer};
 use super::tail::{Tail, Turn};
 use super::token::{CLOCK_ONLY, IDLE, KindSet, Token};
 use crate::packet::Kind;
-
 use crate::packet::dispatch::Dispatch;
 use crate::packet::window::Window;
 use crate::profile::Switch;
@@ -16,6 +17,8 @@ const ENOUGH_TOKENS: usize = 256;
 const CAPACITY: usize = 2 * ENOUGH_TOKENS + RUN_BYTES;
 /// Skimming keeps this many nibbles from the end of the data, where the tail may begin.
 const RESERVE: u64 = 64 + skim::MAX_NIBBLES;
+/// Long packets come in bursts, in which a run would be too short to pay.
+const PATIENCE: u8 = 3;
 
 pub(super) struct Splitter<'a> {
     window: Window<'a>,
@@ -26,14 +29,19 @@ pub(super) struct Splitter<'a> {
     is_ready_late: bool,
     /// The kinds that become tokens.
     kept: KindSet,
+    /// The kinds that are longer than a word, or bear on other packets.
+    special: KindSet,
     position: u64,
     clock: i64,
     /// Whether odd tags are extensions of a wave start.
     is_extending: bool,
     saw_idle_packet: bool,
+    /// How many more short packets in a row it takes to go back to skimming.
+    patience: u8,
     tail: Tail,
     is_done: bool,
-    scratch: Scratch,
+    level: Level,
+    notes: Notes,
     tokens: Box<[Token; CAPACITY]>,
     count: usize,
     /// How many of `tokens` are in their final order.
@@ -57,14 +65,20 @@ impl<'a> Splitter<'a> {
             skimmer: Skimmer::get(architecture, profile, kept),
             is_ready_late: architecture < Architecture::Gfx12,
             kept,
+            special: KindSet::of(match architecture < Architecture::Gfx12 {
+                true => &[Kind::WaveReady],
+                false => &[Kind::WaveStartExt, Kind::NewPc],
+            }),
             position: 0,
             clock: 0,
             is_extending: false,
             saw_idle_packet: false,
+            patience: 0,
             tail: Tail::new(profile),
             is_done: false,
-            scratch: Scratch::default(),
-            tokens: Box::new([Token { time: 0, word: 0, kind: Kind::Nop, extra: 0 }; _]),
+            level: Level::new(),
+            notes: [0; _],
+            tokens: Box::new([Token { time: 0, word: 0, extra: 0 }; _]),
             count: 0,
             settled: 0,
             clock_packets_count: architecture == Architecture::Gfx10
@@ -94,10 +108,15 @@ impl<'a> Splitter<'a> {
         let (enough, mut settles_all) = (self.count + ENOUGH_TOKENS, false);
         while self.count < enough && !settles_all {
             self.window.cover(self.position, self.position + 2 * RESERVE)?;
-            let can_skim = !self.is_extending && self.first_time.is_some();
-            let has_skimmed = can_skim
-                && if self.is_ready_late { self.skim::<true>() } else { self.skim::<false>() };
-            if !has_skimmed {
+            let (position, is_plain) =
+                (self.position, !self.is_extending && self.first_time.is_some());
+            match self.is_ready_late {
+                _ if !is_plain => {}
+                _ if self.patience > 0 => self.take_burst(enough),
+                true => dispatch!(self.level, simd => self.skim::<true>(simd)),
+                false => dispatch!(self.level, simd => self.skim::<false>(simd)),
+            }
+            if self.position == position {
                 settles_all = self.take_one();
             }
         }
@@ -114,36 +133,59 @@ impl<'a> Splitter<'a> {
         Ok(true)
     }
 
-    /// Takes short packets, and returns whether there were any.
-    #[inline(never)]
-    fn skim<const READY_IS_LATE: bool>(&mut self) -> bool {
+    /// Takes short packets.
+    #[inline(always)]
+    fn skim<const READY_IS_LATE: bool>(&mut self, simd: impl Simd) {
         let start = self.position & !1;
         let length =
             (self.window.end().saturating_sub(start + RESERVE) as usize / 2).min(RUN_BYTES);
         let bytes = self.window.bytes_from(start);
         let (steps, tokens, mut count) = (&self.table.steps, &mut *self.tokens, self.count);
         let is_odd = self.position != start;
-        let run =
-            self.skimmer.run(bytes, length, is_odd, self.clock, &mut self.scratch, |word, time| {
-                let kind = steps[usize::from(word as u8)].kind;
-                tokens[count % CAPACITY] = Token { time, word, kind, extra: 0 };
+        let run = self.skimmer.run(
+            simd,
+            (bytes, length, is_odd),
+            self.clock,
+            &mut self.notes,
+            #[inline(always)]
+            |word, time| {
+                (tokens[count].time, tokens[count].word) = (time, word);
                 count += 1;
-                if READY_IS_LATE && kind == Kind::WaveReady {
+                if READY_IS_LATE && steps[usize::from(word as u8)].kind == Kind::WaveReady {
                     backdate_last(&mut tokens[..count]);
                 }
-            });
-        self.count = count;
-        if start + run.next == self.position {
-            return false;
-        }
-        self.position = start + run.next;
-        self.clock = run.clock;
+            },
+        );
+        (self.count, self.position, self.clock) = (count, start + run.next, run.clock);
+        self.patience = run.is_stopped.into();
         self.saw_idle_packet |= run.saw_idle_packet;
-        true
+    }
+
+    /// Takes packets of any length that need no special care, until short ones prevail again.
+    #[inline(never)]
+    fn take_burst(&mut self, enough: usize) {
+        let last = self.window.end().saturating_sub(RESERVE);
+        let (mut position, mut clock, mut patience) = (self.position, self.clock, self.patience);
+        while patience > 0 && position < last && self.count < enough {
+            let word = self.window.bits(position) as u64;
+            let step = self.table.steps[usize::from(word as u8)];
+            if self.special.has(step.kind) {
+                break;
+            }
+            position += u64::from(step.nibbles);
+            clock = clock.wrapping_add(step.delta(word));
+            patience = if self.skimmer.finds(word) { patience - 1 } else { PATIENCE };
+            self.saw_idle_packet |= IDLE.has(step.kind);
+            if step.kind == Kind::Timestamp {
+                clock = self.timestamp(word, clock);
+            }
+            self.tokens[self.count] = Token { time: clock, word, extra: 0 };
+            self.count += usize::from(self.kept.has(step.kind));
+        }
+        (self.position, self.clock, self.patience) = (position, clock, patience);
     }
 
     /// Takes one packet of any kind, and returns whether all tokens so far are settled.
-    #[inline(always)]
     fn take_one(&mut self) -> bool {
         let (position, end) = (self.position, self.window.end());
         match self.tail.turn(end, self.is_ready_late) {
@@ -180,7 +222,7 @@ impl<'a> Splitter<'a> {
         self.saw_idle_packet |= IDLE.has(kind);
         if CLOCK_ONLY.has(kind) {
             if kind == Kind::Timestamp {
-                self.timestamp(word);
+                self.clock = self.timestamp(word, self.clock);
             }
             if self.clock_packets_count {
                 self.first_time.get_or_insert(self.clock);
@@ -190,8 +232,9 @@ impl<'a> Splitter<'a> {
         let is_backdated = self.is_ready_late && kind == Kind::WaveReady;
         let time = self.clock.wrapping_sub(is_backdated.into());
         if self.kept.has(kind) {
-            let (word, extra) = (bits as u64, (bits >> 64) as u8);
-            self.push(Token { time: self.clock, word, kind, extra });
+            // The first byte gives the kind, even where the tail shifts the rest.
+            let (word, extra) = (bits as u64 | word & 0xff, (bits >> 64) as u8);
+            self.push(Token { time: self.clock, word, extra });
             if is_backdated && self.tail.is_overtaken_at(time) {
                 self.tokens[self.count - 1].time = time;
                 self.tokens[..self.count].rotate_right(1);
@@ -209,9 +252,10 @@ impl<'a> Splitter<'a> {
         self.count += 1;
     }
 
-    fn timestamp(&mut self, word: u64) {
+    /// Takes a `timestamp` packet, and returns the clock after it.
+    fn timestamp(&mut self, word: u64, clock: i64) -> i64 {
         let stamp = self.table.timestamp.read(word);
-        self.clock = self.clock.wrapping_add(stamp.delta);
+        let time = clock.wrapping_add(stamp.delta);
         let reports_loss = match self.is_ready_late {
             false if self.profile.has(Switch::TimestampLossIgnored) => false,
             false if self.profile.has(Switch::SampleLossReported) => stamp.marks_loss,
@@ -227,10 +271,10 @@ impl<'a> Splitter<'a> {
             (if is_smoothed { Token::SMOOTHED_SAMPLE } else { Token::SAMPLE })
                 | if after_idle { Token::AFTER_IDLE_PACKET } else { 0 }
         } else {
-            return;
+            return time;
         };
-        let (time, word) = (self.clock, stamp.realtime);
-        self.push(Token { time, word, kind: Kind::Timestamp, extra });
+        self.push(Token { time, word: stamp.realtime << 8 | word & 0xff, extra });
+        time
     }
 }
 

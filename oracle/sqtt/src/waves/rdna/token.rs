@@ -6,9 +6,8 @@ use crate::packet::Kind;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token {
     pub(super) time: i64,
-    /// The packet's first 64 bits. Of a realtime sample, the reading.
+    /// The packet's first 64 bits. Of a realtime sample, its first byte and above that the reading.
     pub(super) word: u64,
-    pub(super) kind: Kind,
     /// Bits 64 to 71 of a `new_pc`. Of a `timestamp`, made of the constants below.
     pub(super) extra: u8,
 }
@@ -28,7 +27,7 @@ impl Token {
 pub(super) struct KindSet(u64);
 
 impl KindSet {
-    const fn of(mut kinds: &[Kind]) -> Self {
+    pub(super) const fn of(mut kinds: &[Kind]) -> Self {
         let mut set = 0;
         while let [kind, rest @ ..] = kinds {
             (set, kinds) = (set | 1 << *kind as u8, rest);

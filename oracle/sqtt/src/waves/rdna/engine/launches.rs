@@ -6,7 +6,6 @@ use super::Engine;
 use crate::Cause;
 use crate::packet::Kind;
 use crate::profile::Switch;
-use crate::waves::rdna::token::Token;
 use crate::waves::registers::Pipe;
 use crate::waves::wave::{Launch, Place};
 
@@ -33,10 +32,7 @@ impl Engine<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn wave_start(
-        &mut self,
-        &Token { time, word, kind, .. }: &Token,
-    ) -> Result<(), Cause> {
+    pub(super) fn wave_start(&mut self, kind: Kind, word: u64, time: i64) -> Result<(), Cause> {
         let bits = &self.format.start;
         let (place, count) = (bits.place.of(word), bits.count.of(word));
         let (me, pipe) = (bits.me.of(word) as u8, bits.pipe.of(word) as u8);

@@ -8,6 +8,7 @@ use crate::packet::{Field, Kind, Layout, Packet};
 use crate::profile::Switch;
 use crate::waves::output::BATCH;
 use crate::waves::rdna::format::{Format, PlaceBits};
+use crate::waves::rdna::memo::Memo;
 use crate::waves::rdna::ops::{Ops, Rates};
 use crate::waves::rdna::token::{IDLE, Token};
 use crate::waves::rdna::wave::Builder;
@@ -16,15 +17,14 @@ use crate::waves::wave::Place;
 
 impl Engine<'_> {
     #[inline(never)]
-    pub(super) fn rare_token(&mut self, token: &Token) {
-        let &Token { time, word, kind, extra } = token;
+    pub(super) fn rare_token(&mut self, kind: Kind, &Token { time, word, extra }: &Token) {
         match kind {
             Kind::Timestamp if extra == Token::LOSS => {
                 self.output.packets_lost = true;
                 self.loss_is_news = self.profile.has(Switch::EventsAndDispatches);
             }
             Kind::Timestamp => {
-                self.realtime(Realtime { shader_clock: time, realtime_clock: word }, extra)
+                self.realtime(Realtime { shader_clock: time, realtime_clock: word >> 8 }, extra)
             }
             Kind::Reg => self.register(word, time),
             Kind::NewPc => {
@@ -69,7 +69,7 @@ impl Engine<'_> {
         }
     }
 
-    pub(super) fn shader_data(&mut self, &Token { time, word, kind, .. }: &Token) {
+    pub(super) fn shader_data(&mut self, kind: Kind, word: u64, time: i64) {
         let is_short = kind == Kind::ShaderDataShort;
         let bits = &self.format.shader_data[usize::from(is_short)];
         if bits.foreign.of(word) == 0 {
@@ -94,6 +94,7 @@ impl Engine<'_> {
         }
     }
 
+    #[inline(never)]
     fn header(&mut self, word: u64) {
         let version = field!(word, Header.Version);
         self.format = Format::new(version, self.profile);
@@ -129,36 +130,21 @@ impl Engine<'_> {
         if is_unknown || self.profile.has(Switch::NoOtherSimd) {
             self.ops.forget_other_simd();
         }
+        self.memo = Memo::new(self.format.telling_bits(self.architecture, self.table));
     }
 
     fn misc(&mut self, word: u64, time: i64) {
-        if word & self.format.misc_flags == 0 {
-            return;
+        let bits = &self.format.misc;
+        self.output.packets_lost |= bits.lost.of(word) == 1;
+        if bits.save_context.of(word) == 1 {
+            self.slots.each(Builder::suspend);
         }
-        let architecture = match self.format.architecture {
-            Gfx10 if !self.format.is_gfx10 => Architecture::Gfx11,
-            architecture => architecture,
-        };
-        let misc = unpack(architecture, Kind::Misc, word.into());
-        self.output.packets_lost |= misc(Field::Lost) == 1;
-        if misc(Field::SaveContext) == 1 {
-            self.slots.each(u32::MAX.into(), Builder::suspend);
+        if bits.cluster_first.of(word) | bits.cluster_last.of(word) == 1 {
+            self.cluster = (bits.cluster.of(word) as u8, bits.cluster_last.of(word) == 1);
         }
-        if misc(Field::ClusterFirst) | misc(Field::ClusterLast) == 1 {
-            self.cluster = (misc(Field::Cluster) as u8, misc(Field::ClusterLast) == 1);
-        }
-        for (field, kind) in [
-            (Field::Lost, EventKind::PACKET_LOSS),
-            (Field::SaveContext, EventKind::SAVE_CONTEXT),
-            (Field::StallBegin, EventKind::TT_STALL_BEGIN),
-            (Field::StallEnd, EventKind::TT_STALL_END),
-            (Field::DidtBegin, EventKind::DIDT_STALL_BEGIN),
-            (Field::DidtEnd, EventKind::DIDT_STALL_END),
-            (Field::GcRinse, EventKind::GC_RINSE),
-            (Field::SpmSample, EventKind::SPM_SAMPLE),
-        ] {
-            if misc(field) == 1 {
-                self.output.engine_event(kind, time);
+        if self.profile.has(Switch::EventsAndDispatches) {
+            for (_, kind) in bits.events.iter().filter(|(flag, _)| flag.of(word) == 1) {
+                self.output.engine_event(*kind, time);
             }
         }
     }

@@ -6,12 +6,15 @@ mod messages;
 use rocprof_oracle_records::{OtherSimd, Pc};
 use rustc_hash::FxHashMap;
 
+use super::deed::{Act, Deed};
 use super::format::Format;
+use super::memo::Memo;
 use super::ops::{Effect, Op, Ops, Rates};
+use super::queues::OTHER_SIMD;
 use super::slots::Slots;
 use super::token::Token;
 use crate::Architecture::{self, Gfx10, Gfx1250};
-use crate::packet::dispatch::ValuCode;
+use crate::packet::dispatch::{Dispatch, ValuCode};
 use crate::packet::{Field, Kind, Layout};
 use crate::profile::Switch;
 use crate::waves::output::Output;
@@ -32,8 +35,10 @@ pub(super) struct Engine<'a> {
     architecture: Architecture,
     profile: Profile,
     output: Output<'a>,
+    table: &'static Dispatch,
     format: Format,
     ops: Ops,
+    memo: Memo,
     /// The traced unit and SIMD.
     traced: (u8, u8),
     hides_barrier_wait: bool,
@@ -56,15 +61,18 @@ impl<'a> Engine<'a> {
         output: Output<'a>,
     ) -> Box<Self> {
         let rates = Rates { double: 1, derate: 1, transcendental: 4 };
+        let (table, format) = (Dispatch::get(architecture, profile), Format::new(0, profile));
         Box::new(Self {
             architecture,
             profile,
             output,
-            format: Format::new(0, profile),
+            table,
+            format,
             ops: Ops::new(Gfx10, rates, profile),
+            memo: Memo::new(format.telling_bits(architecture, table)),
             traced: (0, 0),
             hides_barrier_wait: false,
-            slots: Slots::default(),
+            slots: Slots::new(profile),
             running: Running::default(),
             saved: FxHashMap::default(),
             registers: Registers::new(profile),
@@ -74,19 +82,14 @@ impl<'a> Engine<'a> {
         })
     }
 
-    #[inline(never)]
-    pub(super) fn run(&mut self, tokens: &[Token]) -> Result<(), Cause> {
-        if self.architecture == Gfx1250 {
-            tokens.iter().try_for_each(|token| match token.kind {
-                Kind::Valu | Kind::Inst => {
-                    self.ranked_instruction(token);
-                    Ok(())
-                }
-                _ => self.token(token),
-            })
-        } else {
-            tokens.iter().try_for_each(|token| self.token(token))
+    pub(super) fn run(&mut self, mut tokens: &[Token]) -> Result<(), Cause> {
+        while let Some(token) = tokens.split_off_first() {
+            self.token(token)?;
+            if tokens.first().is_some_and(|next| self.memo.could_know(next.word)) {
+                tokens = self.slots.queues.push_known(tokens, &self.memo);
+            }
         }
+        Ok(())
     }
 
     pub(super) fn note_packet_time(&mut self, time: i64) {
@@ -94,71 +97,116 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn pause(&mut self) -> Result<(), Cause> {
+        self.put_out_other_simd();
         self.output.relieve(&self.registers.code_objects, self.slots.weight())
     }
 
     pub(super) fn finish(mut self: Box<Self>) -> Result<(), Cause> {
+        self.put_out_other_simd();
         self.output.finish(&self.registers, self.slots.waves())
     }
 
+    /// Records come in the order of their packets, so this goes before any other output.
     #[inline(always)]
+    fn put_out_other_simd(&mut self) {
+        let (wgp, backlog) = (self.traced.0, self.slots.queues.take(OTHER_SIMD));
+        self.output.other_simd(backlog.deeds(), |deed| OtherSimd {
+            time: backlog.epoch.wrapping_add(deed.time()),
+            cycles: deed.cycles(),
+            wgp,
+            category: deed.category(),
+        });
+    }
+
     fn token(&mut self, token: &Token) -> Result<(), Cause> {
-        let &Token { time, word, kind, .. } = token;
-        if kind == Kind::Valu {
-            let cycles = 1 + (field!(word, Valu.Half) & self.format.valu_doubling);
-            self.slots.get(field!(word, Valu.Slot)).valu(time, cycles);
-        } else if kind == Kind::Inst {
-            self.inst(word, time);
-        } else if kind == Kind::WaveReady {
-            self.slots.each(field!(word, WaveReady.Slots), |wave| wave.ready(time));
-        } else if kind == Kind::ImmOne {
-            self.slots.get(self.format.immediate_slot.of(word)).immediate(time);
-        } else {
-            return self.other_token(token);
+        let word = token.word;
+        match self.table.steps[usize::from(word as u8)].kind {
+            Kind::WaveReady => self.queue(token, field!(word, WaveReady.Slots), Deed::READY),
+            kind @ (Kind::Valu | Kind::Inst) if self.architecture == Gfx1250 => {
+                self.ranked_instruction(kind, token);
+            }
+            Kind::Valu => {
+                let cycles = 1 + (field!(word, Valu.Half) & self.format.valu_doubling) as u16;
+                self.queue(token, 1 << field!(word, Valu.Slot), Deed::valu(cycles));
+            }
+            Kind::Inst => self.queue_inst(token),
+            Kind::ImmOne => {
+                self.queue(token, 1 << self.format.immediate_slot.of(word), Deed::IMMEDIATE);
+            }
+            Kind::Immediate => self.queue(token, field!(word, Immediate.Slots), Deed::IMMEDIATE),
+            kind => return self.other_token(kind, token),
         }
         Ok(())
     }
 
-    #[inline(always)]
-    fn inst(&mut self, word: u64, time: i64) {
-        let op = self.ops.get(self.format.inst_op.of(word));
-        if op.effect == Effect::OtherSimd {
-            let (cycles, category) = (op.cycles as u16, op.category);
-            self.output.other_simd(OtherSimd { time, cycles, wgp: self.traced.0, category });
-        } else {
-            let op = Op { cycles: op.cycles << self.format.inst_doubling.of(word), ..op };
-            self.slots.get(self.format.inst_slot.of(word)).inst(op, time, self.profile);
-        }
-    }
-
-    #[inline(never)]
-    fn other_token(&mut self, token: &Token) -> Result<(), Cause> {
-        let &Token { time, word, kind, .. } = token;
-
+    fn other_token(&mut self, kind: Kind, token: &Token) -> Result<(), Cause> {
+        let &Token { time, word, .. } = token;
+        self.put_out_other_simd();
         match kind {
             Kind::WaveStartExt if self.profile.has(Switch::ExtendedStartIgnored) => {}
-            Kind::WaveStart | Kind::WaveStartExt => self.wave_start(token)?,
+            Kind::WaveStart | Kind::WaveStartExt => self.wave_start(kind, word, time)?,
             Kind::WaveEnd => self.wave_end(word, time)?,
-            Kind::Immediate => {
-                self.slots.each(field!(word, Immediate.Slots), |wave| wave.immediate(time));
-            }
-            Kind::ShaderData | Kind::ShaderDataShort => self.shader_data(token),
-            _ => self.rare_token(token),
+            Kind::ShaderData | Kind::ShaderDataShort => self.shader_data(kind, word, time),
+            _ => self.rare_token(kind, token),
         }
         Ok(())
+    }
+
+    /// Adds a deed to each queue whose bit is set in `queues`.
+    fn queue(&mut self, token: &Token, mut queues: u64, deed: Deed) {
+        if queues.is_power_of_two() {
+            self.memo.remember(token.word, deed.in_queue(queues.trailing_zeros() as u8));
+        }
+        let time = self.slots.queues.since_epoch(token.time).unwrap_or_else(|| {
+            self.put_out_other_simd();
+            self.slots.catch_up();
+            self.slots.queues.epoch = token.time;
+            0
+        });
+        while queues != 0 {
+            let queue = queues.trailing_zeros() as u8;
+            if self.slots.queues.push(deed.at(time).in_queue(queue)) {
+                queues &= queues - 1;
+            } else if usize::from(queue) == OTHER_SIMD {
+                self.put_out_other_simd();
+            } else {
+                self.slots.get(queue.into());
+            }
+        }
+    }
+
+    fn queue_inst(&mut self, token: &Token) {
+        let (slot, op) = self.op_of(token.word);
+        let deed = Deed::new(Act::Inst, op.category, op.cycles as u16);
+        match op.effect {
+            Effect::OtherSimd => self.queue(token, 1 << OTHER_SIMD, deed),
+            Effect::Record if op.cycles <= u32::from(u16::MAX) => {
+                self.queue(token, 1 << slot, deed)
+            }
+            _ => self.slots.get(slot).inst(op, token.time, self.profile),
+        }
+    }
+
+    /// The slot and the op of an `inst` packet.
+    fn op_of(&self, word: u64) -> (u64, Op) {
+        let mut op = self.ops.get(self.format.inst_op.of(word));
+        if op.effect != Effect::OtherSimd {
+            op.cycles <<= self.format.inst_doubling.of(word);
+        }
+        (self.format.inst_slot.of(word), op)
     }
 
     /// A gfx1250 `valu` packet names its wave by how recently that ran a vector instruction.
     #[inline(never)]
-    fn ranked_instruction(&mut self, &Token { time, word, kind, .. }: &Token) {
+    fn ranked_instruction(&mut self, kind: Kind, token: &Token) {
         const REMEMBERED: usize = 6;
-        let bits = |field| Layout::bits_of(Gfx1250, kind, field).of(word);
+        let bits = |field| Layout::bits_of(Gfx1250, kind, field).of(token.word);
         let slot = if kind == Kind::Valu {
             let Some(&slot) = self.recent.get(ValuCode(bits(Field::Code)).rank()) else { return };
-            self.slots.get(slot.into()).valu(time, 1);
+            self.queue(token, 1 << slot, Deed::valu(1));
             slot
         } else {
-            self.inst(word, time);
+            self.queue_inst(token);
             if !(10..=14).contains(&bits(Field::Op)) {
                 return;
             }

@@ -1,5 +1,9 @@
 //! One wave of gfx10 or later.
 
+mod replay;
+mod stretch;
+mod timeline;
+
 use rocprof_oracle_records::{Category, Instruction, Pc, WaveState};
 
 use super::ops::{Effect, Op};
@@ -7,6 +11,8 @@ use crate::Profile;
 use crate::profile::Switch;
 use crate::waves::UnstitchedWave;
 use crate::waves::wave::{Launch, Place};
+pub(super) use stretch::LONGEST_STRETCH;
+use timeline::Timeline;
 
 /// What sets a wave apart from one that simply runs. The common packets test them all at once.
 mod flag {
@@ -24,23 +30,13 @@ mod flag {
 
 pub(super) struct Builder {
     pub(super) wave: UnstitchedWave,
-    state: WaveState,
-    /// The latest time at which the state was set.
-    mark: i64,
-    /// Where the timeline ends. From there to `mark` the wave was in `state`.
-    recorded: i64,
+    timeline: Timeline,
     flags: u8,
 }
 
 impl Default for Builder {
     fn default() -> Self {
-        Self {
-            wave: UnstitchedWave::default(),
-            state: WaveState::EMPTY,
-            mark: 0,
-            recorded: 0,
-            flags: flag::VACANT,
-        }
+        Self { wave: UnstitchedWave::default(), timeline: Timeline::default(), flags: flag::VACANT }
     }
 }
 
@@ -55,30 +51,17 @@ impl Builder {
 
     pub(super) fn start(&mut self, place: Place, launch: Launch, time: i64, entry: Pc) {
         self.wave.restart(place, launch, time, entry);
-        (self.state, self.mark, self.recorded, self.flags) = (WaveState::IDLE, time, time, 0);
+        (self.timeline, self.flags) = (Timeline::new(WaveState::IDLE, time), 0);
     }
 
     #[inline(always)]
     fn switch(&mut self, state: WaveState, time: i64) {
-        self.mark = self.mark.max(time);
-        if state != self.state {
-            self.settle();
-            self.state = state;
-        }
-    }
-
-    /// Brings the timeline up to date.
-    #[inline(always)]
-    fn settle(&mut self) {
-        if self.mark != self.recorded {
-            self.wave.spend(self.state, self.mark.wrapping_sub(self.recorded));
-            self.recorded = self.mark;
-        }
+        self.timeline.switch(&mut self.wave.wave.timeline, state, time);
     }
 
     /// The wave, ready to be handed over.
     pub(super) fn settled(&mut self) -> &mut UnstitchedWave {
-        self.settle();
+        self.timeline.settle(&mut self.wave.wave.timeline);
         &mut self.wave
     }
 
@@ -117,12 +100,8 @@ impl Builder {
 
     #[inline(always)]
     fn issue(&mut self, time: i64, category: Category, cycles: i64) {
-        if self.state == WaveState::EXEC {
-            self.wave.record(time, category, 0, cycles);
-            self.mark = self.mark.max(time);
-            return;
-        }
-        let start = if self.state == WaveState::STALL { self.mark.min(time) } else { time };
+        let Timeline { state, mark, .. } = self.timeline;
+        let start = if state == WaveState::STALL { mark.min(time) } else { time };
         let stall = time.wrapping_sub(start);
         self.wave.record(start, category, stall, stall.wrapping_add(cycles));
         self.switch(WaveState::EXEC, time);
@@ -209,17 +188,7 @@ impl Builder {
             matches!(last.category(), Category::VMEM | Category::LDS | Category::SMEM)
         };
         wave.instructions.pop_if(is_memory);
-        self.settle();
-        let wave = &mut self.wave.wave;
-        while let Some(last) = wave.timeline.last_mut().filter(|_| self.mark > from) {
-            let cut = self.mark.wrapping_sub(from).min(last.duration.into());
-            last.duration = last.duration.wrapping_sub(cut as i32);
-            self.mark = self.mark.wrapping_sub(cut);
-            if wave.timeline.pop_if(|last| last.duration == 0).is_none() {
-                break;
-            }
-        }
-        (self.state, self.recorded) = (WaveState::STALL, self.mark);
+        self.timeline.stall_from(&mut wave.timeline, from);
         self.flags |= flag::REPLAYING;
     }
 
