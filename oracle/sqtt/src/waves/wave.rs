@@ -32,6 +32,8 @@ pub struct UnstitchedWave {
     pub is_cut_off: bool,
     /// Whether its `s_barrier_wait` instructions may have left no record.
     pub hides_barrier_wait: bool,
+    /// The place in `anchors` after the last that has a PC.
+    first_waiting: usize,
     /// About where in `anchors` the raw addresses are. Some releases take these for indices of
     /// records, and look up those records' PCs, which are still zero.
     raw_anchors: Vec<usize>,
@@ -72,7 +74,7 @@ impl UnstitchedWave {
         wave.timeline.clear();
         self.anchors.clear();
         self.anchors.extend(entry.is_known().then_some(Anchor { index: 0, pc: entry }));
-        self.has_stray_pcs = false;
+        (self.first_waiting, self.has_stray_pcs) = (self.anchors.len(), false);
         self.raw_anchors.clear();
         self.raw_anchors.extend((entry.is_known() && entry.code_object == 0).then_some(0));
         (self.has_ended, self.is_cut_off) = (false, true);
@@ -89,11 +91,11 @@ impl UnstitchedWave {
             return;
         }
         let pc = pc();
-        let known = self.anchors.iter().rposition(|anchor| anchor.pc.is_known());
-        match self.anchors.get_mut(known.map_or(0, |index| index + 1)) {
+        match self.anchors.get_mut(self.first_waiting) {
             Some(waiting) => waiting.pc = pc,
             None => self.anchors.push(Anchor { index: self.wave.instructions.len(), pc }),
         }
+        self.first_waiting += usize::from(pc.is_known());
         if pc.code_object == 0 {
             self.raw_anchors.push(self.anchors.len() - usize::from(self.gfxip != 9));
         }

@@ -3,11 +3,13 @@
 
 use rocprof_oracle_records::PerfEvent;
 
-use crate::Profile;
 use crate::profile::Switch;
+use crate::{Cause, Profile};
 
 const UNITS: usize = 16;
 const BANKS: usize = 4;
+/// Each announcement of an interval goes through the samples so far, and may double them.
+const MAX_REVISED_SAMPLES: usize = 4 << 20;
 
 /// The time of the last sample of each unit and bank, or 0.
 #[derive(Default)]
@@ -57,10 +59,14 @@ impl Counters {
     }
 
     /// Also marks the gaps among the samples so far.
-    pub(super) fn set_interval(&mut self, interval: i64, samples: &mut Vec<PerfEvent>) {
+    pub(super) fn set_interval(
+        &mut self,
+        interval: i64,
+        samples: &mut Vec<PerfEvent>,
+    ) -> Result<(), Cause> {
         self.interval = interval;
         if interval == 0 {
-            return;
+            return Ok(());
         }
         let (mut last, mut silences) = (LastSamples::default(), Vec::new());
         for sample in samples.iter() {
@@ -68,9 +74,14 @@ impl Counters {
             silences.extend(gap.map(|since| silence(since + interval, sample)));
         }
         if !silences.is_empty() {
+            if samples.len() + silences.len() > MAX_REVISED_SAMPLES {
+                let what = "counter samples that a late announcement of their interval revises";
+                return Err(Cause::Limit { limit: MAX_REVISED_SAMPLES, what });
+            }
             samples.append(&mut silences);
             samples.sort_by_key(|sample| sample.time);
         }
+        Ok(())
     }
 
     /// Marks the end of each counter that was sampled.

@@ -147,7 +147,7 @@ impl Packets for Engine<'_> {
             }
             Kind::Perf if field!(word, Perf.ShaderArray) == 0 => self.perf(word, time),
             Kind::Misc => self.misc(field!(word, Misc.Type), time),
-            Kind::Reg => self.register(word, time),
+            Kind::Reg => return self.register(word, time),
             Kind::RegCs | Kind::RegCsPriv => self.compute_register(word, time),
             _ => {}
         }
@@ -274,9 +274,9 @@ impl Engine<'_> {
         }
     }
 
-    fn register(&mut self, word: u64, time: i64) {
+    fn register(&mut self, word: u64, time: i64) -> Result<(), Cause> {
         if field!(word, Reg.Valid) == 0 && self.profile.has(Switch::EventsAndDispatches) {
-            return;
+            return Ok(());
         }
         let pipe = Pipe { me: field!(word, Reg.Me) as u8 ^ 1, pipe: field!(word, Reg.Pipe) as u8 };
         let value = field!(word, Reg.Value);
@@ -287,12 +287,13 @@ impl Engine<'_> {
                     self.output.code_object_event(kind, id, pipe, time);
                 }
                 Some(Marker::CounterInterval(cycles)) => {
-                    self.counters.set_interval(cycles, &mut self.output.perf_events);
+                    self.counters.set_interval(cycles, &mut self.output.perf_events)?;
                 }
                 None => {}
             },
             _ => {}
         }
+        Ok(())
     }
 
     /// A reading is a 5, both halves of the clock, and its low half again at the packet's time.

@@ -16,6 +16,10 @@ const ENTERS_TRAP: u64 = 29;
 /// The memory ops that ops 19 to 24 replay after a page fault.
 const REPLAYED: [usize; 6] = [0, 16, 2, 3, 4, 14];
 
+/// How many records may follow one that is dropped, each of which has to move. On hardware the kind
+/// of an instruction comes within a few instructions.
+const MAX_LAG: usize = 4096;
+
 /// An op's category, and how many cycles after its issue the `inst` packet is due.
 const OPS: [(Category, u8); 32] = {
     let mut ops = [(Category::NONE, 0); 32];
@@ -184,8 +188,7 @@ impl Slot {
             if op == MESSAGE {
                 self.last_message = issue_time;
             }
-            self.drop_record(index, op, time, profile);
-            return Ok(());
+            return self.drop_record(index, op, time, profile);
         }
 
         let record = &mut records[index];
@@ -216,8 +219,8 @@ impl Slot {
         (self.mode, self.wave.is_cut_off) = (Mode::Returning, false);
         // The trap took the place of the instruction that these were meant for.
         let last = self.wave.wave.instructions.len() - 1;
-        let displaced = self.wave.anchors.iter_mut().filter(|anchor| anchor.index == last);
-        displaced.for_each(|anchor| anchor.index += 1);
+        let recent = self.wave.anchors.iter_mut().rev().take(MAX_LAG);
+        recent.filter(|anchor| anchor.index == last).for_each(|anchor| anchor.index += 1);
     }
 
     /// If the wave's last deed was a message, that was `s_endpgm`.
@@ -248,8 +251,18 @@ impl Slot {
 
     /// Takes out a record that stands for no instruction. A replay's time goes to its original.
     #[cold]
-    fn drop_record(&mut self, index: usize, op: u64, time: i64, profile: Profile) {
+    fn drop_record(
+        &mut self,
+        index: usize,
+        op: u64,
+        time: i64,
+        profile: Profile,
+    ) -> Result<(), Cause> {
         let records = &mut self.wave.wave.instructions;
+        if records.len() - index > MAX_LAG {
+            let what = "instructions between an issue and the packet that drops it";
+            return Err(Cause::Limit { limit: MAX_LAG, what });
+        }
         if let Some(&replayed) = REPLAYED.get((op as usize).wrapping_sub(19)) {
             let after_original = std::mem::take(&mut self.latest[replayed]) as usize;
             if (1..index).contains(&after_original) {
@@ -262,6 +275,7 @@ impl Slot {
         }
         records.remove(index);
         self.is_misnumbered |= !self.issued.is_empty() && profile.has(Switch::Gfx9WavesLinger);
+        Ok(())
     }
 
     #[cold]
