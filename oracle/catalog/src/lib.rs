@@ -12,7 +12,7 @@
 //! assert_eq!(findings[0].rule, "catalog/cycle");
 //! ```
 //!
-//! This crate is a part of the `rocprof-oracle` command, and any release may change its API.
+//! This crate is a part of the `rocprof-oracle` command, and exports only what that needs.
 
 mod check;
 mod diff;

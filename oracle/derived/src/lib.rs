@@ -1,7 +1,7 @@
 //! Checks of what is derived from a thread trace: the viewer's files, the health of a capture,
 //! and the markers and address traces of instrumented kernels.
 //!
-//! This crate is a part of the `rocprof-oracle` command, and any release may change its API.
+//! This crate is a part of the `rocprof-oracle` command, and exports only what that needs.
 
 mod error;
 pub mod health;

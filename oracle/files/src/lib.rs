@@ -1,7 +1,7 @@
 //! File handling that every part of the oracle needs to get right in the same way: output appears
 //! whole or not at all, scratch space never outlives the process, and gzip is transparent.
 //!
-//! This crate is a part of the `rocprof-oracle` command, and any release may change its API.
+//! This crate is a part of the `rocprof-oracle` command, and exports only what that needs.
 
 mod atomic;
 mod input;

@@ -3,7 +3,7 @@
 //! A crate defines its rules once, with [`rules!`]. That definition feeds the reports, `explain`
 //! and the policy file.
 //!
-//! This crate is a part of the `rocprof-oracle` command, and any release may change its API.
+//! This crate is a part of the `rocprof-oracle` command, and exports only what that needs.
 
 mod examples;
 mod finding;

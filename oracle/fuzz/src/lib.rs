@@ -6,7 +6,7 @@
 //! [`Checker`](rocprof_oracle_traces::Checker): two libraries are compared with each other, one
 //! with the Rust decoder, and with none the Rust decoder is held to the generator's truth.
 //!
-//! This crate is a part of the `rocprof-oracle` command, and any release may change its API.
+//! This crate is a part of the `rocprof-oracle` command, and exports only what that needs.
 
 #![forbid(unsafe_code)]
 

@@ -22,6 +22,19 @@ pub struct Summary {
     pub duration: i64,
 }
 
+impl std::iter::Sum for Summary {
+    fn sum<I: Iterator<Item = Self>>(summaries: I) -> Self {
+        summaries.fold(Self::default(), |total, more| Self {
+            waves: total.waves + more.waves,
+            occupancy: total.occupancy + more.occupancy,
+            instructions: total.instructions + more.instructions,
+            stitched: total.stitched + more.stitched,
+            stall: total.stall + more.stall,
+            duration: total.duration.wrapping_add(more.duration),
+        })
+    }
+}
+
 impl Sink for Summary {
     fn accept(&mut self, batch: Batch<'_>) {
         match batch {

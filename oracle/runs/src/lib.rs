@@ -3,7 +3,7 @@
 //! [`group`] sorts files into runs, and [`check`] reads one run and applies the [`rules`].
 //! [`Expectations`] are held against the reports of a whole job.
 //!
-//! This crate is a part of the `rocprof-oracle` command, and any release may change its API.
+//! This crate is a part of the `rocprof-oracle` command, and exports only what that needs.
 
 mod agents;
 mod check;

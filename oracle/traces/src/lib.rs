@@ -4,7 +4,7 @@
 //! a recording of one. [`compare`] sets any two against each other, and a [`Checker`] does that for
 //! the files of a capture, with the program that an [`IsaFinder`] finds beside them.
 //!
-//! This crate is a part of the `rocprof-oracle` command, and any release may change its API.
+//! This crate is a part of the `rocprof-oracle` command, and exports only what that needs.
 
 #![forbid(unsafe_code)]
 

@@ -9,6 +9,7 @@ use std::{fs, panic, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 use rocprof_oracle_findings::Severity;
+use rocprof_oracle_fuzz::{assemble_fixture, is_fixture};
 use rocprof_oracle_records::{Batch, Sink, Summary, jsonl};
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{
@@ -21,7 +22,7 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The trace. With --summary, any number of traces and folders, which are decoded in parallel
+    /// The trace, or a fixture. With --summary, any number of traces and folders, which are decoded in parallel
     #[arg(value_name = "TRACE", required = true)]
     traces: Vec<PathBuf>,
 
@@ -54,7 +55,8 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     let mut out = output::stream();
     let results = if args.summary {
         let results = decoding.summarise(traces)?;
-        writeln!(out, "{}", serde_json::to_string(&total(&results))?)?;
+        let total: Summary = results.iter().map(|result| result.summary).sum();
+        writeln!(out, "{}", serde_json::to_string(&total)?)?;
         results
     } else {
         let [trace] = &traces[..] else {
@@ -73,23 +75,10 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     })
 }
 
-fn total(results: &[Decoded]) -> Summary {
-    let mut total = Summary::default();
-    for Decoded { summary, .. } in results {
-        total.waves += summary.waves;
-        total.occupancy += summary.occupancy;
-        total.instructions += summary.instructions;
-        total.stitched += summary.stitched;
-        total.stall += summary.stall;
-        total.duration = total.duration.wrapping_add(summary.duration);
-    }
-    total
-}
-
 /// The path itself, or the traces under it. Links to folders are not followed.
 fn traces_in(path: &Path) -> Result<Vec<PathBuf>> {
     let unreadable = |path: &Path| format!("cannot read {}", path.display());
-    if !fs::metadata(path).with_context(|| unreadable(path))?.is_dir() {
+    if !fs::metadata(path).with_context(|| unreadable(path))?.is_dir() || is_fixture(path) {
         return Ok(vec![path.to_owned()]);
     }
     let (mut traces, mut folders) = (Vec::new(), vec![path.to_owned()]);
@@ -141,19 +130,36 @@ impl Decoding {
 
     /// Decodes one trace, and says on standard error what is wrong with it.
     fn decode(&self, path: &Path, sink: &mut dyn Sink) -> Result<Decoded> {
-        let (name, program) = (path.display(), self.isa.find(path));
+        let unreadable = || format!("cannot read {}", path.display());
+        if is_fixture(path) {
+            let text = assemble_fixture(path).with_context(unreadable)?;
+            return self.decode_opened(path, &Trace::from_bytes(&text.bytes, &text.listing), sink);
+        }
+        let program = self.isa.find(path);
         let trace = match Trace::open(path, &*program) {
             Err(error) if matches!(error.kind(), InvalidData | InvalidInput | UnexpectedEof) => {
-                output::tell(format_args!("error: {name}: {error}"));
+                output::tell(format_args!("error: {}: {error}", path.display()));
                 return Ok(Decoded { summary: Summary::default(), is_sound: false });
             }
-            opened => opened.with_context(|| format!("cannot read {name}"))?,
+            opened => opened.with_context(unreadable)?,
         };
+        let mut decoded = self.decode_opened(path, &trace, sink)?;
+        decoded.is_sound &= tell_of_program(path, &program, decoded.summary);
+        Ok(decoded)
+    }
+
+    fn decode_opened(
+        &self,
+        path: &Path,
+        trace: &Trace<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<Decoded> {
+        let name = path.display();
         let profile = self.profile.or(trace.architecture().map(Profile::default_for));
         let engine =
             self.library.clone().unwrap_or_else(|| Engine::rust(profile.unwrap_or_default()));
         let mut summary = Summary::default();
-        let ending = engine.decode(&trace, &mut |batch: Batch<'_>| {
+        let ending = engine.decode(trace, &mut |batch: Batch<'_>| {
             summary.accept(batch);
             sink.accept(batch);
         });
@@ -172,8 +178,7 @@ impl Decoding {
         } else if let Some(cut) = trace.cut() {
             output::tell(format_args!("warning: {name}: {cut}"));
         }
-        let is_program_sound = tell_of_program(path, &program, summary);
-        Ok(Decoded { summary, is_sound: fault.is_none() && is_program_sound })
+        Ok(Decoded { summary, is_sound: fault.is_none() })
     }
 }
 

@@ -141,3 +141,13 @@ fn code_object_flags_that_cannot_work_are_refused() {
     capture.decode(&["--code-object", &format!("{a}@4096")]).assert().code(2);
     capture.decode(&["--code-object", &capture.path("isa.txt")]).assert().code(2);
 }
+
+#[test]
+fn packet_text_is_decoded_with_the_program_that_it_holds() {
+    let capture = Capture::one_wave();
+    let text = "sqtt 1 gfx12\ncode 0 256 4 v_nop\ncode 0 260 4 s_endpgm\nheader version=4\n\
+                reg compute=1 address=0xc value=1\nwave_start\nvalu delta=2\nwave_end delta=5";
+    let decode = |text| oracle(["decode", "--summary", &capture.write("a.sqtt", text)]).assert();
+    assert_eq!(decode(text).code(0).json()["stitched"], 2);
+    assert_contains(&decode("sqtt 1 gfx12\nno_packet").code(2).err(), "a.sqtt: line 2");
+}
