@@ -26,6 +26,7 @@ pub(super) fn left_no_record(
     profile: Profile,
     id: LineId,
     records: &[Instruction],
+    visits: &mut usize,
 ) -> bool {
     if records[0].category() != Category::IMMED || profile.has(Switch::NoBarrierLookAhead) {
         return true;
@@ -34,6 +35,7 @@ pub(super) fn left_no_record(
     while let Some(category) = records.get(index).map(Instruction::category)
         && ahead != NO_CODE
     {
+        *visits += 1;
         let class = program.line(ahead).class_now();
         ahead = program.after(ahead, category);
         if ahead == NO_CODE {

@@ -17,8 +17,9 @@ pub(super) const NO_CODE: LineId = 0;
 /// The index of a [`Link`].
 type LinkId = u32;
 
-/// What the fast loop needs of an instruction that leaves a record. Links are in the order in
-/// which waves first reached them, so that most lead to the next.
+/// What the fast loop needs of an instruction that leaves a record. Links form a chain in the order
+/// in which waves first reached them, so that most lead to the next. The first accepts nothing, and
+/// stands for all other lines.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
 struct Link {
@@ -230,7 +231,9 @@ impl<'a> Program<'a> {
             let line = &self.lines[id as usize];
             let Some(record) = wave.instructions[..range.end].get_mut(index) else { break };
             let category = record.category();
-            let is_scaled = line.class == Class::ScaledMatrix && category == Category::VALU;
+            let is_scaled = line.class == Class::ScaledMatrix
+                && category == Category::VALU
+                && !record.pc.is_known();
             match line.then[usize::from(category == Category::JUMP)] {
                 Some(then) if is_scaled || link.accepts & bit(record) != 0 => {
                     (record.pc, id) = (link.pc, then);

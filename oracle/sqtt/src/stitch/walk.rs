@@ -12,6 +12,8 @@ use crate::{Cause, Profile};
 
 /// After this many instructions in a row that do not fit a record, the wave is taken to be lost.
 const MAX_MISSES: u32 = 1000;
+/// How often a walk may go over each record again, on average, by going back or looking ahead.
+const MAX_REVISITS: usize = 1000;
 
 /// What a record has to do with the instruction that is next.
 enum Verdict {
@@ -40,6 +42,7 @@ pub(super) struct Walk<'w, 'a> {
     misses: u32,
     /// How many instructions left an IMMED record in place of their own. Each excuses one wait.
     credits: u64,
+    revisits: usize,
     gaps: Vec<Gap>,
 }
 
@@ -72,6 +75,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             line: NO_CODE,
             misses: 0,
             credits: 0,
+            revisits: 0,
             gaps: Vec::new(),
         }
     }
@@ -85,6 +89,10 @@ impl<'w, 'a> Walk<'w, 'a> {
     pub(super) fn run(&mut self) -> Result<usize, Cause> {
         let length = self.wave.instructions.len();
         while self.index < length && self.misses < MAX_MISSES {
+            if self.revisits / MAX_REVISITS > length {
+                let what = "visits to each instruction of a wave";
+                return Err(Cause::Limit { limit: MAX_REVISITS, what });
+            }
             let anchored = self.reach_anchors();
             let Some(&record) = self.wave.instructions.get(self.index) else { break };
             if record.category() == Category::CONTEXT {
@@ -121,6 +129,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             if !anchor.pc.is_known() || self.program.find(anchor.pc) != NO_CODE {
                 self.wave.instructions[self.index].pc = anchor.pc;
             } else if let Some(next) = later.first() {
+                self.revisits += self.index.saturating_sub(next.index);
                 self.index = next.index;
             }
         }
@@ -189,7 +198,13 @@ impl<'w, 'a> Walk<'w, 'a> {
             && self.profile.has(Switch::NoBarrierLookAhead);
         if stays_hidden || self.hides_barrier_wait && line.barrier_wait != BarrierWait::No {
             let records = &self.wave.instructions[self.index..];
-            if barrier_wait::left_no_record(self.program, self.profile, id, records) {
+            if barrier_wait::left_no_record(
+                self.program,
+                self.profile,
+                id,
+                records,
+                &mut self.revisits,
+            ) {
                 self.gaps.push(Gap { before: self.index, pc: self.program.pc(id) });
                 self.program.lines[id as usize].barrier_wait = BarrierWait::Hidden;
                 return Ok(Verdict::Passed);

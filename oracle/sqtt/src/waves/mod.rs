@@ -28,7 +28,7 @@ pub trait Receiver {
     fn wave(&mut self, wave: &mut UnstitchedWave) -> Result<(), Cause>;
 }
 
-/// When occupancy records and counter samples are handed over.
+/// When occupancy records, counter samples and realtime samples are handed over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Batching {

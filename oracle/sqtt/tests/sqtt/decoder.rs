@@ -75,47 +75,6 @@ fn an_error_gives_offset_and_cause_and_a_failing_status() {
     }
 }
 
-/// The error, if any, of a trace that stays within a limit or passes it.
-fn limit_passed_by(source: &str) -> Option<String> {
-    let (records, error) = decode(&bytes(source)[..], Profile::default());
-    let status = if error.is_some() { Status::OUT_OF_RESOURCES } else { Status::SUCCESS };
-    assert_eq!(records.status, Some(status));
-    error.map(|error| error.split_once("past the limit of ").unwrap().1.to_owned())
-}
-
-fn marker(value: u32) -> String {
-    format!("reg address=0xc342 value={value};")
-}
-
-const MARKERS_ON: u32 = 0x434f_5200;
-
-#[test]
-fn too_many_code_objects_are_refused() {
-    let loads: String = (1..110_000).map(|id| marker(4) + &marker(id << 2)).collect();
-    let trace = format!("sqtt 1 gfx12; header version=4; {}{loads}", marker(MARKERS_ON));
-    assert_eq!(limit_passed_by(&trace).unwrap(), "100000 loaded code objects");
-}
-
-#[test]
-fn an_instruction_that_is_dropped_long_after_its_issue_is_refused() {
-    let lagging = |lag: u32| {
-        format!("sqtt 1 gfx9; header version=5; wave_start; issue slots=2 repeat={lag}; inst op=8")
-    };
-    assert_eq!(limit_passed_by(&lagging(4096)), None);
-    assert!(limit_passed_by(&lagging(4097)).unwrap().starts_with("4096 instructions between"));
-}
-
-#[test]
-fn intervals_that_multiply_the_counter_samples_are_refused() {
-    let samples = "perf delta=1; misc delta=255 repeat=512;".repeat(200);
-    let announcing = |intervals: u32| {
-        let halving: String = (0..intervals).map(|n| marker(1 << (30 - n) | 0x106)).collect();
-        format!("sqtt 1 gfx9; header version=5; {}{samples}{halving}", marker(MARKERS_ON))
-    };
-    assert_eq!(limit_passed_by(&announcing(4)), None);
-    assert!(limit_passed_by(&announcing(19)).unwrap().starts_with("4194304 counter samples"));
-}
-
 #[test]
 fn jumps_get_their_targets_in_order_however_many_wait() {
     const JUMPS: usize = 200_000;

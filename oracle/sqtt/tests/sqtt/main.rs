@@ -2,6 +2,7 @@
 
 mod corpus;
 mod decoder;
+mod limits;
 mod text;
 
 use proptest::prelude::*;

@@ -4,12 +4,15 @@
 use rocprof_oracle_records::PerfEvent;
 
 use crate::profile::Switch;
+use crate::waves::output::BATCH;
 use crate::{Cause, Profile};
 
 const UNITS: usize = 16;
 const BANKS: usize = 4;
 /// Each announcement of an interval goes through the samples so far, and may double them.
 const MAX_REVISED_SAMPLES: usize = 4 << 20;
+/// How often they may go through each, on average. A small trace counts as one of [`BATCH`] samples.
+const MAX_REVISIONS: usize = 1000;
 
 /// The time of the last sample of each unit and bank, or 0.
 #[derive(Default)]
@@ -35,6 +38,8 @@ pub(super) struct Counters {
     /// Cycles between samples; 0 until it is announced.
     interval: i64,
     last: LastSamples,
+    sampled: usize,
+    revised: usize,
 }
 
 fn silence(time: i64, like: &PerfEvent) -> PerfEvent {
@@ -56,6 +61,7 @@ impl Counters {
             samples.push(silence(sample.time, &sample));
         }
         samples.push(sample);
+        self.sampled += 1;
     }
 
     /// Also marks the gaps among the samples so far.
@@ -67,6 +73,11 @@ impl Counters {
         self.interval = interval;
         if interval == 0 {
             return Ok(());
+        }
+        self.revised += samples.len();
+        if self.revised / MAX_REVISIONS > self.sampled.max(BATCH) {
+            let what = "announcements of the interval after each counter sample";
+            return Err(Cause::Limit { limit: MAX_REVISIONS, what });
         }
         let (mut last, mut silences) = (LastSamples::default(), Vec::new());
         for sample in samples.iter() {

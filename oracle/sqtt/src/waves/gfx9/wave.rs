@@ -19,6 +19,8 @@ const REPLAYED: [usize; 6] = [0, 16, 2, 3, 4, 14];
 /// How many records may follow one that is dropped, each of which has to move. On hardware the kind
 /// of an instruction comes within a few instructions.
 const MAX_LAG: usize = 4096;
+/// Each trap goes through the wave's anchors so far.
+const MAX_ANCHORS_SEARCHED: usize = 1 << 26;
 
 /// An op's category, and how many cycles after its issue the `inst` packet is due.
 const OPS: [(Category, u8); 32] = {
@@ -68,6 +70,7 @@ pub(super) struct Slot {
     latest: [u32; 32],
     /// When the last message that left no record was issued.
     last_message: i64,
+    anchors_searched: usize,
 }
 
 /// Cuts `record` back to end at `time`, but leaves it its 4 cycles of issue.
@@ -88,7 +91,7 @@ impl Slot {
         self.issued.clear();
         self.is_misnumbered = false;
         self.stalls.clear();
-        (self.latest, self.last_message) = ([0; _], 0);
+        (self.latest, self.last_message, self.anchors_searched) = ([0; _], 0, 0);
     }
 
     /// Whether a packet that starts a wave finds the slot taken. An end at time 0 does not count.
@@ -206,21 +209,28 @@ impl Slot {
             record.time = start;
         }
         if matches!(op, WRITES_PC | ENTERS_TRAP) {
-            self.after_control_op(op, index);
+            return self.after_control_op(op, index);
         }
         Ok(())
     }
 
     #[cold]
-    fn after_control_op(&mut self, op: u64, index: usize) {
+    fn after_control_op(&mut self, op: u64, index: usize) -> Result<(), Cause> {
         if op == WRITES_PC {
-            return self.wave.expect_jump_to(index + 1);
+            self.wave.expect_jump_to(index + 1);
+            return Ok(());
+        }
+        self.anchors_searched += self.wave.anchors.len();
+        if self.anchors_searched > MAX_ANCHORS_SEARCHED {
+            let what = "pairs of a jump and a later trap in one wave";
+            return Err(Cause::Limit { limit: MAX_ANCHORS_SEARCHED, what });
         }
         (self.mode, self.wave.is_cut_off) = (Mode::Returning, false);
         // The trap took the place of the instruction that these were meant for.
         let last = self.wave.wave.instructions.len() - 1;
-        let recent = self.wave.anchors.iter_mut().rev().take(MAX_LAG);
-        recent.filter(|anchor| anchor.index == last).for_each(|anchor| anchor.index += 1);
+        let displaced = self.wave.anchors.iter_mut().filter(|anchor| anchor.index == last);
+        displaced.for_each(|anchor| anchor.index += 1);
+        Ok(())
     }
 
     /// If the wave's last deed was a message, that was `s_endpgm`.
@@ -259,7 +269,7 @@ impl Slot {
         profile: Profile,
     ) -> Result<(), Cause> {
         let records = &mut self.wave.wave.instructions;
-        if records.len() - index > MAX_LAG {
+        if records[index + 1..].len() > MAX_LAG {
             let what = "instructions between an issue and the packet that drops it";
             return Err(Cause::Limit { limit: MAX_LAG, what });
         }

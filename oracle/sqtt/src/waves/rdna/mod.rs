@@ -1,8 +1,12 @@
 //! gfx10 and later: one SIMD is traced, and an instruction takes one packet.
 //!
-//! A few hundred packets are split off at a time and then interpreted. The first loop has almost
-//! no branch to guess, and drops the many packets that only move the clock; the second finds its
-//! input ready, so that its wrong guesses are cheap.
+//! Waves take turns in an order that the processor cannot guess, so the work is done in stages that
+//! have almost no branch:
+//!
+//! 1. [`split`] and [`skim`] make a *token* of each packet that does more than move the clock.
+//! 2. The [`engine`] acts on rare tokens at once. A common one becomes a [`deed`] in one of the
+//!    [`queues`], and the [`memo`] does the same for its like from then on.
+//! 3. When a [`wave`] is looked at, it catches up with its *backlog*, a *stretch* at a time.
 
 mod deed;
 mod engine;

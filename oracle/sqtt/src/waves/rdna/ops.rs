@@ -44,14 +44,12 @@ pub(super) struct Rates {
     pub(super) transcendental: u32,
 }
 
-pub(super) struct Ops([Op; Ops::COUNT]);
+pub(super) struct Ops([Op; 512]);
 
 impl Ops {
-    pub(super) const COUNT: usize = 512;
-
     #[inline(always)]
     pub(super) fn get(&self, op: u64) -> Op {
-        self.0[op as usize % Self::COUNT]
+        self.0[op as usize % 512]
     }
 
     pub(super) fn new(architecture: Architecture, rates: Rates, profile: Profile) -> Self {

@@ -19,7 +19,7 @@ pub(super) struct Queues {
     deeds: Box<[Deed; PLACES]>,
     /// By queue: the place of its next deed.
     ends: [u32; 256],
-    /// The time from which those of all deeds count.
+    /// The time that a deed gives as 0.
     pub(super) epoch: i64,
 }
 
@@ -32,8 +32,8 @@ impl Queues {
     /// Queues `tokens` up to the first that needs a closer look, and returns the rest.
     #[inline(never)]
     pub(super) fn push_known<'t>(&mut self, tokens: &'t [Token], memo: &Memo) -> &'t [Token] {
-        // Each deed is stored a turn late. The processor holds the reading of an end back until it
-        // knows the places of all earlier stores, and those follow from the ends.
+        // Each deed is stored one turn late. Otherwise the processor would not read the next end
+        // before it knew where this deed goes, and the turns could not overlap.
         let mut late = (PLACES - 1, Deed::default());
         let mut tokens = tokens.iter();
         while let Some(token) = tokens.clone().next()

@@ -26,6 +26,9 @@ const STRIDE: usize = 16;
 /// The cycles of this many bytes add up to less than 256.
 const GROUP_BYTES: usize = 8;
 
+/// The most ways in which one architecture places the deltas of its short packets.
+const MAX_RULES: usize = 5;
+
 /// Memory for a run.
 pub(super) type Notes = [u8; RUN_BYTES + BLOCK_BYTES];
 
@@ -71,7 +74,7 @@ pub(super) struct Skimmer {
     /// By byte: its note, for each state before it.
     rows: [u64; 256],
     tags: [u8; 16],
-    rules: [DeltaRule; 5],
+    rules: [DeltaRule; MAX_RULES],
 }
 
 /// What the vectors found in a block.
@@ -155,6 +158,7 @@ impl Skimmer {
         notes[passed..][..BLOCK_BYTES].fill(0);
         let mut saw_idle_packet = false;
         for first in (0..passed).step_by(BLOCK_BYTES) {
+            // With the rest of a word that starts in the block's last byte.
             let bytes: &[u8; BLOCK_BYTES + 3] = bytes[first..].first_chunk().expect("it is longer");
             let Block { mut kept, has_idle_packet, shifts, cycles } =
                 self.measure(simd, bytes, &notes[first..][..BLOCK_BYTES]);

@@ -27,25 +27,30 @@ impl Slots {
         Self { profile, newest, queues: Queues::new(), covered, covered_weight: 0 }
     }
 
+    /// Empties the queue of `slot` into its newest wave.
+    #[inline(always)]
+    pub(super) fn catch_up(&mut self, slot: usize) {
+        let backlog = self.queues.take(slot);
+        if !backlog.deeds().is_empty() {
+            self.newest[slot].catch_up(backlog, self.profile);
+        }
+    }
+
+    pub(super) fn catch_up_all(&mut self) {
+        (0..SLOTS).for_each(|slot| self.catch_up(slot));
+    }
+
     /// The newest wave of `slot`, up to date.
     #[inline(always)]
     pub(super) fn get(&mut self, slot: u64) -> &mut Builder {
         let slot = slot as usize % SLOTS;
-        let backlog = self.queues.take(slot);
-        if !backlog.deeds().is_empty() {
-            self.newest[slot].replay(backlog, self.profile);
-        }
+        self.catch_up(slot);
         &mut self.newest[slot]
     }
 
-    /// Calls `act` on the newest wave of each slot.
-    pub(super) fn each(&mut self, mut act: impl FnMut(&mut Builder)) {
-        (0..SLOTS as u64).for_each(|slot| act(self.get(slot)));
-    }
-
-    /// Empties the queues of all slots.
-    pub(super) fn catch_up(&mut self) {
-        self.each(|_| {});
+    pub(super) fn suspend_all(&mut self) {
+        self.catch_up_all();
+        self.newest.iter_mut().for_each(Builder::suspend);
     }
 
     /// Hands the waves that have ended in `slot` to `deliver`, newest first.
@@ -55,8 +60,8 @@ impl Slots {
         even_if_open: bool,
         mut deliver: impl FnMut(&mut UnstitchedWave) -> Result<(), Cause>,
     ) -> Result<(), Cause> {
-        self.get(slot.into());
         let slot = usize::from(slot) % SLOTS;
+        self.catch_up(slot);
         let newest = &mut self.newest[slot];
         while !newest.is_vacant() && (newest.wave.has_ended || even_if_open) {
             deliver(newest.settled())?;
@@ -71,8 +76,8 @@ impl Slots {
 
     /// Makes room for a new wave in `slot`.
     pub(super) fn cover(&mut self, slot: u8) -> &mut Builder {
-        self.get(slot.into());
         let slot = usize::from(slot) % SLOTS;
+        self.catch_up(slot);
         let newest = &mut self.newest[slot];
         if !newest.is_vacant() {
             self.covered_weight += newest.wave.weight() + WAVE_WEIGHT;
@@ -81,13 +86,14 @@ impl Slots {
         newest
     }
 
+    /// What the waves hold, apart from their queues, which are small.
     pub(super) fn weight(&self) -> usize {
         self.covered_weight + self.newest.iter().map(|newest| newest.wave.weight()).sum::<usize>()
     }
 
     /// Every wave, by slot and age.
     pub(super) fn waves(&mut self) -> impl Iterator<Item = &mut UnstitchedWave> {
-        self.catch_up();
+        self.catch_up_all();
         (self.covered.iter_mut().zip(&mut self.newest))
             .flat_map(|(covered, newest)| covered.iter_mut().chain([newest]))
             .filter(|builder| !builder.is_vacant())

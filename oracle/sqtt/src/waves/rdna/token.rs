@@ -6,9 +6,9 @@ use crate::packet::Kind;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token {
     pub(super) time: i64,
-    /// The packet's first 64 bits. Of a realtime sample, its first byte and above that the reading.
+    /// The packet, or its first 64 bits. Of a realtime sample, the first byte and then the reading.
     pub(super) word: u64,
-    /// Bits 64 to 71 of a `new_pc`. Of a `timestamp`, made of the constants below.
+    /// Bits 64 to 71 of a `new_pc`. Of a `timestamp`, made of the constants below. Else nothing.
     pub(super) extra: u8,
 }
 

@@ -11,7 +11,6 @@ use crate::waves::rdna::format::{Format, PlaceBits};
 use crate::waves::rdna::memo::Memo;
 use crate::waves::rdna::ops::{Ops, Rates};
 use crate::waves::rdna::token::{IDLE, Token};
-use crate::waves::rdna::wave::Builder;
 use crate::waves::registers::{MARKER_REGISTER, Marker, Pipe};
 use crate::waves::wave::Place;
 
@@ -137,7 +136,7 @@ impl Engine<'_> {
         let bits = &self.format.misc;
         self.output.packets_lost |= bits.lost.of(word) == 1;
         if bits.save_context.of(word) == 1 {
-            self.slots.each(Builder::suspend);
+            self.slots.suspend_all();
         }
         if bits.cluster_first.of(word) | bits.cluster_last.of(word) == 1 {
             self.cluster = (bits.cluster.of(word) as u8, bits.cluster_last.of(word) == 1);

@@ -159,7 +159,7 @@ impl<'a> Engine<'a> {
         }
         let time = self.slots.queues.since_epoch(token.time).unwrap_or_else(|| {
             self.put_out_other_simd();
-            self.slots.catch_up();
+            self.slots.catch_up_all();
             self.slots.queues.epoch = token.time;
             0
         });
@@ -170,7 +170,7 @@ impl<'a> Engine<'a> {
             } else if usize::from(queue) == OTHER_SIMD {
                 self.put_out_other_simd();
             } else {
-                self.slots.get(queue.into());
+                self.slots.catch_up(queue.into());
             }
         }
     }

@@ -1,6 +1,6 @@
 //! One wave of gfx10 or later.
 
-mod replay;
+mod catch_up;
 mod stretch;
 mod timeline;
 

@@ -54,13 +54,15 @@ impl<'a> Stretch<'a> {
             immediate |= are(Act::Immediate).to_bitmask() << (group * LANES);
         }
         let (no_issue, stalled) = (ready | immediate, ready << 1);
-        let irregular = no_issue & 1 | ready & no_issue >> 1;
+        // A first deed that is no issue, and each `Ready` that no issue follows.
+        let irregular = (no_issue & 1) | (ready & (no_issue >> 1));
         let length = match limit.min(irregular.trailing_zeros() as usize) {
             0 => return None,
             // It ends where the next one can begin.
             LONGEST_STRETCH if let Some(last @ 1..) = (!(no_issue | stalled)).checked_ilog2() => {
                 last as usize
             }
+            // A `Ready` stays with its issue.
             length => length - (ready >> (length - 1) & 1) as usize,
         };
         let inside = u64::MAX >> (LONGEST_STRETCH - length);

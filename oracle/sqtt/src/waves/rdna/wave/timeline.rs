@@ -33,8 +33,8 @@ impl Timeline {
         }
     }
 
-    /// The cycles from `epoch` to where the present state's entry will begin. The most there can be
-    /// if it is the last entry, which may grow.
+    /// When the present state's entry will begin, in cycles from `epoch`. `i64::MAX` if the state
+    /// will get no new entry, because it goes on with the last one.
     #[inline(always)]
     pub(super) fn open_since(&self, entries: &[TimelineEntry], epoch: i64) -> i64 {
         let may_grow = entries.last().is_some_and(|last| last.state == self.state);

@@ -19,21 +19,25 @@ const FEW: usize = 6;
 
 impl Builder {
     #[inline(never)]
-    pub(in crate::waves::rdna) fn replay(&mut self, backlog: Backlog<'_>, profile: Profile) {
+    pub(in crate::waves::rdna) fn catch_up(&mut self, backlog: Backlog<'_>, profile: Profile) {
         if backlog.deeds().len() < FEW {
             backlog.deeds().iter().for_each(|&deed| self.take(deed, backlog.epoch, profile));
         } else {
-            dispatch!(Level::new(), simd => self.replay_in_stretches(simd, backlog, profile));
+            dispatch!(Level::new(), simd => self.catch_up_in_stretches(simd, backlog, profile));
         }
     }
 
     #[inline(always)]
-    fn replay_in_stretches(&mut self, simd: impl Simd, mut backlog: Backlog<'_>, profile: Profile) {
+    fn catch_up_in_stretches(
+        &mut self,
+        simd: impl Simd,
+        mut backlog: Backlog<'_>,
+        profile: Profile,
+    ) {
         let mut recorded = [Deed::default(); LONGEST_STRETCH];
         while let deeds @ [next, ..] = backlog.deeds() {
-            let simply_runs = self.flags == 0 && self.timeline.state == WaveState::EXEC;
-            if simply_runs
-                && deeds.len() >= FEW
+            if deeds.len() >= FEW
+                && self.simply_runs_at(*next, backlog.epoch)
                 && let Some(stretch) =
                     Stretch::find(simd, backlog.ahead(), deeds.len(), &mut recorded)
             {
@@ -44,6 +48,15 @@ impl Builder {
                 backlog.skip(1);
             }
         }
+    }
+
+    /// Whether the wave is running when it comes to `next`, by a clock that has not wrapped.
+    #[inline(always)]
+    fn simply_runs_at(&self, next: Deed, epoch: i64) -> bool {
+        self.flags == 0
+            && self.timeline.state == WaveState::EXEC
+            && epoch.checked_add_unsigned(2 * Deed::SPAN).is_some()
+            && self.timeline.mark <= epoch + next.time()
     }
 
     #[inline(never)]
@@ -158,14 +171,19 @@ mod tests {
         #![proptest_config(rocprof_oracle_testkit::seeded(500))]
 
         #[test]
-        fn stretches_give_what_their_deeds_give_one_by_one(deeds in deeds(), epoch in -9..1i64 << 50) {
+        fn stretches_give_what_their_deeds_give_one_by_one(
+            deeds in deeds(),
+            epoch in prop_oneof![4 => -9..1i64 << 50, 1 => i64::MAX - 999..],
+            start in prop_oneof![4 => Just(0), 1 => 0..999i64],
+        ) {
             let (profile, mut queues) = (Profile::default(), Queues::new());
             queues.epoch = epoch;
             prop_assert!(deeds.iter().all(|&deed| queues.push(deed)));
             let backlog = queues.take(0);
             let wave_after = |act: &dyn Fn(&mut Builder)| {
                 let mut builder = Builder::default();
-                builder.start(Place::default(), Launch::default(), epoch, Pc::UNKNOWN);
+                let start = epoch.wrapping_add(start);
+                builder.start(Place::default(), Launch::default(), start, Pc::UNKNOWN);
                 act(&mut builder);
                 builder.settled().clone()
             };
@@ -173,7 +191,7 @@ mod tests {
                 wave_after(&|wave| deeds.iter().for_each(|&deed| wave.take(deed, epoch, profile)));
             for level in [Level::baseline(), Level::new()] {
                 let together = wave_after(&|wave| {
-                    dispatch!(level, simd => wave.replay_in_stretches(simd, backlog, profile));
+                    dispatch!(level, simd => wave.catch_up_in_stretches(simd, backlog, profile));
                 });
                 prop_assert_eq!(&together, &one_by_one);
             }
