@@ -1,5 +1,7 @@
 //! What waves of all architectures have in common while they are built.
 
+use std::hint::select_unpredictable;
+
 use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, Wave, WaveState};
 
 use super::code_objects::CodeObjects;
@@ -141,10 +143,11 @@ impl UnstitchedWave {
 /// Adds `cycles` of `state` to a timeline, to its last entry if that has the same state.
 #[inline(always)]
 pub(super) fn spend(timeline: &mut Vec<TimelineEntry>, state: WaveState, cycles: i64) {
-    match timeline.last_mut() {
-        Some(last) if last.state == state => {
-            last.duration = last.duration.wrapping_add(cycles as i32);
-        }
-        _ => timeline.push(TimelineEntry { state, duration: cycles as i32 }),
+    let (mut kept, mut before) = (timeline.len(), 0);
+    if let Some(last) = timeline.last() {
+        let merged = (kept - 1, last.duration);
+        (kept, before) = select_unpredictable(last.state == state, merged, (kept, before));
     }
+    timeline.truncate(kept);
+    timeline.push(TimelineEntry { state, duration: before.wrapping_add(cycles as i32) });
 }

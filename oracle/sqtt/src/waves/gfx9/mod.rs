@@ -1,6 +1,7 @@
 //! gfx9: one compute unit of four SIMDs is traced, and an instruction takes two packets.
 
 mod counters;
+mod fifo;
 mod split;
 mod wave;
 
@@ -108,21 +109,23 @@ impl Packets for Engine<'_> {
         let mut codes = field!(word, Issue.Slots);
         while codes != 0 {
             let shift = codes.trailing_zeros() & !1;
-            self.slots[(first + shift as usize / 2) & 63].issue(codes >> shift & 3, time);
-            codes &= !(3 << shift);
+            let code = codes >> shift & 3;
+            self.slots[(first + shift as usize / 2) & 63].issue(code, time);
+            codes ^= code << shift;
         }
     }
 
     #[inline(always)]
     fn inst(&mut self, word: u64, time: i64) -> Result<(), Cause> {
-        let (simd, slot) = (field!(word, Inst.Simd), field!(word, Inst.Slot));
-        let index = slot_index(simd, slot)?;
-        if !self.slots[index].is_taken() {
-            // Its start was lost, or came before the trace began.
-            let place = Place { cu: self.traced_cu, simd: simd as u8, slot: slot as u8 };
-            self.begin_wave(index, place, Launch::default(), time, Pc::UNKNOWN)?;
+        let (index, op) = (
+            (field!(word, Inst.Simd) << 4 | field!(word, Inst.Slot)) as usize,
+            field!(word, Inst.Op),
+        );
+        if self.slots[index].simply_runs() {
+            return self.slots[index].inst_while_running(op, time, &mut self.phase, self.profile);
         }
-        self.slots[index].inst(field!(word, Inst.Op), time, &mut self.phase, self.profile)
+        std::hint::cold_path();
+        self.unusual_inst(word, time)
     }
 
     #[inline(never)]
@@ -156,6 +159,18 @@ impl Packets for Engine<'_> {
 }
 
 impl Engine<'_> {
+    #[inline(never)]
+    fn unusual_inst(&mut self, word: u64, time: i64) -> Result<(), Cause> {
+        let (simd, slot) = (field!(word, Inst.Simd), field!(word, Inst.Slot));
+        let index = slot_index(simd, slot)?;
+        if !self.slots[index].is_taken() {
+            // Its start was lost, or came before the trace began.
+            let place = Place { cu: self.traced_cu, simd: simd as u8, slot: slot as u8 };
+            self.begin_wave(index, place, Launch::default(), time, Pc::UNKNOWN)?;
+        }
+        self.slots[index].inst(field!(word, Inst.Op), time, &mut self.phase, self.profile)
+    }
+
     /// The slot of a packet's wave, if that is on the traced unit.
     fn traced_slot(&self, word: u64) -> Result<Option<usize>, Cause> {
         let place = place(word);

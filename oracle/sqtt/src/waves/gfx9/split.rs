@@ -2,6 +2,8 @@
 
 use std::hint::{black_box, select_unpredictable};
 
+use fearless_simd::{Level, dispatch};
+
 use super::{field, slot_index};
 use crate::Architecture::Gfx9;
 use crate::packet::clock::Resets;
@@ -74,7 +76,7 @@ pub(super) fn split(
         position += u64::from(step.nibbles);
 
         let bytes = &window.bytes_from(position)[..(window.end() - position) as usize / 2];
-        let taken = take_common(bytes, &mut clock, packets)
+        let taken = dispatch!(Level::new(), _ => take_common(bytes, &mut clock, packets))
             .map_err(|(at, cause)| cause.at(position / 2 + at as u64))?;
         position += 2 * taken as u64;
         countdown -= 1;
@@ -86,7 +88,7 @@ pub(super) fn split(
 }
 
 /// Takes the three kinds that make up nearly all of a trace, and returns how many bytes they were.
-#[inline(never)]
+#[inline(always)]
 fn take_common(
     bytes: &[u8],
     clock: &mut i64,
@@ -97,28 +99,28 @@ fn take_common(
     const INST: &Layout = layout(Kind::Inst);
     let tag = |word: u64| word as u8 & 0xf;
     let is_delta = |word: u64| (tag(word) == MISC.tag) & (field!(word, Misc.Type) == 0);
-    let (mut offset, mut time) = (0, *clock);
-    while let Some(&word) = bytes.get(offset..).and_then(<[u8]>::first_chunk) {
+    let (mut rest, mut time) = (bytes, *clock);
+    while let Some(&word) = rest.first_chunk() {
         // Whether a delta comes first cannot be guessed, so it is taken without a branch.
         let word = u64::from_le_bytes(word);
         let has_delta = is_delta(word);
         time += select_unpredictable(has_delta, 4 * field!(word, Misc.Delta) as i64, 0);
-        offset += select_unpredictable(has_delta, usize::from(MISC.bits / 8), 0);
+        rest = select_unpredictable(has_delta, &rest[usize::from(MISC.bits / 8)..], rest);
         let word = select_unpredictable(has_delta, word >> MISC.bits, word);
         if tag(word) == ISSUE.tag {
             time += 4 * field!(word, Issue.Delta) as i64;
             packets.issue(word, time);
-            offset += usize::from(ISSUE.bits / 8);
+            rest = &rest[usize::from(ISSUE.bits / 8)..];
         } else if tag(word) == INST.tag {
             time += 4 * field!(word, Inst.Delta) as i64;
-            packets.inst(word, time).map_err(|cause| (offset, cause))?;
-            offset += usize::from(INST.bits / 8);
+            packets.inst(word, time).map_err(|cause| (bytes.len() - rest.len(), cause))?;
+            rest = &rest[usize::from(INST.bits / 8)..];
         } else if !is_delta(word) {
             break;
         }
     }
     *clock = time;
-    Ok(offset)
+    Ok(bytes.len() - rest.len())
 }
 
 pub(in crate::waves) fn count_packets(mut window: Window<'_>) -> Result<u64, DecodeError> {

@@ -1,10 +1,9 @@
 //! One gfx9 wave. An `issue` packet says when an instruction issued, and a later `inst` packet
 //! says what it was; they are matched first in, first out.
 
-use std::collections::VecDeque;
-
 use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, Wave, WaveState};
 
+use super::fifo::Fifo;
 use crate::profile::Switch;
 use crate::waves::UnstitchedWave;
 use crate::waves::wave::{Launch, PENDING, Place, spend};
@@ -39,6 +38,16 @@ const OPS: [(Category, u8); 32] = {
     ops
 };
 
+/// A bit for each op that does nothing but leave a record.
+const PLAIN_OPS: u32 = {
+    let (mut plain, mut op) = (0, 0);
+    while op < OPS.len() {
+        plain |= ((OPS[op].0.0 != Category::NONE.0) as u32) << op;
+        op += 1;
+    }
+    plain & !(1 << WRITES_PC | 1 << MESSAGE | 1 << ENTERS_TRAP)
+};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Mode {
     /// The slot has no wave.
@@ -61,11 +70,11 @@ pub(super) struct Slot {
     /// Where the timeline ends.
     mark: i64,
     /// The records that wait for their `inst` packet.
-    issued: VecDeque<usize>,
+    issued: Fifo<usize>,
     /// Whether a record was dropped from under those, in a release that keeps them as a set.
     is_misnumbered: bool,
     /// The times at which the wave was seen to stall, until a record accounts for them.
-    stalls: VecDeque<i64>,
+    stalls: Fifo<i64>,
     /// One more than the index of the latest record of each op, or 0.
     latest: [u32; 32],
     /// When the last message that left no record was issued.
@@ -100,12 +109,18 @@ impl Slot {
         self.is_live && self.wave.wave.end_time == 0
     }
 
+    /// Whether it is taken by a wave whose instructions are its own.
+    #[inline(always)]
+    pub(super) fn simply_runs(&self) -> bool {
+        self.mode == Mode::Running && self.wave.wave.end_time == 0
+    }
+
     pub(super) fn vacate(&mut self) {
         (self.is_live, self.mode) = (false, Mode::Vacant);
     }
 
     pub(super) fn weight(&self) -> usize {
-        self.wave.weight() + self.stalls.len() / 4
+        self.wave.weight() + self.stalls.waiting().len() / 4
     }
 
     #[inline(always)]
@@ -118,16 +133,16 @@ impl Slot {
         match code {
             2 => {
                 let index = self.wave.wave.instructions.len();
-                if !self.is_misnumbered {
-                    self.issued.push_back(index);
-                } else if let Err(place) = self.issued.binary_search(&index) {
-                    self.issued.insert(place, index);
+                if self.is_misnumbered {
+                    self.issued.insert(index);
+                } else {
+                    self.issued.push(index);
                 }
                 self.wave.record(time, PENDING, 0, 0);
             }
             1 => {
                 self.state = WaveState::STALL;
-                self.stalls.push_back(time);
+                self.stalls.push(time);
             }
             _ => self.immediate(before, time),
         }
@@ -158,7 +173,6 @@ impl Slot {
         self.mark = start + cycles;
     }
 
-    #[inline(always)]
     pub(super) fn inst(
         &mut self,
         op: u64,
@@ -172,7 +186,18 @@ impl Slot {
             }
             return Ok(());
         }
-        let Some(index) = self.issued.pop_front() else { return Ok(()) };
+        self.inst_while_running(op, time, phase, profile)
+    }
+
+    #[inline(always)]
+    pub(super) fn inst_while_running(
+        &mut self,
+        op: u64,
+        time: i64,
+        phase: &mut u64,
+        profile: Profile,
+    ) -> Result<(), Cause> {
+        let Some(index) = self.issued.pop_if(|_| true) else { return Ok(()) };
         let simd = u64::from(self.wave.wave.simd);
         let records = &mut self.wave.wave.instructions[..];
         let Some(issue_time) = records.get(index).map(|record| record.time) else {
@@ -187,7 +212,11 @@ impl Slot {
         });
         self.latest[op as usize & 31] = index as u32 + 1;
         let (category, latency) = OPS[op as usize & 31];
-        if category == Category::NONE || op == MESSAGE && profile.has(Switch::Gfx9MessagesDropped) {
+        let is_plain = PLAIN_OPS >> op & 1 == 1;
+        if !is_plain
+            && (category == Category::NONE
+                || op == MESSAGE && profile.has(Switch::Gfx9MessagesDropped))
+        {
             if op == MESSAGE {
                 self.last_message = issue_time;
             }
@@ -199,7 +228,7 @@ impl Slot {
         record.set_category(category);
         record.duration = (4 + (time - issue_time - expected_delay).max(0)) as i32;
         let mut stalled_since = None;
-        while let Some(since) = self.stalls.pop_front_if(|since| *since < issue_time) {
+        while let Some(since) = self.stalls.pop_if(|since| since < issue_time) {
             stalled_since = Some(since);
         }
         if let Some(since) = stalled_since {
@@ -208,7 +237,7 @@ impl Slot {
             record.duration = (record.end() - start).max(4) as i32;
             record.time = start;
         }
-        if matches!(op, WRITES_PC | ENTERS_TRAP) {
+        if !is_plain && matches!(op, WRITES_PC | ENTERS_TRAP) {
             return self.after_control_op(op, index);
         }
         Ok(())
@@ -244,7 +273,8 @@ impl Slot {
         };
         let stalled = self
             .stalls
-            .back()
+            .waiting()
+            .last()
             .filter(|&&since| since != 0 && (previous.end()..=issued).contains(&since));
         let (start, state, stall) = match stalled {
             Some(&since) => (since, WaveState::STALL, issued - since),
@@ -284,7 +314,8 @@ impl Slot {
             }
         }
         records.remove(index);
-        self.is_misnumbered |= !self.issued.is_empty() && profile.has(Switch::Gfx9WavesLinger);
+        self.is_misnumbered |=
+            !self.issued.waiting().is_empty() && profile.has(Switch::Gfx9WavesLinger);
         Ok(())
     }
 
