@@ -6,7 +6,9 @@
 mod atomic;
 mod input;
 mod temporary;
+mod text;
 
 pub use atomic::{AtomicFile, write_atomically};
 pub use input::{file_name, open, read_limited, sha256};
 pub use temporary::{Scratch, remove_temporaries_and};
+pub use text::{read_text, text, utf8_reader};

@@ -5,10 +5,12 @@
 //!
 //! This crate is a part of the `rocprof-oracle` command, and exports only what that needs.
 
+mod columns;
 mod examples;
 mod finding;
 mod rule;
 
+pub use columns::Columns;
 pub use examples::Examples;
 pub use finding::{Finding, MAX_EXAMPLES, counted};
 pub use rule::{Rule, Severity};

@@ -13,7 +13,6 @@ use crate::evidence::{Evidence, Source};
 use crate::files::check_files;
 use crate::launches::check_launches;
 use crate::moved::restore_kernel_times;
-use crate::parallel::in_parallel;
 use crate::statistics::check_statistics;
 use crate::text::listed;
 use crate::tracks::check_tracks;
@@ -87,7 +86,7 @@ fn judge(run: &Run, options: &Options, mut evidence: Evidence) -> io::Result<Che
     restore_kernel_times(&mut evidence, &mut outcome);
     let agreed = compare(&evidence, options.threads, &mut outcome);
     let checks: Vec<fn(&Evidence, &Agreed, &mut Outcome)> = vec![check_tracks, check_launches];
-    let parts = in_parallel(options.threads, checks, |check| {
+    let parts = rocprof_oracle_parallel::map(options.threads, checks, |check| {
         let mut part = Outcome::default();
         check(&evidence, &agreed, &mut part);
         part

@@ -16,7 +16,6 @@ mod job;
 mod launches;
 mod moved;
 mod outline;
-mod parallel;
 pub mod reduce;
 mod report;
 pub mod rules;

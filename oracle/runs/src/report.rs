@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use rocprof_oracle_findings::Columns;
 use rocprof_oracle_formats::{Category, Format};
 use serde::{Deserialize, Serialize};
 
@@ -89,19 +90,7 @@ impl RunReport {
 impl fmt::Display for Table {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let lines = || std::iter::once(&self.header).chain(&self.rows);
-        let width = |column: usize| {
-            lines().filter_map(|line| line.get(column)).map(|cell| cell.chars().count()).max()
-        };
-        for line in lines() {
-            for (column, cell) in line.iter().enumerate() {
-                let width = width(column).unwrap_or(0);
-                match column {
-                    0 => write!(formatter, "{cell:width$}")?,
-                    _ => write!(formatter, "  {cell:>width$}")?,
-                }
-            }
-            writeln!(formatter)?;
-        }
-        Ok(())
+        let columns = Columns::fit(lines(), |column| column > 0);
+        lines().try_for_each(|line| writeln!(formatter, "{}", columns.line(line)))
     }
 }

@@ -14,6 +14,7 @@ use std::process::Command;
 pub use llvm::{link_code_object, llvm_tool};
 
 use proptest::test_runner::{Config, RngSeed};
+use walkdir::WalkDir;
 
 /// The releases of AMD's decoder that exist as binaries.
 pub const NATIVE_RELEASES: [&str; 5] = ["0.1.2", "0.1.3", "0.1.4", "0.1.5", "0.1.6"];
@@ -31,6 +32,11 @@ pub fn corpus(relative: &str) -> PathBuf {
     existing(root.join(relative), "the reference corpus (set ROCPROF_ORACLE_CORPUS)")
 }
 
+/// A file or folder of the reference cases, which lie beside the [`corpus`].
+pub fn case(relative: &str) -> PathBuf {
+    existing(corpus("").with_file_name("cases").join(relative), "the reference cases")
+}
+
 /// AMD's library of this release, from `~/.cache/rocprof-oracle/decoders/<release>/`.
 pub fn native_library(release: &str) -> PathBuf {
     let cache = env::home_dir().expect("a home folder").join(".cache/rocprof-oracle/decoders");
@@ -39,15 +45,10 @@ pub fn native_library(release: &str) -> PathBuf {
 
 /// Every file under `folder` whose name ends in `suffix`, sorted.
 pub fn files_under(folder: &Path, suffix: &str) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder).expect("a readable folder") {
-        let path = entry.expect("a readable entry").path();
-        if path.is_dir() {
-            files.extend(files_under(&path, suffix));
-        } else if path.to_string_lossy().ends_with(suffix) {
-            files.push(path);
-        }
-    }
+    let entries = WalkDir::new(folder).follow_links(true).into_iter();
+    let paths = entries.map(|entry| entry.expect("a readable folder").into_path());
+    let mut files: Vec<_> =
+        paths.filter(|path| !path.is_dir() && path.to_string_lossy().ends_with(suffix)).collect();
     files.sort();
     files
 }

@@ -75,7 +75,9 @@ impl Campaign {
 
         let (started, next) = (Instant::now(), AtomicU64::new(0));
         let mut tally = Tally::new(self.fixtures_per_signature);
-        for part in on_threads(self.threads, || self.work(&sources, &next, started, progress)) {
+        let workers = vec![(); self.threads.max(1)];
+        let work = |()| self.work(&sources, &next, started, progress);
+        for part in rocprof_oracle_parallel::map(self.threads, workers, work) {
             tally.merge(part?);
         }
         let time = started.elapsed();
@@ -111,18 +113,4 @@ impl Campaign {
         }
         Ok(tally)
     }
-}
-
-/// Runs `work` on each of so many threads, and returns what each gave.
-fn on_threads<T: Send>(threads: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
-    thread::scope(|scope| {
-        // If the system refuses more threads, those that there are do all the work.
-        let spawn = |_| thread::Builder::new().spawn_scoped(scope, &work).ok();
-        let others: Vec<_> = (1..threads).map_while(spawn).collect();
-        let own = work();
-        let joined = others
-            .into_iter()
-            .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        joined.chain([own]).collect()
-    })
 }

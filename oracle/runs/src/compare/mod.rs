@@ -21,7 +21,6 @@ use matching::Matcher;
 use crate::check::Outcome;
 use crate::differences::LOWERED_QUEUE;
 use crate::evidence::{Evidence, Source, Sources};
-use crate::parallel::in_parallel;
 use crate::rules;
 use crate::sort::Sorted;
 
@@ -29,7 +28,7 @@ use crate::sort::Sorted;
 pub(crate) fn compare(evidence: &Evidence, threads: usize, outcome: &mut Outcome) -> Agreed {
     let categories =
         evidence.categories().into_iter().filter(|category| Category::KNOWN.contains(category));
-    let judged = in_parallel(threads, categories.collect(), |category| {
+    let judged = rocprof_oracle_parallel::map(threads, categories.collect(), |category| {
         let judge = judge_category(evidence, category);
         (category, judge.ledger, judge.queues, judge.loose_ends.finish(), judge.writer.finish())
     });

@@ -30,7 +30,6 @@ pub(crate) use source::{Source, SourceFile, Span, TrackKind};
 pub(crate) use tally::{Durations, Owner, Tally, mix};
 
 use crate::job::InputFile;
-use crate::parallel::in_parallel;
 use crate::sort::Store;
 use crate::text::{listed, quoted, quoted_against};
 use crate::{Options, Run};
@@ -60,7 +59,7 @@ impl Evidence {
         let mut tasks: Vec<_> =
             sources.iter_mut().map(|source| (source, observer.take())).collect();
         tasks.sort_by_key(|(source, _)| Reverse(source.format != Format::Csv));
-        in_parallel(options.threads, tasks, |(source, observer)| {
+        rocprof_oracle_parallel::map(options.threads, tasks, |(source, observer)| {
             ingest::ingest(source, &store, options, observer);
         });
         let processes = Processes::of(&sources);

@@ -123,12 +123,11 @@ fn count(processes: &[&ProcessReport], selects: &dyn Fn(&str, &str) -> bool) -> 
 
 /// Whether `name` fits `pattern`, in which `*` stands for any text.
 fn matches(pattern: &str, name: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));
-    let find_all =
-        |text| middle.split('*').try_fold(text, |text: &str, part| Some(text.split_once(part)?.1));
-    between.and_then(find_all).is_some()
+    // Brackets are a part of C++ names, and `**` would be a wildcard for folders.
+    let mut escaped: Vec<char> =
+        glob::Pattern::escape(pattern).replace("[*]", "*").chars().collect();
+    escaped.dedup_by(|next, previous| *next == '*' && *previous == '*');
+    glob::Pattern::new(&String::from_iter(escaped)).is_ok_and(|pattern| pattern.matches(name))
 }
 
 #[cfg(test)]
@@ -139,6 +138,7 @@ mod tests {
     fn a_star_stands_for_any_text() {
         assert!(matches("gemm*", "gemm_64") && matches("*a*b*", "xaybz") && matches("*", ""));
         assert!(matches("add(float*)", "add(float*)"));
+        assert!(matches("f(int**, a[*])", "f(int**, a[2])") && !matches("a[bc]?", "abc"));
         assert!(!matches("gemm", "gemm_64") && !matches("ab*ba", "aba") && !matches("*b*a*", "ab"));
     }
 }
