@@ -7,7 +7,6 @@
 mod llvm;
 
 use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 

@@ -1,16 +1,14 @@
 //! Shrinks the examples of a campaign's failures, and keeps them as fixtures.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use proptest::strategy::ValueTree;
 
 use super::source::Source;
 use super::tally::{Example, Tally};
-use super::{Campaign, FailureReport, on_threads};
+use super::{Campaign, FailureReport};
 use crate::fixture::Fixture;
 use crate::shrink::Shrinker;
 use crate::{Case, Error, known_defects};
@@ -25,15 +23,8 @@ pub(super) fn keep_all(
     tally: &Tally,
 ) -> Result<Vec<FailureReport>, Error> {
     let examples: Vec<_> = tally.failures.values().flat_map(|group| &group.examples).collect();
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        (indices.take_while(|&index| index < examples.len()))
-            .map(|index| (index, keep(campaign, &sources[examples[index].source], examples[index])))
-            .collect::<Vec<_>>()
-    };
-    let kept: BTreeMap<_, _> = on_threads(campaign.threads, work).into_iter().flatten().collect();
-    let mut kept = kept.into_values();
+    let keep = |example: &Example| keep(campaign, &sources[example.source], example);
+    let mut kept = rocprof_oracle_parallel::map(campaign.threads, examples, keep).into_iter();
 
     let mut reports = Vec::new();
     for ((architecture, signature), group) in &tally.failures {
