@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
 
+use rocprof_oracle_files::shown;
 use rocprof_oracle_findings::Finding;
 use serde::{Deserialize, Serialize};
 
@@ -59,7 +60,7 @@ pub fn check_listing(files: &[PathBuf]) -> Checked {
     let agents = || catalog.iter().flat_map(|catalog| &catalog.agents);
     let counters = || agents().flat_map(Agent::counters);
     let report = CatalogReport {
-        path: path.display().to_string(),
+        path: shown(path),
         agents: agents().count(),
         counters: counters().count(),
         expressions: counters().filter(|counter| counter.expression.is_some()).count(),

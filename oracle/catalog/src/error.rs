@@ -1,8 +1,10 @@
 use std::path::{Path, PathBuf};
 
+use rocprof_oracle_files::shown;
+
 /// Why a catalog could not be read.
 #[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", path.display())]
+#[error("{}: {cause}", shown(path))]
 #[non_exhaustive]
 pub struct Error {
     /// The file, folder or library.

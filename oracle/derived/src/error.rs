@@ -3,12 +3,12 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use rocprof_oracle_files::file_name;
+use rocprof_oracle_files::{file_name, shown};
 use rocprof_oracle_findings::{Finding, Rule};
 
 /// A file that could not be read, with the place and the cause.
 #[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", path.display())]
+#[error("{}: {cause}", shown(path))]
 pub(crate) struct FileError {
     path: PathBuf,
     cause: String,

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
+use rocprof_oracle_files::shown;
 use rocprof_oracle_findings::{Finding, Severity};
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::IsaFinder;
@@ -64,8 +65,8 @@ impl Output {
     /// Compares the files with a decode under each profile, and applies the rules on markers.
     pub fn check(&self, isa: &IsaFinder) -> (OutputReport, Vec<Finding>) {
         let mut report = OutputReport {
-            path: self.path().display().to_string(),
-            traces: self.traces.iter().map(|trace| trace.display().to_string()).collect(),
+            path: shown(self.path()),
+            traces: self.traces.iter().map(shown).collect(),
             ..OutputReport::default()
         };
         let mut findings = Vec::new();

@@ -1,6 +1,7 @@
 use std::fmt::Display;
 use std::path::Path;
 
+use rocprof_oracle_files::shown;
 use serde::{Deserialize, Serialize};
 
 use crate::{Rule, Severity};
@@ -53,7 +54,7 @@ impl Rule {
 impl Finding {
     /// Names the file or run.
     pub fn in_file(self, path: impl AsRef<Path>) -> Self {
-        Self { path: Some(path.as_ref().display().to_string()), ..self }
+        Self { path: Some(shown(path)), ..self }
     }
 
     /// Says how many records share the cause.

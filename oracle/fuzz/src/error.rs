@@ -1,6 +1,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rocprof_oracle_files::shown;
 use rocprof_oracle_sqtt::{Architecture, Profile};
 
 /// Why a campaign or a reduction could not be done.
@@ -8,7 +9,7 @@ use rocprof_oracle_sqtt::{Architecture, Profile};
 #[non_exhaustive]
 pub enum Error {
     /// A file could not be read or written.
-    #[error("{}: {cause}", path.display())]
+    #[error("{}: {cause}", shown(path))]
     File {
         /// The file.
         path: PathBuf,

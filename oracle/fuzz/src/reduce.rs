@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rocprof_oracle_files::shown;
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{Checker, Engine, Trace, rules as trace_rules};
 
@@ -119,7 +120,7 @@ impl Reducer {
                 Some(failure) => break failure,
                 None if is_whole => {
                     let message =
-                        format!("{}: the failure `{signature}` does not recur", path.display());
+                        format!("{}: the failure `{signature}` does not recur", shown(path));
                     return Err(Error::NoFailure(message));
                 }
                 None => {}

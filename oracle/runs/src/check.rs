@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::io;
 
+use rocprof_oracle_files::shown;
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_formats::{Category, Format, Sink};
 
@@ -154,8 +155,8 @@ fn inventory(run: &Run, evidence: &Evidence) -> RunReport {
     };
     let with_instances = sources.iter().filter(|source| source.counter_instances > 0);
     RunReport {
-        path: run.name().display().to_string(),
-        files: run.files().iter().map(|path| path.display().to_string()).collect(),
+        path: shown(run.name()),
+        files: run.files().iter().map(shown).collect(),
         formats: sources.iter().map(|source| source.label.clone()).collect(),
         converted: sources.iter().any(|source| source.is_origin || source.is_converted()),
         repeats_others: run.repeats_others,

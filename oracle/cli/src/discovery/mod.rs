@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use rocprof_oracle_files::Scratch;
+use rocprof_oracle_files::{Scratch, folder_shown_as};
 use rocprof_oracle_findings::Finding;
 
 use search::Search;
@@ -97,9 +97,8 @@ impl Inputs {
     fn add_scratch(&mut self, shown: PathBuf) -> Result<PathBuf> {
         let create = || {
             let scratch = Scratch::new()?;
-            // One level down, since an ISA listing is also looked for above a trace's folder.
-            let folder = scratch.path().canonicalize()?.join("contents");
-            fs::create_dir(&folder).map(|()| Unpacked { folder, shown, _scratch: scratch })
+            let folder = folder_shown_as(&scratch.path().canonicalize()?, &shown);
+            fs::create_dir_all(&folder).map(|()| Unpacked { folder, shown, _scratch: scratch })
         };
         let unpacked = create().with_context(|| {
             format!("cannot make a scratch folder in {}", std::env::temp_dir().display())

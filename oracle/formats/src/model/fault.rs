@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use rocprof_oracle_files::shown;
+
 /// A place in a file. Offsets in a gzipped file count unpacked bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
@@ -111,7 +113,7 @@ pub struct Occurrence {
 
 impl fmt::Display for Occurrence {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}: ", self.file.display())?;
+        write!(formatter, "{}: ", shown(&self.file))?;
         if self.position != Position::Whole {
             write!(formatter, "{}: ", self.position)?;
         }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use rocprof_oracle_files::shown;
+
 use crate::Occurrence;
 use crate::write::WriteError;
 
@@ -16,7 +18,7 @@ pub enum Error {
     #[error("{0}")]
     Damaged(Occurrence),
     /// An input cannot be used as it is.
-    #[error("{}: {cause}", path.display())]
+    #[error("{}: {cause}", shown(path))]
     Input {
         /// The file.
         path: PathBuf,

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use rocprof_oracle_files::shown;
 use rusqlite::{Connection, params_from_iter};
 
 use super::Error;
@@ -42,7 +43,7 @@ impl Union {
             let repeated =
                 schema.add(&input.connection, database).map_err(|it| Error::input(database, it))?;
             if let Some(first) = repeated {
-                let cause = format!("it holds a process that {} holds too", first.display());
+                let cause = format!("it holds a process that {} holds too", shown(first));
                 return Err(Error::input(database, cause));
             }
         }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
+use rocprof_oracle_files::shown;
 use rocprof_oracle_findings::{Finding, Rule, counted};
 use rocprof_oracle_formats::Category;
 
@@ -26,7 +27,7 @@ pub fn diff(old: &Job, new: &Job, options: &Options) -> io::Result<Vec<Finding>>
             }
             (Some(run), None) | (None, Some(run)) => {
                 let side = if pair.0.is_some() { "old" } else { "new" };
-                let message = format!("only the {side} job has the run {}", run.name().display());
+                let message = format!("only the {side} job has the run {}", shown(run.name()));
                 findings.push(rules::CHANGED_RUNS.finding(message).in_file(run.name()));
             }
             (None, None) => {}

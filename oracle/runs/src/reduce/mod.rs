@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
-use rocprof_oracle_files::Scratch;
+use rocprof_oracle_files::{Scratch, shown};
 use rocprof_oracle_findings::{Finding, Severity, counted};
 
 use crate::text::listed;
@@ -50,7 +50,7 @@ pub enum ReduceError {
     #[error(
         "{} cannot be reduced: it fails {}, and a copy of its records does not. The fault is in \
          the file itself or needs the whole run, so attach the output of `check` instead",
-        run.display(),
+        shown(run),
         listed(rules)
     )]
     NotReproducible {
@@ -60,7 +60,7 @@ pub enum ReduceError {
         rules: Vec<String>,
     },
     /// The output or a scratch file could not be written.
-    #[error("cannot write {}: {cause}", path.display())]
+    #[error("cannot write {}: {cause}", shown(path))]
     Write {
         /// The output folder.
         path: PathBuf,

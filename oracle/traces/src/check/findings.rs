@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use rocprof_oracle_files::file_name;
+use rocprof_oracle_files::{file_name, shown};
 use rocprof_oracle_findings::Finding;
 
 use crate::compare::NO_RECORDS;
@@ -28,7 +28,7 @@ impl Comparison {
             && let Some(recording) = engines.iter().find_map(|engine| engine.recording_path())
             && let Some(cause) = trace.isa().shortfall()
         {
-            let message = format!("{} needs the whole ISA: {cause}", recording.display());
+            let message = format!("{} needs the whole ISA: {cause}", shown(recording));
             return vec![rules::RECORDING_UNUSABLE.finding(message).in_file(path)];
         }
         let failures = (engines.iter().zip(&self.endings))
@@ -58,7 +58,7 @@ impl Comparison {
             .with_examples(examples.iter().skip(1).cloned())
         };
         finding.detail = detail.as_ref().map(|diff| format!("--- {left}\n+++ {right}\n{diff}"));
-        let mut command = vec!["check".to_owned(), path.display().to_string()];
+        let mut command = vec!["check".to_owned(), shown(path)];
         command.extend(engines.into_iter().flat_map(flags));
         finding.in_file(path).with_count(*count).with_command(command)
     }
@@ -76,7 +76,7 @@ fn flags(engine: &Engine) -> Vec<String> {
     let identity = engine.identity();
     match (identity.kind, engine.recording_path(), &identity.path) {
         (EngineKind::Rust, ..) => vec!["--profile".into(), identity.profile.clone()],
-        (_, Some(recording), _) => vec!["--recordings".into(), recording.display().to_string()],
+        (_, Some(recording), _) => vec!["--recordings".into(), shown(recording)],
         (.., Some(library)) => vec!["--decoder".into(), library.clone()],
         (.., None) => Vec::new(),
     }
@@ -107,7 +107,7 @@ pub(super) fn failed(path: &Path, engine: &Engine, failure: &Failure) -> Finding
     if engine.recording_path().is_some() {
         return finding;
     }
-    let command = ["decode".to_owned(), path.display().to_string(), "--summary".to_owned()];
+    let command = ["decode".to_owned(), shown(path), "--summary".to_owned()];
     finding.with_command(command.into_iter().chain(flags(engine)))
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use rocprof_oracle_files::shown;
 use rocprof_oracle_records::Summary;
 use rocprof_oracle_sqtt::Profile;
 use serde::{Deserialize, Serialize};
@@ -53,7 +54,7 @@ pub struct ComparisonReport {
 
 impl TraceReport {
     pub(super) fn new(path: &Path, profile: Profile) -> Self {
-        Self { path: path.display().to_string(), profile: profile.to_string(), ..Self::default() }
+        Self { path: shown(path), profile: profile.to_string(), ..Self::default() }
     }
 
     pub(super) fn add(&mut self, decoder: &Identity, comparison: &Comparison) {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use rocprof_oracle_files::{AtomicFile, file_name};
+use rocprof_oracle_files::{AtomicFile, file_name, shown};
 use rocprof_oracle_native::worker::{Limits, batch_bytes};
 use rocprof_oracle_records::{Batch, Sink, Status, jsonl};
 use rocprof_oracle_sqtt::Profile;
@@ -25,7 +25,7 @@ const MAX_HEADER_BYTES: u64 = 64 << 10;
 
 /// Why a recording could not be read or written.
 #[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", path.display())]
+#[error("{}: {cause}", shown(path))]
 #[non_exhaustive]
 pub struct RecordingError {
     /// The recording.
@@ -70,7 +70,7 @@ impl Recording {
     }
 
     pub(super) fn identity(&self) -> Identity {
-        let path = Some(self.path.display().to_string());
+        let path = Some(shown(&self.path));
         Identity { kind: EngineKind::Recording, path, ..self.header.decoder.clone() }
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use rocprof_oracle_files::shown;
 use rocprof_oracle_records::{Category, Instruction, Pc, Wave};
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_sqtt::packet::{Field, Kind, Located};
@@ -66,7 +67,7 @@ impl Spot {
     pub(super) fn example(self, path: &Path, trace: &Trace<'_>, profiles: [Profile; 2]) -> Example {
         let text = self.pc.is_known().then(|| trace.isa().instruction_at(self.pc)).flatten();
         Example {
-            trace: path.display().to_string(),
+            trace: shown(path),
             packet_offset: self.packet_offset(trace, profiles[self.side]),
             instruction: text.map(|instruction| instruction.text.into_owned()),
             description: self.description,

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rocprof_oracle_files::file_name;
+use rocprof_oracle_files::{file_name, shown};
 use rocprof_oracle_sqtt::Architecture;
 
 use super::code_object::{CodeObject, id_in_name};
@@ -58,7 +58,7 @@ impl IsaFinder {
             {
                 let cause = format!(
                     "it has the id and load address of {}; name them code_object_id_<N>, or add @0xLOAD",
-                    other.display()
+                    shown(other)
                 );
                 return Err(IsaError::new(path, cause));
             }

@@ -10,6 +10,7 @@ mod table;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use rocprof_oracle_files::shown;
 use rocprof_oracle_records::{Isa, Listing, NoIsa};
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -60,7 +61,7 @@ impl TraceIsa for NoIsa {
 
 /// Why a file gives no instructions.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}: {cause}", path.display())]
+#[error("{}: {cause}", shown(path))]
 #[non_exhaustive]
 pub struct IsaError {
     /// The file.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use rocprof_oracle_files::file_name;
+use rocprof_oracle_files::{file_name, shown};
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_records::{Isa, IsaInstruction, Listing, NoIsa, Pc};
 
@@ -83,7 +83,7 @@ impl Program {
 
     /// Where it comes from or why there is none, for people.
     pub fn describe(&self) -> String {
-        let table = self.table.as_ref().map(|table| table.path.display());
+        let table = self.table.as_ref().map(|table| shown(&table.path));
         let objects = match self.objects.len() {
             0 => {
                 let none =
