@@ -19,10 +19,11 @@ mod outline;
 pub mod reduce;
 mod report;
 pub mod rules;
-mod sort;
 mod statistics;
 mod text;
 mod tracks;
+
+use rocprof_oracle_sort as sort;
 
 pub use check::{Checked, Options, check, check_observed};
 pub use differences::Difference;

@@ -156,7 +156,7 @@ impl Ingest<'_, '_> {
             }
         }
         self.source.files[index].contents = contents;
-        self.lanes.iter_mut().for_each(|lane| lane.rows.rest());
+        self.lanes.iter_mut().for_each(|lane| lane.rows.flush_and_shrink());
     }
 
     fn lane(&mut self, category: &Category) -> usize {
@@ -168,7 +168,7 @@ impl Ingest<'_, '_> {
                 return self.lane(&further);
             }
             // Most formats finish one category before they start the next.
-            self.lanes.iter_mut().for_each(|lane| lane.rows.rest());
+            self.lanes.iter_mut().for_each(|lane| lane.rows.flush_and_shrink());
             let (category, rows) = (category.clone(), Sorter::new(self.store));
             self.lanes.push(Lane { category, rows, count: 0 });
             self.lanes.len() - 1

@@ -1,7 +1,8 @@
 //! Integers in as few bytes as they need. Only our own output is ever decoded.
 
+/// Appends `value`.
 #[inline]
-pub(crate) fn put(out: &mut Vec<u8>, mut value: u64) {
+pub fn put(out: &mut Vec<u8>, mut value: u64) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);
         value >>= 7;
@@ -9,8 +10,9 @@ pub(crate) fn put(out: &mut Vec<u8>, mut value: u64) {
     out.push(value as u8);
 }
 
+/// Reads what [`put`] wrote, and advances `bytes`.
 #[inline]
-pub(crate) fn take(bytes: &mut &[u8]) -> u64 {
+pub fn take(bytes: &mut &[u8]) -> u64 {
     let (mut value, mut shift) = (0, 0);
     while let Some((&byte, rest)) = bytes.split_first() {
         *bytes = rest;
@@ -25,13 +27,14 @@ pub(crate) fn take(bytes: &mut &[u8]) -> u64 {
 
 /// Writes `value` as its distance from `base`, in either direction.
 #[inline]
-pub(crate) fn put_near(out: &mut Vec<u8>, value: u64, base: u64) {
+pub fn put_near(out: &mut Vec<u8>, value: u64, base: u64) {
     let distance = value.wrapping_sub(base) as i64;
     put(out, ((distance << 1) ^ (distance >> 63)) as u64);
 }
 
+/// Reads what [`put_near`] wrote with the same `base`.
 #[inline]
-pub(crate) fn take_near(bytes: &mut &[u8], base: u64) -> u64 {
+pub fn take_near(bytes: &mut &[u8], base: u64) -> u64 {
     let folded = take(bytes);
     base.wrapping_add((folded >> 1) ^ (folded & 1).wrapping_neg())
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -18,13 +19,15 @@ pub(super) enum Block {
     Disk { offset: u64, length: usize },
 }
 
-/// Where the sorters of one check keep their data.
+/// Where sorters keep their data.
 ///
 /// A failure of the file is kept for [`check`](Self::check), so that sorting needs no `Result`.
 #[derive(Debug)]
-pub(crate) struct Store {
+pub struct Store {
     pub(super) buffer_bytes: usize,
     limit: usize,
+    /// Where the file goes, if not to `TMPDIR`.
+    folder: Option<PathBuf>,
     held: AtomicUsize,
     file: OnceLock<Option<File>>,
     file_length: AtomicU64,
@@ -32,11 +35,23 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    pub(crate) fn new(memory: u64) -> Arc<Self> {
+    /// A store for all the sorters of a job that may use `memory` bytes. It spills to `TMPDIR`.
+    pub fn new(memory: u64) -> Arc<Self> {
         let buffer_bytes = (memory / SHARE_FOR_ONE_BUFFER).clamp(BUFFER_BYTES.0, BUFFER_BYTES.1);
+        let limit = usize::try_from(memory / SHARE_FOR_BLOCKS).unwrap_or(usize::MAX);
+        Self::with_limits(buffer_bytes as usize, limit, None)
+    }
+
+    /// A store for a single sorter, which may use all of `memory` and spills to `folder`.
+    pub fn for_one_sorter(folder: &Path, memory: usize) -> Arc<Self> {
+        Self::with_limits(memory / 2, memory / 2, Some(folder.to_owned()))
+    }
+
+    fn with_limits(buffer_bytes: usize, limit: usize, folder: Option<PathBuf>) -> Arc<Self> {
         Arc::new(Self {
-            buffer_bytes: buffer_bytes as usize,
-            limit: usize::try_from(memory / SHARE_FOR_BLOCKS).unwrap_or(usize::MAX),
+            buffer_bytes,
+            limit,
+            folder,
             held: AtomicUsize::new(0),
             file: OnceLock::new(),
             file_length: AtomicU64::new(0),
@@ -44,17 +59,20 @@ impl Store {
         })
     }
 
-    pub(crate) fn has_failed(&self) -> bool {
+    /// Whether [`check`](Self::check) would fail.
+    pub fn has_failed(&self) -> bool {
         self.failure.get().is_some()
     }
 
-    /// Whether all that was stored could be read back.
-    pub(crate) fn check(&self) -> io::Result<()> {
-        self.failure.get().map_or(Ok(()), |error| {
-            let folder = std::env::temp_dir();
-            let message = format!("cannot spill records to {}: {error}", folder.display());
-            Err(io::Error::new(error.kind(), message))
-        })
+    /// Fails if the file could not be written or read back, so that entries were lost.
+    pub fn check(&self) -> io::Result<()> {
+        let Some(error) = self.failure.get() else { return Ok(()) };
+        let message = match self.folder {
+            // A caller that chose the folder names it in its own error.
+            Some(_) => error.to_string(),
+            None => format!("cannot spill records to {}: {error}", std::env::temp_dir().display()),
+        };
+        Err(io::Error::new(error.kind(), message))
     }
 
     pub(super) fn put(&self, bytes: &[u8]) -> Block {
@@ -86,7 +104,8 @@ impl Store {
     }
 
     fn file(&self) -> Option<&File> {
-        let file = self.file.get_or_init(|| self.keep_failure(tempfile::tempfile()));
+        let create = || self.folder.as_ref().map_or_else(tempfile::tempfile, tempfile::tempfile_in);
+        let file = self.file.get_or_init(|| self.keep_failure(create()));
         file.as_ref().filter(|_| !self.has_failed())
     }
 

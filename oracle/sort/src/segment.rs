@@ -1,4 +1,4 @@
-//! A sorted stretch of entries, packed into blocks.
+//! A sorted run of entries, packed into blocks.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -13,7 +13,7 @@ const BLOCK_BYTES: usize = 8 << 10;
 pub(super) struct Segment {
     store: Arc<Store>,
     blocks: Vec<Block>,
-    /// How many rounds of merging made it.
+    /// How many rounds of merging made the segment.
     pub(super) level: u8,
 }
 

@@ -1,10 +1,24 @@
-//! Sorting in bounded memory. All that grows with the number of records goes through here.
+//! A stable external sort, for data that grows with the number of records.
 //!
-//! An entry is a key of `N` integers, and bytes that ride along. Equal keys keep their order.
+//! An entry is a key of `N` integers and a payload of bytes. Equal keys keep their order.
+//!
+//! ```
+//! use rocprof_oracle_sort::{Sorter, Store};
+//!
+//! let store = Store::new(1 << 30);
+//! let mut sorter = Sorter::new(&store);
+//! sorter.push([2, 0]);
+//! sorter.push([1, 5]);
+//! assert_eq!(Vec::from_iter(sorter.finish().cursor()), [[1, 5], [2, 0]]);
+//! // A failure of the spill file cuts a cursor short, and is reported only here.
+//! store.check().unwrap();
+//! ```
+//!
+//! This crate is a part of the `rocprof-oracle` command, and exports only what that needs.
 
 mod segment;
 mod store;
-pub(crate) mod varint;
+pub mod varint;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -12,12 +26,13 @@ use std::collections::binary_heap::PeekMut;
 use std::sync::Arc;
 
 use segment::{Segment, SegmentReader, SegmentWriter};
-pub(crate) use store::Store;
+pub use store::Store;
 
 /// This many segments of one level are merged into one, which bounds the blocks read at once.
 const MERGE_WIDTH: usize = 64;
 
-pub(crate) struct Sorter<const N: usize> {
+/// Collects entries in any order.
+pub struct Sorter<const N: usize> {
     store: Arc<Store>,
     /// Keys, with the start and end of their bytes in `payloads`.
     entries: Vec<([u64; N], u32, u32)>,
@@ -26,17 +41,19 @@ pub(crate) struct Sorter<const N: usize> {
 }
 
 impl<const N: usize> Sorter<N> {
-    pub(crate) fn new(store: &Arc<Store>) -> Self {
+    /// An empty sorter that keeps its entries in `store`.
+    pub fn new(store: &Arc<Store>) -> Self {
         let (entries, payloads) = (Vec::new(), Vec::new());
         Self { store: store.clone(), entries, payloads, sorted: Sorted::default() }
     }
 
-    pub(crate) fn push(&mut self, key: [u64; N]) {
+    /// Adds an entry with no payload.
+    pub fn push(&mut self, key: [u64; N]) {
         self.push_with(key, |_| {});
     }
 
-    /// Adds an entry whose bytes `write` appends.
-    pub(crate) fn push_with(&mut self, key: [u64; N], write: impl FnOnce(&mut Vec<u8>)) {
+    /// Adds an entry whose payload `write` appends.
+    pub fn push_with(&mut self, key: [u64; N], write: impl FnOnce(&mut Vec<u8>)) {
         let start = self.payloads.len() as u32;
         write(&mut self.payloads);
         self.entries.push((key, start, self.payloads.len() as u32));
@@ -46,13 +63,14 @@ impl<const N: usize> Sorter<N> {
         }
     }
 
-    /// Packs what is buffered, and gives the buffer's memory back.
-    pub(crate) fn rest(&mut self) {
+    /// Moves the buffered entries to the store, and frees the buffer.
+    pub fn flush_and_shrink(&mut self) {
         self.flush();
         (self.entries, self.payloads) = (Vec::new(), Vec::new());
     }
 
-    pub(crate) fn finish(mut self) -> Sorted<N> {
+    /// Ends the input.
+    pub fn finish(mut self) -> Sorted<N> {
         self.flush();
         self.sorted
     }
@@ -82,38 +100,43 @@ impl<const N: usize> Sorter<N> {
 
 /// Entries that can be read in order, any number of times.
 #[derive(Debug, Default)]
-pub(crate) struct Sorted<const N: usize> {
+pub struct Sorted<const N: usize> {
     segments: Vec<Segment>,
     length: u64,
 }
 
 impl<const N: usize> Sorted<N> {
-    pub(crate) fn from_keys(store: &Arc<Store>, keys: impl Iterator<Item = [u64; N]>) -> Self {
+    /// Sorts entries that have no payload.
+    pub fn from_keys(store: &Arc<Store>, keys: impl Iterator<Item = [u64; N]>) -> Self {
         let mut sorter = Sorter::new(store);
         keys.for_each(|key| sorter.push(key));
         sorter.finish()
     }
 
-    pub(crate) fn len(&self) -> u64 {
+    /// The number of entries.
+    pub fn len(&self) -> u64 {
         self.length
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    /// Whether there is no entry.
+    pub fn is_empty(&self) -> bool {
         self.length == 0
     }
 
-    pub(crate) fn absorb(&mut self, other: Self) {
+    /// Merges in the entries of `other`.
+    pub fn absorb(&mut self, other: Self) {
         self.segments.extend(other.segments);
         self.length += other.length;
     }
 
-    pub(crate) fn cursor(&self) -> Cursor<'_, N> {
+    /// A cursor at the first entry.
+    pub fn cursor(&self) -> Cursor<'_, N> {
         Cursor::new(&self.segments)
     }
 }
 
 /// A place in a [`Sorted`]. As an iterator, it gives the keys.
-pub(crate) struct Cursor<'a, const N: usize> {
+pub struct Cursor<'a, const N: usize> {
     readers: Vec<SegmentReader<'a, N>>,
     heads: BinaryHeap<Reverse<([u64; N], usize)>>,
 }
@@ -126,22 +149,24 @@ impl<'a, const N: usize> Cursor<'a, N> {
         Self { heads: heads.collect(), readers }
     }
 
-    pub(crate) fn key(&self) -> Option<&[u64; N]> {
+    /// The key of the next entry.
+    pub fn key(&self) -> Option<&[u64; N]> {
         self.heads.peek().map(|Reverse((key, _))| key)
     }
 
-    /// The bytes of the entry that [`key`](Self::key) gives.
-    pub(crate) fn payload(&self) -> &[u8] {
+    /// The payload of the next entry.
+    pub fn payload(&self) -> &[u8] {
         self.heads.peek().map_or(&[], |Reverse((_, at))| self.readers[*at].payload())
     }
 
     /// Takes the next key, if it starts with `prefix`.
-    pub(crate) fn next_under(&mut self, prefix: &[u64]) -> Option<[u64; N]> {
+    pub fn next_under(&mut self, prefix: &[u64]) -> Option<[u64; N]> {
         self.key().filter(|key| key.starts_with(prefix))?;
         self.next()
     }
 
-    pub(crate) fn for_each_entry(mut self, mut visit: impl FnMut(&[u64; N], &[u8])) {
+    /// Calls `visit` with the key and payload of each remaining entry.
+    pub fn for_each_entry(mut self, mut visit: impl FnMut(&[u64; N], &[u8])) {
         while let Some(key) = self.key() {
             visit(key, self.payload());
             self.next();
@@ -165,7 +190,7 @@ impl<const N: usize> Iterator for Cursor<'_, N> {
 }
 
 /// The least of the first `P` words of the next keys of two cursors.
-pub(crate) fn next_prefix<const P: usize, const A: usize, const B: usize>(
+pub fn next_prefix<const P: usize, const A: usize, const B: usize>(
     one: &Cursor<A>,
     other: &Cursor<B>,
 ) -> Option<[u64; P]> {
@@ -200,5 +225,12 @@ mod tests {
             assert_eq!(sorted.segments.iter().any(|segment| segment.level > 0), memory == 0);
             store.check().unwrap();
         }
+    }
+
+    #[test]
+    fn a_spill_file_that_cannot_be_made_is_an_error() {
+        let store = Store::for_one_sorter("/no/such/folder".as_ref(), 0);
+        assert_eq!(Sorted::from_keys(&store, (0..10).map(|key| [key])).cursor().count(), 0);
+        assert_eq!(store.check().unwrap_err().kind(), std::io::ErrorKind::NotFound);
     }
 }
