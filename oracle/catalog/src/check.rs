@@ -5,12 +5,11 @@ use std::fmt;
 use std::path::PathBuf;
 
 use rocprof_oracle_files::shown;
-use rocprof_oracle_findings::Finding;
+use rocprof_oracle_findings::{Examples, Finding, Rule};
 use serde::{Deserialize, Serialize};
 
 use crate::expression::Expression;
 use crate::model::{Agent, Counter, is_agent_property};
-use crate::tally::Tally;
 use crate::{Catalog, rules};
 
 /// What [`check_listing`] found.
@@ -80,20 +79,35 @@ impl Catalog {
         if self.agents.iter().all(lists_nothing) {
             return vec![rules::EMPTY.finding("no GPU has a counter or a sampling configuration")];
         }
-        let mut tally = Tally::default();
+        let mut faults = Faults::default();
         for agent in &self.agents {
             if agent.counters.as_ref().is_some_and(|all| all.iter().all(Counter::is_constant)) {
-                tally.add(&rules::EMPTY, format!("{agent} has no counter"), || agent.to_string());
+                faults.add(&rules::EMPTY, format!("{agent} has no counter"), || agent.to_string());
             }
-            check_agent(agent, self.partial, &mut tally);
+            check_agent(agent, self.partial, &mut faults);
         }
-        tally.into_findings()
+        faults.into_findings()
     }
 }
 
-pub(crate) fn check_agent(agent: &Agent, partial: bool, tally: &mut Tally) {
+/// Faults by rule and message. Each group becomes one finding.
+#[derive(Debug, Default)]
+pub(crate) struct Faults(BTreeMap<(&'static str, String), (Rule, Examples)>);
+
+impl Faults {
+    pub(crate) fn add(&mut self, rule: &Rule, message: String, example: impl FnOnce() -> String) {
+        self.0.entry((rule.id, message)).or_insert((*rule, Examples::default())).1.add(example);
+    }
+
+    pub(crate) fn into_findings(self) -> Vec<Finding> {
+        let groups = self.0.into_iter();
+        groups.filter_map(|((_, message), (rule, all))| all.finding(&rule, |_| message)).collect()
+    }
+}
+
+pub(crate) fn check_agent(agent: &Agent, partial: bool, faults: &mut Faults) {
     let mut report = |rule, message: &str, example: String| {
-        tally.add(rule, message.to_owned(), || format!("{agent}: {example}"));
+        faults.add(rule, message.to_owned(), || format!("{agent}: {example}"));
     };
     let mut names = BTreeSet::new();
     let mut expressions = BTreeMap::new();

@@ -60,10 +60,10 @@ fn pair<'a>(old: &'a [Agent], new: &'a [Agent]) -> Vec<(Option<&'a Agent>, Optio
         let position = unpaired.iter().position(|other| other.name == agent.name)?;
         Some(unpaired.remove(position))
     };
-    let namesakes: Vec<_> = old.iter().map(|agent| (agent, take(agent))).collect();
+    let same_name: Vec<_> = old.iter().map(|agent| (agent, take(agent))).collect();
     let mut rest = unpaired.into_iter();
     let mut pairs: Vec<_> =
-        namesakes.into_iter().map(|(old, new)| (Some(old), new.or_else(|| rest.next()))).collect();
+        same_name.into_iter().map(|(old, new)| (Some(old), new.or_else(|| rest.next()))).collect();
     pairs.extend(rest.map(|agent| (None, Some(agent))));
     pairs
 }
@@ -100,8 +100,8 @@ fn by_name(agent: &Agent) -> Counters<'_> {
     counters
 }
 
-fn only_in(these: &Counters, those: &Counters, verb: &str) -> impl Iterator<Item = Change> {
-    let missing = these.iter().filter(|(key, _)| !those.contains_key(*key)).map(|(_, &c)| c);
+fn only_in(counters: &Counters, others: &Counters, verb: &str) -> impl Iterator<Item = Change> {
+    let missing = counters.iter().filter(|(key, _)| !others.contains_key(*key)).map(|(_, &c)| c);
     let (constants, counters): (Vec<_>, Vec<_>) = missing.partition(|c| c.is_constant());
     let names = |all: Vec<&Counter>| all.iter().map(|c| c.name.clone()).collect::<Vec<_>>();
     let counters = Change::of(format!("counters {verb}"), names(counters));
@@ -120,7 +120,11 @@ fn field_changes(old: &Counters, new: &Counters) -> Vec<Change> {
         for key in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
             if before.get(key) != after.get(key) {
                 let [was, is] = [&before, &after].map(|side| side.get(key).map_or("", |text| text));
-                lines.entry(key).or_default().push(format!("{}: {}", name.0, told(key, was, is)));
+                lines.entry(key).or_default().push(format!(
+                    "{}: {}",
+                    name.0,
+                    describe_change(key, was, is)
+                ));
             }
         }
     }
@@ -138,7 +142,7 @@ fn field_changes(old: &Counters, new: &Counters) -> Vec<Change> {
 }
 
 /// One counter's change in one field.
-fn told(key: &str, was: &str, is: &str) -> String {
+fn describe_change(key: &str, was: &str, is: &str) -> String {
     if key != "dimensions" {
         return format!("\"{was}\" became \"{is}\"");
     }

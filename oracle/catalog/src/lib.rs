@@ -24,7 +24,6 @@ mod model;
 mod render;
 pub mod rules;
 mod run;
-mod tally;
 
 pub use check::{CatalogReport, Checked, check_listing};
 pub use diff::diff;

@@ -1,6 +1,6 @@
 //! The three CSV files of the older `rocprofv3-avail`.
 
-use rocprof_oracle_formats::write::spreadsheet_text;
+use rocprof_oracle_files::spreadsheet_text;
 
 use super::number;
 use crate::Catalog;

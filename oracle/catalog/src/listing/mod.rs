@@ -1,9 +1,10 @@
-//! Saved listings: telling them by content, and reading them.
+//! Saved listings: recognising them by content, and reading them.
 
 mod csv;
 mod json;
 mod text;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Read;
@@ -144,28 +145,17 @@ fn with_siblings(path: &Path) -> Vec<PathBuf> {
 
 /// Text as editors and terminals save it: UTF-8 or UTF-16, with any line ends and colours.
 fn decode(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<_> = rest.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    };
-    without_colours(&text).replace("\r\n", "\n").replace('\r', "\n")
+    let text = rocprof_oracle_files::text(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    text.split_inclusive('\n').map(without_colours).collect()
 }
 
-fn without_colours(text: &str) -> String {
-    let mut pieces = text.split("\x1b[");
-    let mut plain = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        match piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m') {
-            Some(rest) => plain.push_str(rest),
-            None => plain.extend(["\x1b[", piece]),
-        }
+fn without_colours(line: &str) -> Cow<'_, str> {
+    // Stripping also drops NULs, by which a binary file is told from a listing.
+    if line.contains('\x1b') && !line.contains('\0') {
+        anstream::adapter::strip_str(line).to_string().into()
+    } else {
+        line.into()
     }
-    plain
 }
 
 fn number(what: &str, text: &str) -> Result<u64, String> {

@@ -67,10 +67,10 @@ enum State {
     Counter {
         describing: bool,
     },
-    /// Configurations, with the kind of the open one and how many of its lines are still due.
+    /// Configurations, with the kind of the open one and how many of its lines remain.
     Sampling {
         spm: bool,
-        due: u8,
+        lines_left: u8,
     },
 }
 
@@ -97,7 +97,7 @@ impl Reader<'_> {
         if let Some(node) = node {
             self.open(Agent::with_node_id(number("node id", node.trim())?), State::Idle)?;
             self.agent()?.counters.get_or_insert_default();
-            self.state = State::Sampling { spm: false, due: 0 };
+            self.state = State::Sampling { spm: false, lines_left: 0 };
             return Ok(());
         }
         if line.starts_with("Agents supporting") {
@@ -132,7 +132,9 @@ impl Reader<'_> {
             ("description" | "block" | "expression" | "dimensions", _) => {
                 return Err(format!("a {key} that belongs to no counter"));
             }
-            (_, State::Sampling { spm, due }) => self.sampling_field(key, value, spm, due)?,
+            (_, State::Sampling { spm, lines_left }) => {
+                self.sampling_field(key, value, spm, lines_left)?
+            }
             (_, State::Heading | State::Properties) => self.agent_field(key, value)?,
             _ => self.state = State::Idle,
         }
@@ -166,7 +168,7 @@ impl Reader<'_> {
     fn agent_field(&mut self, key: &str, value: &str) -> Result<(), String> {
         match key {
             "name" => self.agent()?.name = Some(value.to_owned()),
-            "configs" => self.state = State::Sampling { spm: false, due: 0 },
+            "configs" => self.state = State::Sampling { spm: false, lines_left: 0 },
             "pmc" => {
                 self.agent()?.counters.get_or_insert_default();
                 self.state = State::Names;
@@ -210,13 +212,19 @@ impl Reader<'_> {
         Ok(true)
     }
 
-    fn sampling_field(&mut self, key: &str, value: &str, spm: bool, due: u8) -> Result<(), String> {
+    fn sampling_field(
+        &mut self,
+        key: &str,
+        value: &str,
+        spm: bool,
+        lines_left: u8,
+    ) -> Result<(), String> {
         let opens = key == "method" || key == "type";
-        let (spm, mut due) = if opens {
+        let (spm, mut lines_left) = if opens {
             self.close()?;
             if key == "type" { (true, 2) } else { (false, 3) }
         } else {
-            (spm, due)
+            (spm, lines_left)
         };
         let agent = self.agent()?;
         let configs = if spm { &mut agent.spm_sampling } else { &mut agent.pc_sampling };
@@ -225,7 +233,9 @@ impl Reader<'_> {
         }
         let bound = key.ends_with("_interval");
         if bound || key == "unit" {
-            due = due.checked_sub(1).ok_or_else(|| format!("a {key} that belongs to no method"))?;
+            lines_left = lines_left
+                .checked_sub(1)
+                .ok_or_else(|| format!("a {key} that belongs to no method"))?;
         }
         match configs.last_mut() {
             Some(config) if key == "unit" => config.unit = value.to_owned(),
@@ -236,7 +246,7 @@ impl Reader<'_> {
             Some(config) if bound => config.max_interval = number("interval", value)?,
             _ => {}
         }
-        self.state = State::Sampling { spm, due };
+        self.state = State::Sampling { spm, lines_left };
         Ok(())
     }
 
@@ -279,7 +289,7 @@ impl Reader<'_> {
                 self.agent()?.counters.get_or_insert_default();
             }
             State::NodeHeading => return Err("a counter without a name".to_owned()),
-            State::Sampling { due: 1.., .. } => {
+            State::Sampling { lines_left: 1.., .. } => {
                 return Err("a sampling configuration lacks its unit or an interval".to_owned());
             }
             _ => {}

@@ -6,9 +6,9 @@ use rocprof_oracle_formats::{AgentRef, CounterValue, Event, Extent, Name};
 
 use super::gpu::{Definition, Gpu};
 use super::waves;
+use crate::check::Faults;
 use crate::expression::{Expression, Values};
 use crate::rules;
-use crate::tally::Tally;
 
 /// CSV prints six decimals.
 const LAST_DECIMAL: f64 = 1e-6;
@@ -62,19 +62,19 @@ impl Dispatch {
         }
     }
 
-    pub(super) fn check(&self, gpu: &Gpu, tally: &mut Tally) {
+    pub(super) fn check(&self, gpu: &Gpu, faults: &mut Faults) {
         let mut inputs = Inputs { dispatch: self, gpu, known: BTreeMap::new(), rounded: false };
         for (name, values) in &self.counters {
             if gpu.is_unlisted(name) {
                 let message = format!("{name} is not in the listing for {}", gpu.name);
-                tally.add(&rules::UNKNOWN_COUNTER, message, || self.label());
+                faults.add(&rules::UNKNOWN_COUNTER, message, || self.label());
             }
-            self.check_instances(name, values, gpu, tally);
+            self.check_instances(name, values, gpu, faults);
             let expression = gpu.definitions(name).find_map(|found| found.expression.as_ref());
             if let Some((expression, text)) = expression
                 && let Some(expected) = inputs.contradiction(expression, values.sum())
             {
-                tally.add(&rules::DERIVED_VALUE, format!("{name} is not {text}"), || {
+                faults.add(&rules::DERIVED_VALUE, format!("{name} is not {text}"), || {
                     format!(
                         "{}: it is {}, and its inputs give {expected}",
                         self.label(),
@@ -83,20 +83,21 @@ impl Dispatch {
                 });
             }
             if let (waves::COUNTER, Some(launch)) = (name.as_str(), self.launch) {
-                waves::check(values.sum(), launch, gpu, || self.label(), tally);
+                waves::check(values.sum(), launch, gpu, || self.label(), faults);
             }
         }
     }
 
-    fn check_instances(&self, name: &str, values: &Values, gpu: &Gpu, tally: &mut Tally) {
+    fn check_instances(&self, name: &str, values: &Values, gpu: &Gpu, faults: &mut Faults) {
         let Values::Instances(instances) = values else { return };
         let held = instances.len() as u64;
         let differs = |definition: &&Definition| definition.instances.is_some_and(|n| n != held);
-        if let Some(Definition { instances: Some(due), dimensions, .. }) =
+        if let Some(Definition { instances: Some(expected), dimensions, .. }) =
             gpu.definitions(name).find(differs)
         {
-            let message = format!("{name} should have {due} values a dispatch, for {dimensions}");
-            tally.add(&rules::INSTANCES, message, || format!("{} has {held}", self.label()));
+            let message =
+                format!("{name} should have {expected} values a dispatch, for {dimensions}");
+            faults.add(&rules::INSTANCES, message, || format!("{} has {held}", self.label()));
         }
     }
 

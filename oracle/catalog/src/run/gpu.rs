@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use rocprof_oracle_formats::{self as formats, AgentKind, AgentRef, Process, Properties};
 
 use super::defined::definitions;
-use crate::check::check_agent;
+use crate::check::{Faults, check_agent};
 use crate::expression::Expression;
 use crate::model::{Agent, is_agent_property};
-use crate::tally::Tally;
 use crate::{Catalog, rules};
 
 #[derive(Debug, Default)]
@@ -19,7 +18,7 @@ pub(super) struct Gpu {
     own: BTreeMap<String, Definition>,
     /// From the listing, if that has this GPU.
     listed: Option<BTreeMap<String, Definition>>,
-    listing_is_whole: bool,
+    listing_is_complete: bool,
 }
 
 #[derive(Debug)]
@@ -37,23 +36,23 @@ impl Gpu {
         process: Option<&Process>,
         reference: Option<AgentRef>,
         listing: Option<&Catalog>,
-        tally: &mut Tally,
+        faults: &mut Faults,
     ) -> Self {
         let mut gpu = Self { name: "the run's GPU".to_owned(), ..Self::default() };
         let agent = process.and_then(|process| resolve(&process.agents, reference?));
         if let (Some(process), Some(agent)) = (process, agent) {
             let own = definitions(process, agent);
-            check_agent(&own, true, tally);
+            check_agent(&own, true, faults);
             gpu.name.clone_from(&agent.name);
             gpu.properties.clone_from(&agent.properties);
             gpu.own = by_name(&own);
         }
         if let Some(listing) = listing {
-            gpu.listing_is_whole = !listing.partial;
+            gpu.listing_is_complete = !listing.partial;
             gpu.listed = listed_as(listing, agent).map(by_name);
             if gpu.listed.is_none() {
                 let message = format!("the listing has no counters for {}", gpu.name);
-                tally.add(&rules::UNLISTED_GPU, message, || gpu.name.clone());
+                faults.add(&rules::UNLISTED_GPU, message, || gpu.name.clone());
             }
         }
         gpu
@@ -65,7 +64,7 @@ impl Gpu {
     }
 
     pub(super) fn is_unlisted(&self, name: &str) -> bool {
-        self.listing_is_whole
+        self.listing_is_complete
             && self.listed.as_ref().is_some_and(|all| !all.contains_key(name))
             && !is_agent_property(name)
     }
@@ -97,14 +96,14 @@ fn resolve(agents: &[formats::Agent], reference: AgentRef) -> Option<&formats::A
 fn listed_as<'a>(listing: &'a Catalog, gpu: Option<&formats::Agent>) -> Option<&'a Agent> {
     let listed = || listing.agents.iter().filter(|agent| agent.counters.is_some());
     let first = listed().next()?;
-    let if_all_alike = || listed().all(|agent| agent.counters == first.counters).then_some(first);
-    let Some(gpu) = gpu else { return if_all_alike() };
+    let if_all_equal = || listed().all(|agent| agent.counters == first.counters).then_some(first);
+    let Some(gpu) = gpu else { return if_all_equal() };
     if first.name.is_none() {
-        return listed().find(|agent| agent.node_id == Some(gpu.node_id)).or_else(if_all_alike);
+        return listed().find(|agent| agent.node_id == Some(gpu.node_id)).or_else(if_all_equal);
     }
     // GPUs of one architecture can differ in their dimensions.
-    let namesakes = || listed().filter(|agent| agent.name.as_ref() == Some(&gpu.name));
-    namesakes().find(|agent| agent.gpu_index == Some(gpu.type_index)).or(namesakes().next())
+    let same_name = || listed().filter(|agent| agent.name.as_ref() == Some(&gpu.name));
+    same_name().find(|agent| agent.gpu_index == Some(gpu.type_index)).or(same_name().next())
 }
 
 fn by_name(agent: &Agent) -> BTreeMap<String, Definition> {

@@ -11,7 +11,7 @@ use std::path::Path;
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_formats::{self as formats, AgentRef, Category, Event, Name, Process, Sink};
 
-use crate::tally::Tally;
+use crate::check::Faults;
 use crate::{Catalog, rules};
 pub(crate) use defined::catalog_of;
 use dispatch::Dispatch;
@@ -25,13 +25,13 @@ use gpu::Gpu;
 pub struct CounterCheck<'a> {
     listing: Option<&'a Catalog>,
     processes: Vec<Process>,
-    /// By the place of their process, and by what events call them.
+    /// By the index of the process, and by the agent label in events.
     gpus: BTreeMap<(Option<usize>, Option<AgentRef>), Gpu>,
     /// CSV has a row for each counter, so a dispatch is complete only when the next begins.
     open: Option<Dispatch>,
-    /// The dispatches in which a counter was 0, until it is something else.
+    /// For each counter, the number of dispatches in which it was 0; `None` once it was not.
     zeros: BTreeMap<Name, Option<u64>>,
-    tally: Tally,
+    faults: Faults,
 }
 
 impl<'a> CounterCheck<'a> {
@@ -43,7 +43,7 @@ impl<'a> CounterCheck<'a> {
     /// The findings about the run at `path`.
     pub fn finish(mut self, path: &Path) -> Vec<Finding> {
         self.close_dispatch();
-        let mut findings = self.tally.into_findings();
+        let mut findings = self.faults.into_findings();
         for (name, count) in self.zeros.into_iter().filter_map(|(name, n)| Some((name, n?))) {
             let message = format!("{name} is 0 in every dispatch");
             findings.push(rules::ALWAYS_ZERO.finding(message).with_count(count));
@@ -52,20 +52,20 @@ impl<'a> CounterCheck<'a> {
     }
 
     fn process_of(&self, event: &Event) -> Option<usize> {
-        let is_its = |process: &Process| match (&process.guid, &event.guid) {
+        let is_owner = |process: &Process| match (&process.guid, &event.guid) {
             (Some(guid), Some(wanted)) => guid == wanted,
             _ => process.pid.is_none() || process.pid == event.pid,
         };
-        self.processes.iter().position(is_its).or(self.processes.len().checked_sub(1))
+        self.processes.iter().position(is_owner).or(self.processes.len().checked_sub(1))
     }
 
     fn close_dispatch(&mut self) {
         let Some(dispatch) = self.open.take() else { return };
         let gpu = self.gpus.entry((dispatch.process, dispatch.agent)).or_insert_with(|| {
             let process = dispatch.process.map(|index| &self.processes[index]);
-            Gpu::new(process, dispatch.agent, self.listing, &mut self.tally)
+            Gpu::new(process, dispatch.agent, self.listing, &mut self.faults)
         });
-        dispatch.check(gpu, &mut self.tally);
+        dispatch.check(gpu, &mut self.faults);
         for (name, values) in dispatch.counters {
             let is_constant = gpu.is_constant(&name);
             let zeros = self.zeros.entry(name).or_insert(Some(0));

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use rocprof_oracle_formats::Extent;
 
 use super::gpu::Gpu;
+use crate::check::Faults;
 use crate::rules;
-use crate::tally::Tally;
 
 pub(super) const COUNTER: &str = "SQ_WAVES";
 
@@ -19,7 +19,7 @@ pub(super) fn check(
     (grid, workgroup): (Extent, Extent),
     gpu: &Gpu,
     label: impl Fn() -> String,
-    tally: &mut Tally,
+    faults: &mut Faults,
 ) {
     // A GPU with waves of 32 runs kernels with waves of 64 too.
     let narrowest = gpu.property("wave_front_size").filter(|&lanes| lanes > 0).unwrap_or(32);
@@ -32,7 +32,7 @@ pub(super) fn check(
     } else {
         return;
     };
-    tally.add(rule, message.to_owned(), || {
+    faults.add(rule, message.to_owned(), || {
         let launched = if least == most { least.to_string() } else { format!("{least} to {most}") };
         format!("{} counted {counted} and launched {launched}", label())
     });

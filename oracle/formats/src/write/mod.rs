@@ -22,9 +22,9 @@ mod vocabulary;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use csv::spreadsheet_text;
 pub use options::{AgentIndex, Options};
 pub use quirks::Quirks;
+pub use rocprof_oracle_files::spreadsheet_text;
 use run::Run;
 pub(crate) use staging::Staging;
 

@@ -8,22 +8,13 @@ use std::collections::btree_map::Entry;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
+use rocprof_oracle_files::spreadsheet_text;
+
 use super::run::{Run, counter_sums};
 use super::statistics::{Durations, Statistics};
 use super::{FileSet, FormatWriter};
 use crate::{Category, Event};
 use columns::{Column, Row};
-
-/// `text`, with an apostrophe in front if a spreadsheet would otherwise take it for a formula.
-///
-/// Text that already has apostrophes before such a start gets one more, so removing one is exact.
-pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
-    if text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        Cow::Owned(format!("'{text}"))
-    } else {
-        Cow::Borrowed(text)
-    }
-}
 
 /// One field. As in rocprofv3's files, all text is quoted and no number is.
 enum Cell<'a> {
