@@ -9,11 +9,11 @@ use rocprof_oracle_formats::{Category, Format, Sink};
 
 use crate::agents::check_agents;
 use crate::compare::{Agreed, compare};
-use crate::differences::Met;
+use crate::differences::DifferenceCounts;
 use crate::evidence::{Evidence, Source};
 use crate::files::check_files;
 use crate::launches::check_launches;
-use crate::moved::restore_kernel_times;
+use crate::perfetto_overlap::restore_kernel_times;
 use crate::statistics::check_statistics;
 use crate::text::listed;
 use crate::tracks::check_tracks;
@@ -57,7 +57,7 @@ pub struct Checked {
 pub(crate) struct Outcome {
     pub(crate) report: RunReport,
     pub(crate) findings: Vec<Finding>,
-    pub(crate) met: Met,
+    pub(crate) differences: DifferenceCounts,
 }
 
 /// Reads every file of `run` and applies the rules.
@@ -96,15 +96,15 @@ fn judge(run: &Run, options: &Options, mut evidence: Evidence) -> io::Result<Che
         outcome.report.compared_samples += part.report.compared_samples;
         outcome.report.clock_skew_ns.extend(part.report.clock_skew_ns);
         outcome.findings.extend(part.findings);
-        outcome.met.absorb(part.met);
+        outcome.differences.absorb(part.differences);
     }
     check_statistics(&evidence, &mut outcome);
     evidence.store.check()?;
-    let Outcome { mut report, mut findings, met } = outcome;
+    let Outcome { mut report, mut findings, differences } = outcome;
     report.cross_checked =
         report.compared_records > 0 || (report.compared_samples > 0 && evidence.sources.len() > 1);
     findings.extend(check_agents(&evidence));
-    findings.extend(met.report(&evidence, &mut report));
+    findings.extend(differences.report(&evidence, &mut report));
     findings.extend(
         coverage(&evidence, &report, options)
             .into_iter()

@@ -75,7 +75,7 @@ struct Links {
     /// By role, process and thread, and whether the runtime may have started it on its own.
     launched: BTreeMap<([u64; 3], bool), Launched>,
     shared: Examples,
-    astray: Examples,
+    wrong_stream: Examples,
     /// By agent, the number of early starts and the earliest.
     skew: BTreeMap<u64, (u64, u64)>,
 }
@@ -91,11 +91,11 @@ pub(crate) fn check_launches(evidence: &Evidence, agreed: &Agreed, outcome: &mut
         }
         let describe =
             || format!("{} (correlation id {id}, start {start})", quoted(evidence.text(name)));
-        let is_the_runtimes =
+        let is_runtime_kernel =
             RUNTIME_KERNELS.iter().any(|prefix| evidence.text(name).starts_with(prefix));
         let launched = links
             .launched
-            .entry(([role, process, thread], is_the_runtimes || thread == 0))
+            .entry(([role, process, thread], is_runtime_kernel || thread == 0))
             .or_default();
         let Some([.., called_at, _, its_stream, function, api]) =
             call.filter(|call| call[..2] == key[..2])
@@ -111,14 +111,14 @@ pub(crate) fn check_launches(evidence: &Evidence, agreed: &Agreed, outcome: &mut
         }
         let function = evidence.text(function);
 
-        if role == KERNEL && SINGLE_LAUNCHES.contains(&function) && !is_the_runtimes {
+        if role == KERNEL && SINGLE_LAUNCHES.contains(&function) && !is_runtime_kernel {
             kernels_of_call += 1;
             if kernels_of_call > 1 {
                 links
                     .shared
                     .add(|| format!("{} is a further kernel of one {function}", describe()));
             } else if stream != its_stream && stream != 0 && its_stream != 0 {
-                links.astray.add(|| {
+                links.wrong_stream.add(|| {
                     format!(
                         "{} ran on stream {stream}; its {function} names {its_stream}",
                         describe()
@@ -134,13 +134,13 @@ impl Links {
     fn report(self, evidence: &Evidence, outcome: &mut Outcome) {
         let mut findings = Vec::new();
         let mut missing = WORK.map(|_| Examples::default());
-        for (([role, process, thread], may_be_unasked), launched) in self.launched {
+        for (([role, process, thread], may_have_no_call), launched) in self.launched {
             let work = (role - KERNEL) as usize;
             let was_traced = |api| self.traced.contains(&[process, thread, api]);
             // Work takes the id of the innermost traced call. If most has none, that API's records
             // were left out, which is not a loss.
             let is_mostly_linked = launched.with_call >= launched.without_call.count;
-            if was_traced(HSA_LAUNCHES[work]) || (is_mostly_linked && !may_be_unasked) {
+            if was_traced(HSA_LAUNCHES[work]) || (is_mostly_linked && !may_have_no_call) {
                 missing[work].absorb(launched.without_call);
             }
         }
@@ -163,7 +163,7 @@ impl Links {
                 counted(count, "kernel")
             )
         }));
-        findings.extend(self.astray.finding(&rules::WRONG_LAUNCH, |count| {
+        findings.extend(self.wrong_stream.finding(&rules::WRONG_LAUNCH, |count| {
             format!("{} ran on another stream than the launching call's", counted(count, "kernel"))
         }));
         for (agent, (count, most)) in self.skew {

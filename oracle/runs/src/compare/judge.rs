@@ -3,10 +3,10 @@
 use rocprof_oracle_formats::{Category, Format};
 
 use super::agreed::AgreedWriter;
-use super::ledger::Ledger;
-use super::loose_ends;
+use super::mismatches::Mismatches;
+use super::otf2_end_pairing;
 use super::queues::QueueNumbers;
-use super::vote::{Ballot, Vote};
+use super::vote::{MatchedRecord, Vote};
 use crate::differences::absences::Case;
 use crate::differences::{self, Difference};
 use crate::evidence::{Evidence, Field, Row, Sources, bits, sources_of};
@@ -16,7 +16,7 @@ pub(super) struct Judge<'a> {
     pub(super) evidence: &'a Evidence,
     pub(super) category: &'a Category,
     /// The sources that were read to the end, so that what they lack counts.
-    answerable: Sources,
+    fully_read: Sources,
     /// Those of them with any row of the category.
     populated: Sources,
     /// The sources that list scratch memory among the allocations.
@@ -26,9 +26,9 @@ pub(super) struct Judge<'a> {
     otf2: Sources,
     /// The values of the current record that won their votes.
     agreed: Row,
-    pub(super) ledger: Ledger,
+    pub(super) mismatches: Mismatches,
     pub(super) queues: QueueNumbers,
-    pub(super) loose_ends: Sorter<3>,
+    pub(super) unpaired_ends: Sorter<3>,
     pub(super) writer: AgreedWriter<'a>,
 }
 
@@ -41,24 +41,24 @@ impl<'a> Judge<'a> {
         Self {
             evidence,
             category,
-            answerable: evidence.select(|source| source.is_complete(category)),
+            fully_read: evidence.select(|source| source.is_complete(category)),
             populated: evidence.select(|source| source.row_count(category) > 0),
             with_scratch,
             converted: evidence.select(|source| source.is_converted()),
             origins: evidence.select(|source| source.is_origin),
             otf2: evidence.select(|source| source.format == Format::Otf2),
             agreed: Row::default(),
-            ledger: Ledger::new(evidence),
+            mismatches: Mismatches::new(evidence),
             queues: QueueNumbers::default(),
-            loose_ends: Sorter::new(&evidence.store),
+            unpaired_ends: Sorter::new(&evidence.store),
             writer: AgreedWriter::new(evidence, category),
         }
     }
 
     /// Notes the sources whose rows started at the same time.
-    pub(super) fn note_meeting(&mut self, record: &[Row]) {
+    pub(super) fn note_aligned_sources(&mut self, record: &[Row]) {
         if record.len() > 1 && *self.category != Category::CounterCollection {
-            self.ledger.in_step |= sources_of(record);
+            self.mismatches.aligned_sources |= sources_of(record);
         }
     }
 
@@ -80,7 +80,7 @@ impl<'a> Judge<'a> {
                 && earlier.any(|other| other.held == row.held && other.differing(row) == 0)
             {
                 let (evidence, category) = (self.evidence, self.category);
-                self.ledger.sources[row.source]
+                self.mismatches.sources[row.source]
                     .duplicates
                     .add(|| describe_row(evidence, category, row));
             }
@@ -88,22 +88,22 @@ impl<'a> Judge<'a> {
     }
 
     /// Whether a source may still have a row for `record` under another key.
-    pub(super) fn awaits_rows(&self, record: &[Row]) -> bool {
+    pub(super) fn may_gain_rows(&self, record: &[Row]) -> bool {
         let absent = self.expected(record) & self.populated & !sources_of(record);
-        bits(absent).any(|source| self.excuse(record, source).is_none())
+        bits(absent).any(|source| self.explain_absence(record, source).is_none())
     }
 
-    pub(super) fn settle(&mut self, record: &[Row], is_contested: bool) {
+    pub(super) fn judge_record(&mut self, record: &[Row], is_ambiguous: bool) {
         let process = self.evidence.processes.of_record(record);
         self.judge_presence(record, process);
         self.judge_fields(record);
         if *self.category == Category::KernelDispatch {
-            self.queues.add(self.evidence, record, &self.agreed, process, is_contested);
+            self.queues.add(self.evidence, record, &self.agreed, process, is_ambiguous);
         }
-        if self.is_borrowed(record) {
+        if self.is_scratch_stand_in(record) {
             let holders = bits(sources_of(record) & self.with_scratch);
             holders.for_each(|source| {
-                self.ledger.met.add_many(&differences::SCRATCH_AS_ALLOCATION, source, 1)
+                self.mismatches.differences.add_many(&differences::SCRATCH_AS_ALLOCATION, source, 1)
             });
         } else {
             self.writer.add(&self.agreed, process);
@@ -111,15 +111,19 @@ impl<'a> Judge<'a> {
     }
 
     /// Whether it is a scratch record, brought in to match those among the allocations.
-    fn is_borrowed(&self, record: &[Row]) -> bool {
+    fn is_scratch_stand_in(&self, record: &[Row]) -> bool {
         self.with_scratch != 0 && record[0].has(Field::IsScratch)
     }
 
     fn expected(&self, record: &[Row]) -> Sources {
-        if self.is_borrowed(record) { self.answerable & self.with_scratch } else { self.answerable }
+        if self.is_scratch_stand_in(record) {
+            self.fully_read & self.with_scratch
+        } else {
+            self.fully_read
+        }
     }
 
-    fn excuse(&self, record: &[Row], source: usize) -> Option<&'static Difference> {
+    fn explain_absence(&self, record: &[Row], source: usize) -> Option<&'static Difference> {
         let (evidence, category) = (self.evidence, self.category);
         Case { evidence, category, source: &evidence.sources[source], record }.explanation()
     }
@@ -128,52 +132,53 @@ impl<'a> Judge<'a> {
         let (evidence, category) = (self.evidence, self.category);
         let describe = || describe_row(evidence, category, &record[0]);
         let holders = sources_of(record);
-        bits(holders).for_each(|source| self.ledger.sources[source].held[process] += 1);
-        let mut lackers = self.expected(record) & !holders;
-        for source in bits(lackers) {
-            if let Some(difference) = self.excuse(record, source) {
-                self.ledger.met.add(difference, source, describe);
-                lackers &= !(1 << source);
+        bits(holders).for_each(|source| self.mismatches.sources[source].held[process] += 1);
+        let mut missing_from = self.expected(record) & !holders;
+        for source in bits(missing_from) {
+            if let Some(difference) = self.explain_absence(record, source) {
+                self.mismatches.differences.add(difference, source, describe);
+                missing_from &= !(1 << source);
             }
         }
-        if lackers & self.converted != 0
+        if missing_from & self.converted != 0
             && holders & self.converted == 0
             && evidence.converted_span.could_exclude(&record[0])
         {
-            self.ledger.outside_window.entry(process).or_default().add(describe);
-            lackers &= !self.converted;
+            self.mismatches.outside_window.entry(process).or_default().add(describe);
+            missing_from &= !self.converted;
         }
-        if lackers != 0 {
-            self.blame(record, lackers, process);
+        if missing_from != 0 {
+            self.attribute_absence(record, missing_from, process);
         }
     }
 
     /// Takes the side of the majority, else of the origin or the most exact format.
-    fn blame(&mut self, record: &[Row], lackers: Sources, process: usize) {
+    fn attribute_absence(&mut self, record: &[Row], missing_from: Sources, process: usize) {
         let (evidence, category) = (self.evidence, self.category);
         let holders = sources_of(record);
-        let is_real = match holders.count_ones().cmp(&lackers.count_ones()) {
-            _ if holders & self.origins != 0 && lackers & self.origins == 0 => true,
+        let is_real = match holders.count_ones().cmp(&missing_from.count_ones()) {
+            _ if holders & self.origins != 0 && missing_from & self.origins == 0 => true,
             std::cmp::Ordering::Equal => {
-                holders.trailing_zeros() < lackers.trailing_zeros() || lackers & self.populated == 0
+                holders.trailing_zeros() < missing_from.trailing_zeros()
+                    || missing_from & self.populated == 0
             }
             order => order.is_gt(),
         };
         if is_real {
-            for source in bits(lackers) {
-                let account = &mut self.ledger.sources[source];
-                account
+            for source in bits(missing_from) {
+                let of_source = &mut self.mismatches.sources[source];
+                of_source
                     .missing
                     .entry(process)
                     .or_default()
                     .add(|| describe_row(evidence, category, &record[0]));
-                account.witnesses |= holders;
+                of_source.contradicted_by |= holders;
             }
         } else {
             for row in record {
-                let account = &mut self.ledger.sources[row.source];
-                account.extra.add(|| describe_row(evidence, category, row));
-                account.witnesses |= lackers;
+                let of_source = &mut self.mismatches.sources[row.source];
+                of_source.extra.add(|| describe_row(evidence, category, row));
+                of_source.contradicted_by |= missing_from;
             }
         }
     }
@@ -184,27 +189,27 @@ impl<'a> Judge<'a> {
         let mut differing = 0;
         for row in record {
             differing |= agreed.differing(row);
-            self.ledger.compared_fields +=
+            self.mismatches.compared_fields +=
                 u64::from((agreed.held & row.held & Field::COMPARED).count_ones());
             bits(row.held & !agreed.held).for_each(|at| agreed.values[at] = row.values[at]);
             agreed.held |= row.held;
         }
-        self.ledger.compared_records += u64::from(record.len() > 1);
+        self.mismatches.compared_records += u64::from(record.len() > 1);
         if differing != 0 {
-            self.hold_votes(record, differing);
+            self.vote_on_fields(record, differing);
         }
     }
 
-    fn hold_votes(&mut self, record: &[Row], differing: u64) {
+    fn vote_on_fields(&mut self, record: &[Row], differing: u64) {
         let (evidence, category) = (self.evidence, self.category);
-        let ballot = Ballot { evidence, category, record };
+        let matched = MatchedRecord { evidence, category, record };
         let (mut explained, mut lost) = (Vec::new(), Vec::<Vote>::new());
         for field in Field::each(differing) {
-            let vote = ballot.vote(field, &mut explained);
+            let vote = matched.vote(field, &mut explained);
             self.agreed.set(field, vote.value);
             for (row, difference) in explained.drain(..) {
-                self.ledger
-                    .met
+                self.mismatches
+                    .differences
                     .add(difference, row.source, || describe_row(evidence, category, row));
             }
             if vote.odd != 0 {
@@ -217,11 +222,11 @@ impl<'a> Judge<'a> {
         for mut vote in lost {
             if vote.field == Field::End {
                 for row in record.iter().filter(|row| vote.odd & self.otf2 & 1 << row.source != 0) {
-                    loose_ends::set_aside(&mut self.loose_ends, ballot, row, vote.value);
+                    otf2_end_pairing::set_aside(&mut self.unpaired_ends, matched, row, vote.value);
                 }
                 vote.odd &= !self.otf2;
             }
-            self.ledger.add_vote(ballot, &vote, &self.agreed);
+            self.mismatches.add_vote(matched, &vote, &self.agreed);
         }
     }
 }

@@ -102,7 +102,7 @@ impl<'a, 'j> Matcher<'a, 'j> {
             }
             let rows = &buffer[..length];
             if sources_of(rows).count_ones() as usize == length {
-                self.judge.note_meeting(rows);
+                self.judge.note_aligned_sources(rows);
                 self.offer(rows, false);
             } else {
                 self.judge.find_duplicates(rows);
@@ -111,7 +111,7 @@ impl<'a, 'j> Matcher<'a, 'j> {
                 for record in
                     self.join(rows.iter().map(|row| vec![row.clone()]).collect(), likeness)
                 {
-                    self.judge.note_meeting(&record);
+                    self.judge.note_aligned_sources(&record);
                     self.offer(&record, true);
                 }
             }
@@ -126,17 +126,17 @@ impl<'a, 'j> Matcher<'a, 'j> {
                 records.push(unpack_rows(cursor.payload()));
                 cursor.next();
             }
-            let is_contested = records.len() > 2;
+            let is_ambiguous = records.len() > 2;
             for record in self.join(records, Likeness::Mostly) {
-                self.offer(&record, is_contested);
+                self.offer(&record, is_ambiguous);
             }
         }
     }
 
     /// Has the record judged, unless a later round may complete it.
-    fn offer(&mut self, record: &[Row], is_contested: bool) {
-        match self.keys.first().filter(|_| self.judge.awaits_rows(record)) {
-            None => self.judge.settle(record, is_contested),
+    fn offer(&mut self, record: &[Row], is_ambiguous: bool) {
+        match self.keys.first().filter(|_| self.judge.may_gain_rows(record)) {
+            None => self.judge.judge_record(record, is_ambiguous),
             Some(key) => {
                 let key = key(record).map_or([1, 0, 0], |[first, second]| [0, first, second]);
                 self.set_aside.push_with(key, |out| pack_rows(record, out));

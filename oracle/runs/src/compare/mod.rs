@@ -2,9 +2,9 @@
 
 mod agreed;
 mod judge;
-mod ledger;
-mod loose_ends;
 mod matching;
+mod mismatches;
+mod otf2_end_pairing;
 mod queues;
 mod vote;
 
@@ -15,8 +15,8 @@ use rocprof_oracle_formats::Category;
 
 pub(crate) use agreed::{Agreed, Shown};
 use judge::Judge;
-use ledger::Ledger;
 use matching::Matcher;
+use mismatches::Mismatches;
 
 use crate::check::Outcome;
 use crate::differences::LOWERED_QUEUE;
@@ -30,25 +30,32 @@ pub(crate) fn compare(evidence: &Evidence, threads: usize, outcome: &mut Outcome
         evidence.categories().into_iter().filter(|category| Category::KNOWN.contains(category));
     let judged = rocprof_oracle_parallel::map(threads, categories.collect(), |category| {
         let judge = judge_category(evidence, category);
-        (category, judge.ledger, judge.queues, judge.loose_ends.finish(), judge.writer.finish())
+        (
+            category,
+            judge.mismatches,
+            judge.queues,
+            judge.unpaired_ends.finish(),
+            judge.writer.finish(),
+        )
     });
-    let (mut agreed, mut loose_ends) = (Agreed::default(), Sorted::default());
-    let (mut ledgers, mut queue_findings) = (BTreeMap::new(), Vec::new());
-    for (category, ledger, queues, ends, records) in judged {
-        ledgers.insert(category, ledger);
-        queue_findings.extend(queues.findings(evidence, &mut outcome.met));
-        loose_ends.absorb(ends);
+    let (mut agreed, mut unpaired_ends) = (Agreed::default(), Sorted::default());
+    let (mut by_category, mut queue_findings) = (BTreeMap::new(), Vec::new());
+    for (category, mismatches, queues, ends, records) in judged {
+        by_category.insert(category, mismatches);
+        queue_findings.extend(queues.findings(evidence, &mut outcome.differences));
+        unpaired_ends.absorb(ends);
         agreed.absorb(records);
     }
-    loose_ends::settle(evidence, &loose_ends, &mut ledgers);
-    outcome.findings.extend(different_executions(evidence, &ledgers));
-    agreed.has_window = ledgers.values().any(|ledger| !ledger.outside_window.is_empty());
-    outcome.findings.extend(time_window(evidence, &mut ledgers));
-    for (category, mut ledger) in ledgers {
-        outcome.report.compared_records += ledger.compared_records;
-        outcome.report.compared_fields += ledger.compared_fields;
-        outcome.met.absorb(std::mem::take(&mut ledger.met));
-        outcome.findings.extend(ledger.findings(evidence, category));
+    otf2_end_pairing::pair_ends(evidence, &unpaired_ends, &mut by_category);
+    outcome.findings.extend(different_executions(evidence, &by_category));
+    agreed.has_window =
+        by_category.values().any(|mismatches| !mismatches.outside_window.is_empty());
+    outcome.findings.extend(time_window(evidence, &mut by_category));
+    for (category, mut mismatches) in by_category {
+        outcome.report.compared_records += mismatches.compared_records;
+        outcome.report.compared_fields += mismatches.compared_fields;
+        outcome.differences.absorb(std::mem::take(&mut mismatches.differences));
+        outcome.findings.extend(mismatches.findings(evidence, category));
     }
     outcome.findings.extend(queue_findings);
     for source in evidence
@@ -56,7 +63,7 @@ pub(crate) fn compare(evidence: &Evidence, threads: usize, outcome: &mut Outcome
         .iter()
         .filter(|source| source.lowers_queues() && evidence.sources.len() > 1)
     {
-        outcome.met.add_many(
+        outcome.differences.add_many(
             &LOWERED_QUEUE,
             source.index,
             source.row_count(&Category::KernelDispatch),
@@ -90,24 +97,28 @@ fn judge_category<'a>(evidence: &'a Evidence, category: &'a Category) -> Judge<'
 /// Says in one line why nothing agrees, when a source shares no start time with any other.
 fn different_executions(
     evidence: &Evidence,
-    ledgers: &BTreeMap<&Category, Ledger>,
+    by_category: &BTreeMap<&Category, Mismatches>,
 ) -> Option<Finding> {
-    let in_step = ledgers.values().fold(0, |sources, ledger| sources | ledger.in_step);
+    let aligned_sources =
+        by_category.values().fold(0, |sources, mismatches| sources | mismatches.aligned_sources);
     let shares_categories = |source: &Source| {
         let is_shared = |category: &&&Category| {
             ***category != Category::CounterCollection
                 && evidence.select(|other| other.row_count(category) > 0) & !source.bit() != 0
         };
-        ledgers.keys().filter(is_shared).map(|category| source.row_count(category)).sum::<u64>() > 1
+        by_category.keys().filter(is_shared).map(|category| source.row_count(category)).sum::<u64>()
+            > 1
     };
-    let strangers = evidence.select(shares_categories) & !in_step;
-    let message = match (strangers, in_step) {
+    let unaligned_sources = evidence.select(shares_categories) & !aligned_sources;
+    let message = match (unaligned_sources, aligned_sources) {
         (0, _) => return None,
-        (_, 0) => format!("no record of {} starts at the same time", evidence.labels(strangers)),
+        (_, 0) => {
+            format!("no record of {} starts at the same time", evidence.labels(unaligned_sources))
+        }
         _ => format!(
             "no record of {} starts when one of {} does",
-            evidence.labels(strangers),
-            evidence.labels(in_step)
+            evidence.labels(unaligned_sources),
+            evidence.labels(aligned_sources)
         ),
     };
     let message = message + ": they seem to be from different executions";
@@ -115,21 +126,27 @@ fn different_executions(
 }
 
 /// Reports the records that the converter never saw. A window does not explain a whole process.
-fn time_window(evidence: &Evidence, ledgers: &mut BTreeMap<&Category, Ledger>) -> Vec<Finding> {
+fn time_window(
+    evidence: &Evidence,
+    by_category: &mut BTreeMap<&Category, Mismatches>,
+) -> Vec<Finding> {
     let converted: Sources = evidence.select(Source::is_converted);
     let mut outside = BTreeMap::<usize, Examples>::new();
-    for (process, records) in
-        ledgers.values_mut().flat_map(|ledger| std::mem::take(&mut ledger.outside_window))
+    for (process, records) in by_category
+        .values_mut()
+        .flat_map(|mismatches| std::mem::take(&mut mismatches.outside_window))
     {
         outside.entry(process).or_default().absorb(records);
     }
     let (mut cut, mut lost, mut lost_processes) =
         (Examples::default(), Examples::default(), Vec::new());
     for (process, records) in outside {
-        let has_some = |ledger: &Ledger| {
-            evidence.each(converted).any(|source| ledger.sources[source.index].held[process] > 0)
+        let has_some = |mismatches: &Mismatches| {
+            evidence
+                .each(converted)
+                .any(|source| mismatches.sources[source.index].held[process] > 0)
         };
-        if ledgers.values().any(has_some) {
+        if by_category.values().any(has_some) {
             cut.absorb(records);
         } else {
             lost.absorb(records);

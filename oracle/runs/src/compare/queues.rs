@@ -6,7 +6,7 @@ use rocprof_oracle_findings::{Examples, Finding, counted};
 use rocprof_oracle_formats::{Category, Writer};
 
 use super::judge::describe_row;
-use crate::differences::{Met, QUEUE_ORDINAL};
+use crate::differences::{DifferenceCounts, QUEUE_ORDINAL};
 use crate::evidence::{Evidence, Field, Row};
 use crate::rules;
 
@@ -30,7 +30,7 @@ impl QueueNumbers {
         record: &[Row],
         agreed: &Row,
         process: usize,
-        is_contested: bool,
+        is_ambiguous: bool,
     ) {
         let Some(handle) = agreed.get(Field::Queue) else { return };
         for row in record {
@@ -38,7 +38,7 @@ impl QueueNumbers {
             let queue = self.0.entry((row.source, process)).or_default().entry(handle).or_default();
             let used = agreed.or_zero([Field::Agent, Field::Stream]);
             queue.first_use = Some(queue.first_use.map_or(used, |first| first.min(used)));
-            if !is_contested {
+            if !is_ambiguous {
                 let describe = || {
                     let kernel = describe_row(evidence, &Category::KernelDispatch, row);
                     format!("{kernel} is on Queue {ordinal}; its queue has the handle {handle}")
@@ -48,7 +48,11 @@ impl QueueNumbers {
         }
     }
 
-    pub(super) fn findings(self, evidence: &Evidence, met: &mut Met) -> Vec<Finding> {
+    pub(super) fn findings(
+        self,
+        evidence: &Evidence,
+        differences: &mut DifferenceCounts,
+    ) -> Vec<Finding> {
         let mut wrong = BTreeMap::<usize, Examples>::new();
         // What this project converts from OTF2 has no handles but these numbers.
         let may_be_copied = evidence.sources.iter().any(|source| source.writer == Writer::Oracle);
@@ -60,7 +64,7 @@ impl QueueNumbers {
             for (expected, (handle, queue)) in (0..).zip(queues) {
                 for (ordinal, kernels) in queue.kernels {
                     if ordinal == expected || (may_be_copied && ordinal == handle) {
-                        met.add_many(&QUEUE_ORDINAL, source, kernels.count);
+                        differences.add_many(&QUEUE_ORDINAL, source, kernels.count);
                     } else {
                         wrong.entry(source).or_default().absorb(kernels);
                     }

@@ -17,13 +17,13 @@ pub(super) struct Vote {
 
 /// The rows of one record.
 #[derive(Clone, Copy)]
-pub(super) struct Ballot<'a> {
+pub(super) struct MatchedRecord<'a> {
     pub(super) evidence: &'a Evidence,
     pub(super) category: &'a Category,
     pub(super) record: &'a [Row],
 }
 
-impl<'a> Ballot<'a> {
+impl<'a> MatchedRecord<'a> {
     /// `explained` gets each row that supports the winner through an intended difference.
     pub(super) fn vote(
         self,

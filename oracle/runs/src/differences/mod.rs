@@ -79,9 +79,9 @@ static PREDICTED: [&Difference; 6] = [
 
 /// How often each source showed each difference.
 #[derive(Debug, Default)]
-pub(crate) struct Met(Vec<(&'static Difference, usize, Examples)>);
+pub(crate) struct DifferenceCounts(Vec<(&'static Difference, usize, Examples)>);
 
-impl Met {
+impl DifferenceCounts {
     /// Counts one occurrence. Only a defect needs an example.
     pub(crate) fn add(
         &mut self,
@@ -119,7 +119,7 @@ impl Met {
     }
 
     fn entry(&mut self, difference: &'static Difference, source: usize) -> &mut Examples {
-        let known = self.0.iter().position(|met| ptr::eq(met.0, difference) && met.1 == source);
+        let known = self.0.iter().position(|seen| ptr::eq(seen.0, difference) && seen.1 == source);
         let index = known.unwrap_or_else(|| {
             self.0.push((difference, source, Examples::default()));
             self.0.len() - 1

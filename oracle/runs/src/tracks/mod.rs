@@ -45,7 +45,7 @@ fn can_be_rebuilt(view: View, kind: TrackKind) -> bool {
     let category = kind.category();
     let amount = if kind == TrackKind::Counters { Field::Value } else { Field::Bytes };
     let needed = Field::mask(&[Field::Start, amount]);
-    let is_witness = |source: &Source| {
+    let has_amounts = |source: &Source| {
         let would_hold_any =
             matches!(source.format, Format::Json | Format::Rocpd) && !source.is_our_conversion;
         source.is_complete(&category)
@@ -62,7 +62,7 @@ fn can_be_rebuilt(view: View, kind: TrackKind) -> bool {
         has_agent_table || (source.writer == view.perfetto.writer && !source.is_our_conversion)
     };
     view.perfetto.is_complete(&category)
-        && view.evidence.sources.iter().any(|source| is_witness(source) && labels_alike(source))
+        && view.evidence.sources.iter().any(|source| has_amounts(source) && labels_alike(source))
 }
 
 /// Whether the release that wrote the file has such tracks.
@@ -136,7 +136,7 @@ fn closest(verdicts: impl Iterator<Item = Verdict>) -> Verdict {
 fn report(view: View, kind: TrackKind, noun: &str, verdict: Verdict, outcome: &mut Outcome) {
     let (perfetto, category) = (view.perfetto, kind.category());
     outcome.report.compared_samples += verdict.compared;
-    outcome.met.add_examples(&COUNTER_TOTALS, perfetto.index, verdict.known);
+    outcome.differences.add_examples(&COUNTER_TOTALS, perfetto.index, verdict.known);
     let finding = verdict.wrong.finding(&rules::COUNTER_TRACK, |count| {
         format!(
             "{} differs from the {category} records in {}",

@@ -6,7 +6,7 @@ use std::io;
 
 use rocprof_oracle_formats::{Category, Name};
 
-use super::{Outline, Share};
+use super::{Fingerprint, Share};
 use crate::evidence::mix;
 use crate::text::quoted;
 use crate::{Options, Run};
@@ -22,10 +22,10 @@ const LINE_WIDTH: usize = 100;
 /// Times, process and thread ids, addresses, counter values and the ids that threads race for are
 /// left out. A change to any other field of a record, in any format, changes its name's line.
 pub fn snapshot(run: &Run, options: &Options) -> io::Result<String> {
-    Ok(Outline::of(run, options)?.to_string())
+    Ok(Fingerprint::of(run, options)?.to_string())
 }
 
-impl Display for Outline {
+impl Display for Fingerprint {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         writeln!(out, "run snapshot {VERSION}\n\nfiles:")?;
         for (file, facts) in &self.files {

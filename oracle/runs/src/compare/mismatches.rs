@@ -5,21 +5,21 @@ use std::collections::BTreeMap;
 use rocprof_oracle_findings::{Examples, Finding, counted};
 use rocprof_oracle_formats::{Category, Format};
 
-use super::vote::{Ballot, Vote};
-use crate::differences::Met;
+use super::vote::{MatchedRecord, Vote};
+use crate::differences::DifferenceCounts;
 use crate::evidence::{Evidence, Field, Row, Source, Sources};
 use crate::rules;
 
 /// How one source stands against the others.
 #[derive(Default)]
-pub(super) struct Account {
+pub(super) struct SourceMismatches {
     /// The records that it has of each process.
     pub(super) held: Vec<u64>,
     /// The records that it lacks, by process.
     pub(super) missing: BTreeMap<usize, Examples>,
     pub(super) extra: Examples,
     /// The sources that show those to be missing or extra.
-    pub(super) witnesses: Sources,
+    pub(super) contradicted_by: Sources,
     pub(super) duplicates: Examples,
 }
 
@@ -29,46 +29,48 @@ struct Disagreement {
     agreeing: Sources,
 }
 
-pub(super) struct Ledger {
-    pub(super) sources: Vec<Account>,
+pub(super) struct Mismatches {
+    pub(super) sources: Vec<SourceMismatches>,
     /// By field, the odd sources, and whether the vote was a tie.
     fields: BTreeMap<(Field, Sources, bool), Disagreement>,
     /// The records that no converted file has, by process, if a time window can explain it.
     pub(super) outside_window: BTreeMap<usize, Examples>,
     /// The sources that have a record start when another's does.
-    pub(super) in_step: Sources,
-    pub(super) met: Met,
+    pub(super) aligned_sources: Sources,
+    pub(super) differences: DifferenceCounts,
     pub(super) compared_records: u64,
     pub(super) compared_fields: u64,
 }
 
-impl Ledger {
+impl Mismatches {
     pub(super) fn new(evidence: &Evidence) -> Self {
-        let account =
-            |_| Account { held: vec![0; evidence.processes.all.len()], ..Account::default() };
+        let of_source = |_| SourceMismatches {
+            held: vec![0; evidence.processes.all.len()],
+            ..SourceMismatches::default()
+        };
         Self {
-            sources: evidence.sources.iter().map(account).collect(),
+            sources: evidence.sources.iter().map(of_source).collect(),
             fields: BTreeMap::new(),
             outside_window: BTreeMap::new(),
-            in_step: 0,
-            met: Met::default(),
+            aligned_sources: 0,
+            differences: DifferenceCounts::default(),
             compared_records: 0,
             compared_fields: 0,
         }
     }
 
-    pub(super) fn add_vote(&mut self, ballot: Ballot, vote: &Vote, agreed: &Row) {
+    pub(super) fn add_vote(&mut self, matched: MatchedRecord, vote: &Vote, agreed: &Row) {
         if vote.odd != 0 {
             let disagreement = self.fields.entry((vote.field, vote.odd, vote.is_tie)).or_default();
             disagreement.agreeing |= vote.agreeing;
-            disagreement.records.add(|| ballot.describe(vote, agreed));
+            disagreement.records.add(|| matched.describe(vote, agreed));
         }
     }
 
     pub(super) fn findings(self, evidence: &Evidence, category: &Category) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for (source, account) in evidence.sources.iter().zip(self.sources) {
-            let found = account.findings(evidence, source, category);
+        for (source, of_source) in evidence.sources.iter().zip(self.sources) {
+            let found = of_source.findings(evidence, source, category);
             findings.extend(
                 found.into_iter().map(|finding| evidence.place(finding, source.bit(), category)),
             );
@@ -93,9 +95,9 @@ impl Ledger {
     }
 }
 
-impl Account {
+impl SourceMismatches {
     fn findings(self, evidence: &Evidence, source: &Source, category: &Category) -> Vec<Finding> {
-        let (label, others) = (&source.label, evidence.labels(self.witnesses));
+        let (label, others) = (&source.label, evidence.labels(self.contradicted_by));
         let records = |count| counted(count, format_args!("{category} record"));
         let mut findings = Vec::from_iter(
             self.duplicates
@@ -116,7 +118,8 @@ impl Account {
             let processes = evidence.processes.describe_all(&lost_processes);
             format!("{label} lost {processes}: it lacks {} found in {others}", records(count))
         }));
-        let odd_one = if self.witnesses.count_ones() > 1 { " is the odd one out: it" } else { "" };
+        let odd_one =
+            if self.contradicted_by.count_ones() > 1 { " is the odd one out: it" } else { "" };
         let held = records(source.row_count(category));
         let (lacks, adds) = (missing.count, self.extra.count);
         let (rule, message) = match (lacks, adds) {

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use rocprof_oracle_formats::Category;
 
-use super::ledger::Ledger;
-use super::vote::{Ballot, Vote};
+use super::mismatches::Mismatches;
+use super::vote::{MatchedRecord, Vote};
 use crate::differences::UNNESTED_REGIONS;
 use crate::evidence::{Evidence, Field, Row, mix, pack_rows, unpack_rows};
 use crate::sort::{Sorted, Sorter};
@@ -16,23 +16,23 @@ use crate::sort::{Sorted, Sorter};
 const FOUND: u64 = 0;
 const EXPECTED: u64 = 1;
 
-pub(super) fn set_aside(ends: &mut Sorter<3>, ballot: Ballot, row: &Row, expected: u64) {
+pub(super) fn set_aside(ends: &mut Sorter<3>, matched: MatchedRecord, row: &Row, expected: u64) {
     let region =
         row.or_zero([Field::Name, Field::Thread, Field::Agent, Field::Queue, Field::QueueOrdinal]);
     let region = mix([row.source as u64, mix(region)]);
     ends.push([region, row.values[Field::End as usize], FOUND]);
     ends.push_with([region, expected, EXPECTED], |out| {
-        let category = Category::KNOWN.iter().position(|known| known == ballot.category);
+        let category = Category::KNOWN.iter().position(|known| known == matched.category);
         out.extend([category.unwrap_or(0) as u8, row.source as u8]);
-        pack_rows(ballot.record, out);
+        pack_rows(matched.record, out);
     });
 }
 
-/// Enters the ends that no region has into the ledger of their category.
-pub(super) fn settle(
+/// Enters the ends that no region has among the mismatches of their category.
+pub(super) fn pair_ends(
     evidence: &Evidence,
     ends: &Sorted<3>,
-    ledgers: &mut BTreeMap<&Category, Ledger>,
+    by_category: &mut BTreeMap<&Category, Mismatches>,
 ) {
     let (mut current, mut found) = ([0; 2], 0);
     ends.cursor().for_each_entry(|&[region, end, side], bytes| {
@@ -44,14 +44,14 @@ pub(super) fn settle(
             return;
         };
         let category = &Category::KNOWN[usize::from(*category)];
-        let Some(ledger) = ledgers.get_mut(category) else { return };
+        let Some(mismatches) = by_category.get_mut(category) else { return };
         if found > 0 {
             found -= 1;
-            return ledger.met.add_many(&UNNESTED_REGIONS, usize::from(*source), 1);
+            return mismatches.differences.add_many(&UNNESTED_REGIONS, usize::from(*source), 1);
         }
         let record = &unpack_rows(rows);
-        let ballot = Ballot { evidence, category, record };
-        let vote = Vote { odd: 1 << source, ..ballot.vote(Field::End, &mut Vec::new()) };
-        ledger.add_vote(ballot, &vote, &record[0]);
+        let matched = MatchedRecord { evidence, category, record };
+        let vote = Vote { odd: 1 << source, ..matched.vote(Field::End, &mut Vec::new()) };
+        mismatches.add_vote(matched, &vote, &record[0]);
     });
 }

@@ -8,7 +8,7 @@ use rocprof_oracle_files::shown;
 use rocprof_oracle_findings::{Finding, Rule, counted};
 use rocprof_oracle_formats::Category;
 
-use super::{Outline, Share};
+use super::{Fingerprint, Share};
 use crate::text::{listed, quoted};
 use crate::{Job, Options, Run, rules};
 
@@ -22,7 +22,8 @@ pub fn diff(old: &Job, new: &Job, options: &Options) -> io::Result<Vec<Finding>>
     for pair in pair_runs(old, new) {
         match pair {
             (Some(old), Some(new)) => {
-                let changes = changes(&Outline::of(old, options)?, &Outline::of(new, options)?);
+                let changes =
+                    changes(&Fingerprint::of(old, options)?, &Fingerprint::of(new, options)?);
                 findings.extend(changes.into_iter().map(|finding| finding.in_file(new.name())));
             }
             (Some(run), None) | (None, Some(run)) => {
@@ -66,7 +67,7 @@ fn side_by_side<'a, K: Ord, V>(
     keys.into_iter().map(|key| (key, old.get(key), new.get(key)))
 }
 
-fn changes(old: &Outline, new: &Outline) -> Vec<Finding> {
+fn changes(old: &Fingerprint, new: &Fingerprint) -> Vec<Finding> {
     let mut findings =
         Vec::from_iter(grouped(&rules::CHANGED_FILES, "file", changed_files(old, new)));
     findings.extend(grouped(&rules::CHANGED_COLUMNS, "set of columns", changed_columns(old, new)));
@@ -109,7 +110,7 @@ fn grouped(rule: &Rule, noun: &str, lines: Vec<String>) -> Option<Finding> {
     }
 }
 
-fn changed_files(old: &Outline, new: &Outline) -> Vec<String> {
+fn changed_files(old: &Fingerprint, new: &Fingerprint) -> Vec<String> {
     let or_plain = |facts: &str| {
         if facts.is_empty() { "as rocprofv3 writes it".to_owned() } else { facts.to_owned() }
     };
@@ -123,7 +124,7 @@ fn changed_files(old: &Outline, new: &Outline) -> Vec<String> {
     side_by_side(&old.files, &new.files).filter_map(line).collect()
 }
 
-fn changed_columns(old: &Outline, new: &Outline) -> Vec<String> {
+fn changed_columns(old: &Fingerprint, new: &Fingerprint) -> Vec<String> {
     let line = |(table, before, after): (
         &String,
         Option<&BTreeSet<String>>,
@@ -152,7 +153,7 @@ fn changed_columns(old: &Outline, new: &Outline) -> Vec<String> {
 }
 
 /// The formats that both runs have, or else the most exact of each.
-fn format_pairs<'a>(old: &'a Outline, new: &'a Outline) -> Vec<[&'a String; 2]> {
+fn format_pairs<'a>(old: &'a Fingerprint, new: &'a Fingerprint) -> Vec<[&'a String; 2]> {
     let shared: Vec<_> = old
         .formats
         .iter()
@@ -185,7 +186,7 @@ fn across_formats(
     parts.reduce(|text, part| format!("{text}; {part}"))
 }
 
-fn changed_counts(old: &Outline, new: &Outline, formats: &[[&String; 2]]) -> Vec<String> {
+fn changed_counts(old: &Fingerprint, new: &Fingerprint, formats: &[[&String; 2]]) -> Vec<String> {
     let lines = side_by_side(&old.counts, &new.counts).filter_map(|(category, before, after)| {
         let change = across_formats(formats, |[old, new]| {
             let counts = [

@@ -24,7 +24,7 @@ struct Share {
 
 /// Keys that are texts name a format, or a file by its format and part.
 #[derive(Debug, Default)]
-struct Outline {
+struct Fingerprint {
     /// Each file, with its writer, schema version and whether it could be read.
     files: BTreeMap<String, String>,
     /// The columns of each table of each file.
@@ -36,13 +36,13 @@ struct Outline {
     records: BTreeMap<Category, BTreeMap<Name, BTreeMap<String, Share>>>,
 }
 
-impl Outline {
+impl Fingerprint {
     fn of(run: &Run, options: &Options) -> io::Result<Self> {
         let evidence = Evidence::read(run, options, None);
         evidence.store.check()?;
-        let mut outline = Self::default();
-        evidence.sources.iter().for_each(|source| outline.add(source));
-        Ok(outline)
+        let mut fingerprint = Self::default();
+        evidence.sources.iter().for_each(|source| fingerprint.add(source));
+        Ok(fingerprint)
     }
 
     fn add(&mut self, source: &Source) {

@@ -102,7 +102,11 @@ fn restore(
             row.set(Field::Start, start);
             row.set(Field::End, end);
             restored.push_with([start, 0], |out| row.pack(start, out));
-            outcome.met.add_many(&MOVED_KERNELS, perfetto.index, u64::from([start, end] != times));
+            outcome.differences.add_many(
+                &MOVED_KERNELS,
+                perfetto.index,
+                u64::from([start, end] != times),
+            );
         } else if let Some([from, to, id, ..]) = prediction.filter(|_| [start, end] != times) {
             unmet.add(|| {
                 format!("the kernel with correlation id {id} ran from {start} to {end}, and should be shown from {from} to {to}")
