@@ -46,9 +46,9 @@ impl Default for Options<'_> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Checked {
-    /// What it holds.
+    /// What the run holds.
     pub report: RunReport,
-    /// What is wrong with it.
+    /// What is wrong with the run.
     pub findings: Vec<Finding>,
 }
 

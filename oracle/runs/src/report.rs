@@ -14,12 +14,12 @@ use serde::{Deserialize, Serialize};
 pub struct RunReport {
     /// The run's [name](crate::Run::name).
     pub path: String,
-    /// Its files.
+    /// The run's files.
     pub files: Vec<String>,
-    /// Their formats. When a file is compared with the one that it was made from, in the same
-    /// format, the latter is `source <format>`.
+    /// The formats of those files. When a file is compared with its origin in the same format,
+    /// the origin is `source <format>`.
     pub formats: Vec<String>,
-    /// Whether it was made from other files, by conversion or merging.
+    /// Whether the run was made from other files, by conversion or merging.
     pub converted: bool,
     /// Whether another run of the job has the same records, so that totals leave this one out.
     pub repeats_others: bool,
@@ -38,7 +38,7 @@ pub struct RunReport {
     pub compared_samples: u64,
     /// The stored rows of statistics that were recomputed.
     pub compared_statistics: u64,
-    /// How often each intended difference between formats was met.
+    /// How often each intended difference between formats occurred.
     pub differences: BTreeMap<String, u64>,
     /// For each agent, the most that its work started before the launching call did.
     pub clock_skew_ns: BTreeMap<String, u64>,
@@ -57,7 +57,7 @@ pub struct ProcessReport {
     pub operations: BTreeMap<String, BTreeMap<String, u64>>,
 }
 
-/// Rows of text under a header. It displays with aligned columns.
+/// Rows of text under a header. A table displays with aligned columns.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Table {

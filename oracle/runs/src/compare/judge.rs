@@ -1,4 +1,18 @@
-//! Judging one record after another, once its rows have been found.
+//! Decides, one record at a time, whether the formats of a run agree.
+//!
+//! A *source* is one format of the run, such as all its CSV files. A *row* is one source's copy of
+//! a record, with each field as an integer, and a *record* is the slice of rows that `matching` has
+//! found to belong together. Sources are numbered from the most exact format to the least, a
+//! record's rows are in that order, and [`Sources`] is a bit set of those numbers.
+//!
+//! [`Judge::judge_record`] asks two questions:
+//! 1. Does every source have the record? If not, a majority decides between missing and extra.
+//! 2. Do the rows have the same values? If not, a majority names the odd one out, field by field.
+//!
+//! An entry of [`differences`] can explain either kind of disagreement. The rest are counted in
+//! [`Mismatches`], which makes the findings once the whole category has been judged.
+
+use std::cmp::Ordering;
 
 use rocprof_oracle_formats::{Category, Format};
 
@@ -12,23 +26,29 @@ use crate::differences::{self, Difference};
 use crate::evidence::{Evidence, Field, Row, Sources, bits, sources_of};
 use crate::sort::Sorter;
 
+/// The comparison of one category.
 pub(super) struct Judge<'a> {
     pub(super) evidence: &'a Evidence,
     pub(super) category: &'a Category,
-    /// The sources that were read to the end, so that what they lack counts.
+    /// The sources that were read to the end. A damaged file is not also blamed for lost records.
     fully_read: Sources,
-    /// Those of them with any row of the category.
+    /// The sources with at least one row of the category.
     populated: Sources,
-    /// The sources that list scratch memory among the allocations.
+    /// The converted sources that list scratch memory among the allocations.
     with_scratch: Sources,
+    /// The sources that `rocpd convert` wrote.
     converted: Sources,
+    /// The sources that other files of the run were converted or merged from.
     origins: Sources,
     otf2: Sources,
-    /// The values of the current record that won their votes.
+    /// The current record, with the majority's value for each field.
     agreed: Row,
     pub(super) mismatches: Mismatches,
+    /// OTF2's queue numbers, which can be checked only once every queue is known.
     pub(super) queues: QueueNumbers,
+    /// OTF2's end times that differ, but may belong to an overlapping record of the same name.
     pub(super) unpaired_ends: Sorter<3>,
+    /// Keeps the agreed records for the checks of launches and counter tracks.
     pub(super) writer: AgreedWriter<'a>,
 }
 
@@ -55,28 +75,29 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Notes the sources whose rows started at the same time.
+    /// Notes that the sources of `record` share a start time, and so are from one execution.
+    /// Counter records prove nothing here, since they are matched by dispatch id.
     pub(super) fn note_aligned_sources(&mut self, record: &[Row]) {
         if record.len() > 1 && *self.category != Category::CounterCollection {
             self.mismatches.aligned_sources |= sources_of(record);
         }
     }
 
-    /// `rows` share a key, and those of one source are together.
+    /// Counts the rows that repeat an earlier row of their source. All of `rows` start at the same
+    /// time, and they are grouped by source. Identical PC samples are normal.
     pub(super) fn find_duplicates(&mut self, rows: &[Row]) {
         if matches!(self.category, Category::PcSampleHostTrap | Category::PcSampleStochastic) {
             return;
         }
         for (at, row) in rows.iter().enumerate() {
-            // Without ids, two records are alike if they take no time, or run side by side on a GPU.
+            // Without an id, distinct records can be equal: instants, or GPU work side by side.
             let is_distinctive = row.has(Field::Correlation)
                 || !(row.is_zero_length()
                     || matches!(self.category, Category::KernelDispatch | Category::MemoryCopy));
             let mut earlier =
                 rows[..at].iter().rev().take_while(|other| other.source == row.source);
-            let is_own = !row.has(Field::IsScratch) || *self.category == Category::ScratchMemory;
             if is_distinctive
-                && is_own
+                && !self.is_scratch_stand_in(row)
                 && earlier.any(|other| other.held == row.held && other.differing(row) == 0)
             {
                 let (evidence, category) = (self.evidence, self.category);
@@ -87,12 +108,13 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Whether a source may still have a row for `record` under another key.
+    /// Whether a source lacks `record` for no known reason, so that matching should look further.
     pub(super) fn may_gain_rows(&self, record: &[Row]) -> bool {
         let absent = self.expected(record) & self.populated & !sources_of(record);
         bits(absent).any(|source| self.explain_absence(record, source).is_none())
     }
 
+    /// `is_ambiguous` says that several records started at once, so their rows may be swapped.
     pub(super) fn judge_record(&mut self, record: &[Row], is_ambiguous: bool) {
         let process = self.evidence.processes.of_record(record);
         self.judge_presence(record, process);
@@ -100,7 +122,7 @@ impl<'a> Judge<'a> {
         if *self.category == Category::KernelDispatch {
             self.queues.add(self.evidence, record, &self.agreed, process, is_ambiguous);
         }
-        if self.is_scratch_stand_in(record) {
+        if self.is_scratch_stand_in(&record[0]) {
             let holders = bits(sources_of(record) & self.with_scratch);
             holders.for_each(|source| {
                 self.mismatches.differences.add_many(&differences::SCRATCH_AS_ALLOCATION, source, 1)
@@ -110,24 +132,28 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Whether it is a scratch record, brought in to match those among the allocations.
-    fn is_scratch_stand_in(&self, record: &[Row]) -> bool {
-        self.with_scratch != 0 && record[0].has(Field::IsScratch)
+    /// Whether `row` is a scratch record that was added to the allocations, so that the copies
+    /// which converted files list there have something to match.
+    fn is_scratch_stand_in(&self, row: &Row) -> bool {
+        self.with_scratch != 0 && row.has(Field::IsScratch)
     }
 
+    /// The sources that should have `record`.
     fn expected(&self, record: &[Row]) -> Sources {
-        if self.is_scratch_stand_in(record) {
+        if self.is_scratch_stand_in(&record[0]) {
             self.fully_read & self.with_scratch
         } else {
             self.fully_read
         }
     }
 
+    /// The known difference, if any, by which `source` lacks `record`.
     fn explain_absence(&self, record: &[Row], source: usize) -> Option<&'static Difference> {
         let (evidence, category) = (self.evidence, self.category);
         Case { evidence, category, source: &evidence.sources[source], record }.explanation()
     }
 
+    /// Counts `record` against each source that should have it and does not.
     fn judge_presence(&mut self, record: &[Row], process: usize) {
         let (evidence, category) = (self.evidence, self.category);
         let describe = || describe_row(evidence, category, &record[0]);
@@ -140,6 +166,7 @@ impl<'a> Judge<'a> {
                 missing_from &= !(1 << source);
             }
         }
+        // Records before or after all that was converted get one finding for the whole run.
         if missing_from & self.converted != 0
             && holders & self.converted == 0
             && evidence.converted_span.could_exclude(&record[0])
@@ -152,13 +179,16 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Takes the side of the majority, else of the origin or the most exact format.
+    /// Decides whether `record` is missing from some sources, or extra in the others.
+    ///
+    /// A record in the origin of a conversion is real. Otherwise the majority decides. In a tie
+    /// the most exact format does, unless the sources without the record lack its whole category.
     fn attribute_absence(&mut self, record: &[Row], missing_from: Sources, process: usize) {
         let (evidence, category) = (self.evidence, self.category);
         let holders = sources_of(record);
         let is_real = match holders.count_ones().cmp(&missing_from.count_ones()) {
             _ if holders & self.origins != 0 && missing_from & self.origins == 0 => true,
-            std::cmp::Ordering::Equal => {
+            Ordering::Equal => {
                 holders.trailing_zeros() < missing_from.trailing_zeros()
                     || missing_from & self.populated == 0
             }
@@ -183,6 +213,7 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// Fills `self.agreed` from the most exact row that has each field, and votes where rows differ.
     fn judge_fields(&mut self, record: &[Row]) {
         let agreed = &mut self.agreed;
         agreed.held = 0;
@@ -200,10 +231,11 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// Takes the majority's value for each field in `differing`, and counts the outvoted sources.
     fn vote_on_fields(&mut self, record: &[Row], differing: u64) {
         let (evidence, category) = (self.evidence, self.category);
         let matched = MatchedRecord { evidence, category, record };
-        let (mut explained, mut lost) = (Vec::new(), Vec::<Vote>::new());
+        let (mut explained, mut disputed) = (Vec::new(), Vec::<Vote>::new());
         for field in Field::each(differing) {
             let vote = matched.vote(field, &mut explained);
             self.agreed.set(field, vote.value);
@@ -213,13 +245,15 @@ impl<'a> Judge<'a> {
                     .add(difference, row.source, || describe_row(evidence, category, row));
             }
             if vote.odd != 0 {
-                lost.push(vote);
+                disputed.push(vote);
             }
         }
-        // One finding for each family: the first that names an odd one out.
-        lost.sort_by_key(|vote| (vote.field.family(), vote.is_tie, vote.field));
-        lost.dedup_by_key(|vote| vote.field.family());
-        for mut vote in lost {
+        // Fields of one family restate one fact, as a grid's size does its axes. Only one is
+        // reported, and one with a clear majority is preferred to a tie.
+        disputed.sort_by_key(|vote| (vote.field.family(), vote.is_tie, vote.field));
+        disputed.dedup_by_key(|vote| vote.field.family());
+        for mut vote in disputed {
+            // OTF2's reader may have paired this start with another record's end.
             if vote.field == Field::End {
                 for row in record.iter().filter(|row| vote.odd & self.otf2 & 1 << row.source != 0) {
                     otf2_end_pairing::set_aside(&mut self.unpaired_ends, matched, row, vote.value);
@@ -231,6 +265,7 @@ impl<'a> Judge<'a> {
     }
 }
 
+/// Names a row's record, and its place in its file.
 pub(super) fn describe_row(evidence: &Evidence, category: &Category, row: &Row) -> String {
     format!(
         "{} in {}",

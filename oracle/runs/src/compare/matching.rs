@@ -1,8 +1,8 @@
 //! Finding the rows of the different formats that are one record.
 //!
-//! Rows meet by start time first. A record that some format then lacks is set aside, and looked for
-//! again by its end, its correlation id and its length: so a record with any field wrong is still
-//! found, and the field is named.
+//! Rows are matched by start time first. A record that some format then lacks is set aside, and
+//! matched again by its end, its correlation id and its length. So a record with one wrong field is
+//! still found, and the field is named.
 
 use rocprof_oracle_formats::{Category, Format};
 
@@ -13,7 +13,7 @@ use crate::evidence::{
 };
 use crate::sort::{Cursor, Sorted, Sorter};
 
-/// Pairing is quadratic in the rows that share a key, so more than this are taken in turns.
+/// Pairing is quadratic in the rows that share a key, so larger groups are cut into batches.
 const MAX_ROWS_AT_ONCE: usize = 128;
 
 type Record = Vec<Row>;
@@ -48,7 +48,7 @@ fn further_keys(category: &Category) -> &'static [Key] {
     }
 }
 
-/// How alike two records with one key must be to be taken for one.
+/// How alike two sets of rows with the same key must be to count as one record.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Likeness {
     Any,
@@ -61,7 +61,7 @@ pub(super) struct Matcher<'a, 'j> {
     category: &'a Category,
     judge: &'j mut Judge<'a>,
     keys: &'static [Key],
-    /// Whether the record lacks the next key, and the key.
+    /// The incomplete records, by whether they lack the next round's key and then by that key.
     set_aside: Sorter<3>,
 }
 
@@ -133,7 +133,7 @@ impl<'a, 'j> Matcher<'a, 'j> {
         }
     }
 
-    /// Has the record judged, unless a later round may complete it.
+    /// Passes `record` to the judge, or sets it aside if a later round may complete it.
     fn offer(&mut self, record: &[Row], is_ambiguous: bool) {
         match self.keys.first().filter(|_| self.judge.may_gain_rows(record)) {
             None => self.judge.judge_record(record, is_ambiguous),
@@ -188,7 +188,7 @@ impl<'a, 'j> Matcher<'a, 'j> {
         pairs.into_iter().map(|(_, record, part)| (record, part)).collect()
     }
 
-    /// `None` if they cannot be one record.
+    /// How much `record` and `part` conflict; `None` if they cannot be one record.
     fn distance(&self, record: &[Row], part: &[Row], likeness: Likeness) -> Option<u32> {
         if sources_of(record) & sources_of(part) != 0 {
             return None;

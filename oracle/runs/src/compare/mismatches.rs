@@ -10,32 +10,34 @@ use crate::differences::DifferenceCounts;
 use crate::evidence::{Evidence, Field, Row, Source, Sources};
 use crate::rules;
 
-/// How one source stands against the others.
+/// The records that one source lacks, adds or repeats.
 #[derive(Default)]
 pub(super) struct SourceMismatches {
-    /// The records that it has of each process.
+    /// The number of the source's records, by process.
     pub(super) held: Vec<u64>,
-    /// The records that it lacks, by process.
+    /// The records that the source lacks, by process.
     pub(super) missing: BTreeMap<usize, Examples>,
     pub(super) extra: Examples,
-    /// The sources that show those to be missing or extra.
+    /// The sources that have the missing records, or lack the extra ones.
     pub(super) contradicted_by: Sources,
     pub(super) duplicates: Examples,
 }
 
+/// The records in which the same sources were outvoted on the same field.
 #[derive(Default)]
 struct Disagreement {
     records: Examples,
     agreeing: Sources,
 }
 
+/// The result of comparing one category.
 pub(super) struct Mismatches {
     pub(super) sources: Vec<SourceMismatches>,
     /// By field, the odd sources, and whether the vote was a tie.
     fields: BTreeMap<(Field, Sources, bool), Disagreement>,
-    /// The records that no converted file has, by process, if a time window can explain it.
+    /// The records before or after all that the converted files hold, by process.
     pub(super) outside_window: BTreeMap<usize, Examples>,
-    /// The sources that have a record start when another's does.
+    /// The sources that share the start time of some record with another source.
     pub(super) aligned_sources: Sources,
     pub(super) differences: DifferenceCounts,
     pub(super) compared_records: u64,
@@ -153,8 +155,8 @@ impl SourceMismatches {
     }
 }
 
-/// `--minimum-output-data`, from ROCm 7.0, drops only the smallest categories, with their
-/// statistics. Files without their table of agents were picked by hand.
+/// Whether nothing explains a missing CSV file. `--minimum-output-data`, from ROCm 7.0, drops only
+/// the smallest categories with their statistics, and a set without agents was picked by hand.
 fn is_surely_lost(evidence: &Evidence, source: &Source, category: &Category, records: u64) -> bool {
     let mut statistics = source.files.iter().flat_map(|file| &file.contents.statistics);
     source.format == Format::Csv

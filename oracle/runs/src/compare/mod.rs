@@ -1,4 +1,7 @@
 //! Comparing the formats of a run, record by record.
+//!
+//! For each category, [`matching`] finds the rows that are one record, [`judge`] compares them, and
+//! [`mismatches`] turns what differs into findings. `docs/comparing-runs.md` has the whole path.
 
 mod agreed;
 mod judge;
@@ -125,7 +128,7 @@ fn different_executions(
     Some(rules::DIFFERENT_EXECUTIONS.finding(message).in_file(&evidence.name))
 }
 
-/// Reports the records that the converter never saw. A window does not explain a whole process.
+/// Reports the records before or after all converted ones. A whole process is lost, not cut off.
 fn time_window(
     evidence: &Evidence,
     by_category: &mut BTreeMap<&Category, Mismatches>,

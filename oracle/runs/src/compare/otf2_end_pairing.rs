@@ -1,7 +1,8 @@
 //! The ends of OTF2 regions.
 //!
 //! Where records of one name overlap on one location, the file does not say which end is whose.
-//! An end that differs is therefore set aside, and is wrong only if no such record has it.
+//! An end that differs is therefore set aside, and is wrong only if no record of that name and
+//! location has it.
 
 use std::collections::BTreeMap;
 
@@ -13,9 +14,11 @@ use crate::differences::UNNESTED_REGIONS;
 use crate::evidence::{Evidence, Field, Row, mix, pack_rows, unpack_rows};
 use crate::sort::{Sorted, Sorter};
 
+/// An end that OTF2 has sorts before the same end in the other formats.
 const FOUND: u64 = 0;
 const EXPECTED: u64 = 1;
 
+/// Keeps the end that OTF2's `row` has, and the `expected` one of the other formats.
 pub(super) fn set_aside(ends: &mut Sorter<3>, matched: MatchedRecord, row: &Row, expected: u64) {
     let region =
         row.or_zero([Field::Name, Field::Thread, Field::Agent, Field::Queue, Field::QueueOrdinal]);
@@ -28,7 +31,7 @@ pub(super) fn set_aside(ends: &mut Sorter<3>, matched: MatchedRecord, row: &Row,
     });
 }
 
-/// Enters the ends that no region has among the mismatches of their category.
+/// Pairs expected ends with those that OTF2 has. An end that is left over is a mismatch.
 pub(super) fn pair_ends(
     evidence: &Evidence,
     ends: &Sorted<3>,

@@ -12,9 +12,9 @@ use crate::rules;
 
 #[derive(Default)]
 struct Queue {
-    /// The converter meets kernels by agent, then stream.
+    /// The lowest agent and stream that use the queue: the converter numbers queues in that order.
     first_use: Option<[u64; 2]>,
-    /// Its kernels, by the number that OTF2 gives their queue.
+    /// The queue's kernels, by the queue number that OTF2 gives them.
     kernels: BTreeMap<u64, Examples>,
 }
 
@@ -23,7 +23,7 @@ struct Queue {
 pub(super) struct QueueNumbers(BTreeMap<(usize, usize), BTreeMap<u64, Queue>>);
 
 impl QueueNumbers {
-    /// A contested record may have the row of a twin on another queue.
+    /// An ambiguous record is not counted: its OTF2 row may be that of a kernel on another queue.
     pub(super) fn add(
         &mut self,
         evidence: &Evidence,

@@ -6,16 +6,17 @@ use crate::differences::Difference;
 use crate::differences::values::Case;
 use crate::evidence::{Evidence, Field, Row, Sources};
 
+/// The outcome of a majority vote on one field of one record.
 pub(super) struct Vote {
     pub(super) field: Field,
-    /// The value with most support, or in a tie that of the most exact format.
+    /// The value of the most sources, or in a tie the value of the most exact format.
     pub(super) value: u64,
     pub(super) agreeing: Sources,
     pub(super) odd: Sources,
     pub(super) is_tie: bool,
 }
 
-/// The rows of one record.
+/// The rows that the formats have for one record.
 #[derive(Clone, Copy)]
 pub(super) struct MatchedRecord<'a> {
     pub(super) evidence: &'a Evidence,
@@ -57,6 +58,7 @@ impl<'a> MatchedRecord<'a> {
         best
     }
 
+    /// The sources that have `value`, or what a known difference makes of it.
     fn supporters(
         self,
         field: Field,

@@ -1,7 +1,7 @@
 //! The intended differences between formats, and upstream's known defects.
 //!
-//! Nothing else excuses a disagreement. [`values`] holds those about a field, [`absences`] those
-//! about a whole record, and this file those that take a whole file to predict.
+//! Nothing else excuses a disagreement. [`values`] has the differences in a field, [`absences`]
+//! the reasons to lack a record, and this file the differences that take a whole file to predict.
 
 pub(crate) mod absences;
 pub(crate) mod values;
@@ -17,11 +17,11 @@ use crate::{RunReport, rules};
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Difference {
-    /// Its key in [`RunReport::differences`].
+    /// The difference's key in [`RunReport::differences`].
     pub name: &'static str,
     /// What differs, and why.
     pub reason: &'static str,
-    /// The rule that reports it, if it is a defect.
+    /// The rule that reports the difference, if it is a defect.
     pub defect: Option<&'static Rule>,
 }
 
@@ -127,7 +127,7 @@ impl DifferenceCounts {
         &mut self.0[index].2
     }
 
-    /// Counts them all in `report`, and gives a finding for each defect.
+    /// Counts every difference in `report`, and gives a finding for each defect.
     pub(crate) fn report(self, evidence: &Evidence, report: &mut RunReport) -> Vec<Finding> {
         let mut findings = Vec::new();
         for (difference, source, examples) in self.0 {

@@ -13,7 +13,7 @@ const LDS_BLOCK_BYTES: u64 = 512;
 /// What adding a few thousand doubles in another order can change.
 const SUMMATION_ERROR: f64 = 1e-13;
 
-/// Asks whether `row` has what its writer makes of the value in `truth`.
+/// One differing field: does `row` have what its writer is known to make of the value in `truth`?
 pub(crate) struct Case<'a> {
     pub(crate) evidence: &'a Evidence,
     pub(crate) category: &'a Category,
@@ -159,7 +159,7 @@ fn names_the_same_agent(case: &Case) -> bool {
     let labels = [case.value(), case.true_value()];
     let is_typed = labels.map(|label| matches!(unpack_agent(label), AgentRef::Typed(..)));
     if agents.is_empty() && is_typed[0] != is_typed[1] {
-        // Only the table of agents links the two.
+        // Only the table of agents links an index among a type to the other labels.
         return true;
     }
     canonical_agent(agents, labels[0]) == canonical_agent(agents, labels[1])
@@ -304,7 +304,7 @@ fn wraps_the_product(case: &Case) -> bool {
         && case.value() == u64::from(case.true_value() as u32)
 }
 
-/// That release is the one whose counters have no times.
+/// ROCm 6.2 truncates counter values. Its CSV is recognised by having no timestamps.
 fn drops_fractions(case: &Case) -> bool {
     let (value, truth) = (f64::from_bits(case.value()), f64::from_bits(case.true_value()));
     let instances = case.truth.get(F::Instances).unwrap_or(1) as f64;

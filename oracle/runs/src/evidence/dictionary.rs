@@ -11,7 +11,7 @@ pub(crate) fn text_key(text: &Name) -> u64 {
     text.digest() | KEY_MARK
 }
 
-/// Once it is full, a text is kept only as its key: it is still compared, but cannot be shown.
+/// Once the table is full, a text is kept only as its key: it is compared, but cannot be shown.
 #[derive(Debug)]
 pub(super) struct Texts {
     codes: FxHashMap<u64, u32>,

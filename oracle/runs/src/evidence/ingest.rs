@@ -26,7 +26,7 @@ const MAX_DISPATCH_ID: u64 = 1 << 27;
 
 pub(crate) type Observer<'a> = &'a mut (dyn Sink + Send);
 
-/// Reads all the files of `source` into it.
+/// Reads all the files of `source` into its rows and totals.
 pub(super) fn ingest(
     source: &mut Source,
     store: &Arc<Store>,

@@ -38,6 +38,7 @@ use crate::{Options, Run};
 const BY_EXACTNESS: [Format; 5] =
     [Format::Json, Format::Rocpd, Format::Csv, Format::Perfetto, Format::Otf2];
 
+/// Every format of one run, after reading.
 #[derive(Debug)]
 pub(crate) struct Evidence {
     pub(crate) name: PathBuf,
@@ -52,7 +53,7 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
-    /// Reads the formats of `run` in parallel. `observer` sees the most exact.
+    /// Reads the formats of `run` in parallel. `observer` sees the most exact format.
     pub(crate) fn read(run: &Run, options: &Options, mut observer: Option<Observer>) -> Self {
         let store = Store::new(options.memory);
         let mut sources = unread_sources(run, options.memory);
@@ -91,7 +92,7 @@ impl Evidence {
         self.sources.iter().filter(|source| test(source)).fold(0, |set, source| set | source.bit())
     }
 
-    /// Whether its kernels show it to be from before ROCm 7.0.
+    /// Whether the run's kernels have no streams, as before ROCm 7.0.
     pub(crate) fn predates_streams(&self) -> bool {
         let would_show_them = |source: &Source| {
             source.format != Format::Otf2 && source.row_count(&Category::KernelDispatch) > 0
@@ -115,7 +116,7 @@ impl Evidence {
         listed(self.each(sources).map(|source| &source.label))
     }
 
-    /// The most exact source with records of `category`; one that was read to its end, if any is.
+    /// The most exact source with records of `category`; a fully read one, if there is any.
     pub(crate) fn best_source(&self, category: &Category) -> Option<&Source> {
         let holds = |source: &&Source| {
             source.counts.contains_key(category)
@@ -130,7 +131,7 @@ impl Evidence {
         finding.in_file(only.and_then(|source| source.path_of(category)).unwrap_or(&self.name))
     }
 
-    /// The text with this key, or none if the tables of names were full.
+    /// The text with this key; empty if the tables of names were full.
     pub(crate) fn text(&self, key: u64) -> &str {
         self.known_text(key).map_or("", Name::as_str)
     }
@@ -157,7 +158,7 @@ impl Evidence {
         }
     }
 
-    /// Tells people which record `row` is.
+    /// Names the record of `row` in a message.
     pub(crate) fn describe(&self, category: &Category, row: &Row) -> String {
         let mut text = category.to_string();
         for field in [Field::Counter, Field::Name, Field::Instruction] {

@@ -1,4 +1,4 @@
-//! The processes of a run. Ids of calls, queues and agents mean something only within one.
+//! The processes of a run. Ids of calls, queues and agents mean something only within a process.
 
 use std::collections::BTreeSet;
 
@@ -18,7 +18,7 @@ pub(crate) struct Identity {
     pub(crate) agents: Vec<Agent>,
 }
 
-/// A process is known by its index here. There is always at least one.
+/// A process is known by its index in `all`, which is never empty.
 #[derive(Debug, Default)]
 pub(crate) struct Processes {
     pub(crate) all: Vec<Identity>,
@@ -53,7 +53,7 @@ impl Processes {
         let tallies = sources.iter().flat_map(|source| source.tallies.iter());
         let owners: BTreeSet<_> = tallies.map(|tally| tally.owner).collect();
         let most = if sources.iter().any(Source::is_converted) { usize::MAX } else { 1 };
-        // Half an identity cannot be told from the other half, so only the fullest kind counts.
+        // A lone pid cannot be linked to a lone guid, so only the most complete owners count.
         let fullness = |owner: &Owner| (owner.pid.is_some(), owner.guid.is_some());
         let fullest = owners.iter().map(fullness).max();
         let owners = owners.into_iter().filter(|owner| Some(fullness(owner)) == fullest);

@@ -8,9 +8,9 @@ pub(crate) type Sources = u64;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
-    /// The index of its source.
+    /// The index of the row's source.
     pub(crate) source: usize,
-    /// The fields that it has. Other values mean nothing.
+    /// The fields that the row has. The values of other fields are stale.
     pub(crate) held: u64,
     pub(crate) values: [u64; Field::ALL.len()],
 }
@@ -32,7 +32,7 @@ impl Row {
         self.has(field).then_some(self.values[field as usize])
     }
 
-    /// The values of `fields`, with 0 for those that it lacks.
+    /// The values of `fields`, with 0 for each that the row lacks.
     #[inline]
     pub(crate) fn or_zero<const N: usize>(&self, fields: [Field; N]) -> [u64; N] {
         fields.map(|field| self.get(field).unwrap_or(0))
@@ -57,7 +57,7 @@ impl Row {
         self.has(Field::Start) && self.get(Field::Start) == self.get(Field::End)
     }
 
-    /// The compared fields that both have, with different values.
+    /// The compared fields that both rows have, with different values.
     pub(crate) fn differing(&self, other: &Self) -> u64 {
         let shared = bits(self.held & other.held & Field::COMPARED);
         shared.filter(|at| self.values[*at] != other.values[*at]).fold(0, |mask, at| mask | 1 << at)

@@ -69,7 +69,7 @@ impl Span {
         Self { starts: hull(self.starts, other.starts), ends: hull(self.ends, other.ends) }
     }
 
-    /// Whether some time window keeps all those records, and not this one.
+    /// Whether some time window keeps every record of the span, and leaves `row` out.
     pub(crate) fn could_exclude(self, row: &Row) -> bool {
         let is_outside = |time, (first, last)| first <= last && !(first..=last).contains(&time);
         let [start, end] = row.or_zero([Field::Start, Field::End]);
@@ -86,15 +86,16 @@ pub(crate) struct SourceFile {
     pub(crate) inverted: Examples,
 }
 
+/// The files of one format, and the rows that were read from them.
 #[derive(Debug)]
 pub(crate) struct Source {
-    /// Its place among the run's sources, the most exact first.
+    /// The index among the run's sources, which are ordered from the most exact.
     pub(crate) index: usize,
-    /// Its name in reports.
+    /// The source's name in reports.
     pub(crate) label: String,
     pub(crate) format: Format,
     pub(crate) writer: Writer,
-    /// Whether the run's other files were made from it.
+    /// Whether the run's other files were made from this source.
     pub(crate) is_origin: bool,
     pub(crate) files: Vec<SourceFile>,
     /// What the files hold, as reports show it.
@@ -111,9 +112,9 @@ pub(crate) struct Source {
     pub(crate) span: Span,
     /// Streams came with ROCm 7.0, so they date a file.
     pub(crate) has_streams: bool,
-    /// Whether its `Agent 2` means node 2.
+    /// Whether the label `Agent 2` means node 2, and not the relative index.
     pub(super) has_absolute_indices: bool,
-    /// Whether this project's `convert` made it from other files of the run.
+    /// Whether this project's `convert` made the source from other files of the run.
     pub(crate) is_our_conversion: bool,
     pub(crate) repeated_dispatches: BTreeSet<u64>,
     pub(super) texts: Texts,
@@ -154,7 +155,7 @@ impl Source {
         }
     }
 
-    /// Whether `rocpd convert` wrote it.
+    /// Whether `rocpd convert` wrote the source.
     pub(crate) fn is_converted(&self) -> bool {
         matches!(self.writer, Writer::ConvertedCpp | Writer::ConvertedPython)
     }
@@ -163,7 +164,7 @@ impl Source {
         self.format == format && self.writer == Writer::Direct
     }
 
-    /// Whether it knows only what a database does.
+    /// Whether the source is a database, or was converted from one.
     pub(crate) fn is_from_database(&self) -> bool {
         self.format == Format::Rocpd || self.is_converted()
     }
@@ -206,7 +207,7 @@ impl Source {
         self.file_of(category).filter(|_| is_plain).map(|file| file.path.as_path())
     }
 
-    /// Whether reading reached the end of all that may hold `category`.
+    /// Whether every file that may hold `category` was read to its end.
     pub(crate) fn is_complete(&self, category: &Category) -> bool {
         match self.format {
             Format::Csv => self.file_of(category).is_none_or(|file| file.contents.complete),
@@ -224,18 +225,18 @@ impl Source {
         }
     }
 
-    /// One of its labels, in the form that every source has.
+    /// One of the source's agent labels, in the form that all sources share.
     pub(crate) fn agent(&self, label: u64) -> u64 {
         if self.has_absolute_indices { as_absolute(label) } else { label }
     }
 
-    /// The number of records with each label.
+    /// The number of records with each agent label, by process.
     pub(super) fn agent_loads(&self) -> impl Iterator<Item = (Owner, u64, u64)> {
         let loads = self.tallies.agents.iter();
         loads.map(|((owner, agent), (count, _))| (*owner, pack_agent(*agent), *count))
     }
 
-    /// Whether its kernels' queues are one less than the handle.
+    /// Whether the source gives a kernel's queue as the handle less 1.
     pub(crate) fn lowers_queues(&self) -> bool {
         self.is_direct(Format::Perfetto) && self.has_streams
     }
@@ -285,7 +286,7 @@ impl Source {
         Some(row)
     }
 
-    /// The fields that its rows of `category` have.
+    /// The fields of the source's first row of `category`.
     pub(crate) fn fields_of(&self, category: &Category) -> u64 {
         self.first_row(category).map_or(0, |row| row.held)
     }

@@ -1,4 +1,4 @@
-//! Totals for each function, kernel and text of a source: the stuff of statistics and snapshots.
+//! Totals for each function, kernel and text of a source: for statistics and snapshots.
 
 use std::collections::BTreeSet;
 
@@ -45,7 +45,7 @@ impl Durations {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Owner {
     pub(crate) pid: Option<u64>,
-    /// The key of its guid.
+    /// The text key of the process's guid.
     pub(crate) guid: Option<u64>,
 }
 
@@ -66,7 +66,7 @@ pub(crate) struct Tally {
     pub(crate) plain: Name,
     pub(crate) is_instant: bool,
     pub(crate) durations: Durations,
-    /// Sums up the fields that another execution would give again.
+    /// A hash of the fields that another execution would give again.
     pub(crate) digest: u64,
 }
 
@@ -77,7 +77,7 @@ pub(crate) struct Tallies {
     overflow_name: Name,
     /// The categories with so many names that the later ones were counted as one.
     pub(crate) overflowed: BTreeSet<Category>,
-    /// The records on each agent, and the time of the kernels and copies among them.
+    /// The records on each agent, and the total time of its kernels and copies.
     pub(crate) agents: FxHashMap<(Owner, AgentRef), (u64, u64)>,
 }
 

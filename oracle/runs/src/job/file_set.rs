@@ -57,7 +57,7 @@ impl FileSet {
         self.files.iter().any(|file| other.files.iter().any(|held| held.format == file.format))
     }
 
-    /// `None` if either does not name its process.
+    /// `None` if this set or `pids` names no process.
     fn shares_a_pid_with(&self, pids: &BTreeSet<u64>) -> Option<bool> {
         let own = self.pids();
         (!own.is_empty() && !pids.is_empty()).then(|| !own.is_disjoint(pids))
@@ -94,7 +94,7 @@ impl FileSet {
     }
 
     /// Like [`is_same_execution`](Self::is_same_execution), for files that give no lifetime and
-    /// begin with different records. It reads both sets to their ends.
+    /// begin with different records. This reads both sets to their ends.
     pub(super) fn covers_the_same_time(&self, other: &Self) -> bool {
         self.is_named_like(other)
             && self.span().zip(other.span()).is_some_and(|(a, b)| a.0 <= b.1 && b.0 <= a.1)
@@ -125,7 +125,7 @@ pub(super) fn file_sets(files: Vec<InputFile>) -> Vec<FileSet> {
 }
 
 fn sets_in_folder(folder: &Path, mut files: Vec<InputFile>) -> Vec<FileSet> {
-    // Files that say the least about themselves choose last.
+    // Files with no prefix and no process id are placed last.
     files
         .sort_by_key(|file| (file.prefix.is_none(), file.prefix.is_none() && file.pids.is_empty()));
     let mut sets = Vec::<FileSet>::new();

@@ -32,12 +32,12 @@ pub struct Run {
 }
 
 impl Run {
-    /// Its folder and the prefix of its files, such as `out/node/41000`.
+    /// The run's folder and the prefix of its files, such as `out/node/41000`.
     pub fn name(&self) -> &Path {
         &self.name
     }
 
-    /// Its files. An OTF2 archive is given by its anchor.
+    /// The run's files. An OTF2 archive is given by its anchor.
     pub fn files(&self) -> Vec<&Path> {
         self.own.iter().chain(&self.origin).map(|file| file.path.as_path()).collect()
     }
@@ -62,7 +62,7 @@ fn runs_of(sets: &[FileSet]) -> Vec<Run> {
     let mut absorbed = BTreeSet::<usize>::new();
     let mut runs = Vec::new();
     for (index, (set, origin)) in sets.iter().zip(&origins).enumerate() {
-        // An origin needs no run of its own when this run reads all of it.
+        // An origin needs no run of its own when this run reads all its files.
         let is_read_whole = |source: &usize| {
             (matches!(origin, Origin::Set(_)) || sets[*source].files.len() == 1)
                 && origins[*source].sets().is_empty()
