@@ -1,48 +1,50 @@
 //! The code objects that a handle was given, as an [`Isa`].
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Write;
 use std::ops::Range;
-use std::os::fd::AsRawFd;
-use std::path::Path;
-use std::process;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use rocprof_oracle_isa::CodeObject;
 use rocprof_oracle_records::{Isa, IsaInstruction, Pc, Status};
-use rocprof_oracle_traces::{IsaFinder, Program, rules};
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 
-pub(crate) struct CodeObject {
+pub(crate) struct LoadedObject {
     /// Where it is in the GPU's memory.
-    loaded: Range<u64>,
-    /// Its instructions by ELF address, under id 0.
-    program: Arc<Program>,
-    /// It has no name, so nothing is left behind if the caller never destroys its handle.
-    _file: File,
+    addresses: Range<u64>,
+    code: CodeObject,
+    /// Set once code that a trace entered could not be disassembled.
+    failure: OnceLock<Status>,
 }
 
-impl CodeObject {
+impl LoadedObject {
     pub(crate) fn new(elf: &[u8], address: u64, size: u64) -> Result<Self, Status> {
         if !elf.starts_with(ELF_MAGIC) {
             return Err(Status::INVALID_ARGUMENT);
         }
-        let file = tempfile::tempfile().and_then(|mut file| file.write_all(elf).map(|()| file));
-        let file = file.map_err(|_| Status::OUT_OF_RESOURCES)?;
-        let placed = format!("/proc/{}/fd/{}@0x0", process::id(), file.as_raw_fd());
-        let placed = placed.parse().map_err(|_| Status::ERROR)?;
-        let finder = IsaFinder::with_flags(None, &[placed]).map_err(|_| Status::ERROR)?;
-        let program = finder.find(Path::new(""));
-        Ok(Self { loaded: address..address.saturating_add(size), program, _file: file })
+        let code = CodeObject::from_bytes(elf).map_err(|_| Status::OUT_OF_RESOURCES)?;
+        Ok(Self {
+            addresses: address..address.saturating_add(size),
+            code,
+            failure: OnceLock::new(),
+        })
+    }
+
+    fn instruction_at(&self, elf_address: u64) -> Option<IsaInstruction<'_>> {
+        self.code.instruction_at(elf_address).unwrap_or_else(|error| {
+            let status =
+                if error.needs_disassembler() { Status::NOT_IMPLEMENTED } else { Status::ERROR };
+            _ = self.failure.set(status);
+            None
+        })
     }
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct CodeObjects(BTreeMap<u64, Arc<CodeObject>>);
+pub(crate) struct CodeObjects(BTreeMap<u64, Arc<LoadedObject>>);
 
 impl CodeObjects {
-    pub(crate) fn load(&mut self, id: u64, object: CodeObject) {
+    pub(crate) fn load(&mut self, id: u64, object: LoadedObject) {
         self.0.insert(id, Arc::new(object));
     }
 
@@ -52,22 +54,18 @@ impl CodeObjects {
 
     /// Fails if code that a trace entered could not be disassembled.
     pub(crate) fn were_readable(&self) -> Result<(), Status> {
-        match self.0.values().flat_map(|object| object.program.findings()).next() {
-            None => Ok(()),
-            Some(found) if found.rule == rules::NO_DISASSEMBLER.id => Err(Status::NOT_IMPLEMENTED),
-            Some(_) => Err(Status::ERROR),
-        }
+        self.0.values().find_map(|object| object.failure.get().copied()).map_or(Ok(()), Err)
     }
 }
 
 impl Isa for CodeObjects {
     fn instruction_at(&self, pc: Pc) -> Option<IsaInstruction<'_>> {
         let (object, elf_address) = if pc.code_object == 0 {
-            let object = self.0.values().find(|object| object.loaded.contains(&pc.address))?;
-            (object, pc.address - object.loaded.start)
+            let object = self.0.values().find(|object| object.addresses.contains(&pc.address))?;
+            (object, pc.address - object.addresses.start)
         } else {
             (self.0.get(&pc.code_object)?, pc.address)
         };
-        object.program.instruction_at(Pc::new(0, elf_address))
+        object.instruction_at(elf_address)
     }
 }

@@ -9,7 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use rocprof_oracle_records::{Info, Status};
 
 use crate::callbacks::{Callback, DataFunction, IsaFunction, TraceFunction, bytes};
-use crate::code_objects::CodeObject;
+use crate::code_objects::LoadedObject;
 use crate::handles::Handle;
 use crate::identity;
 use crate::parse::{Input, parse};
@@ -115,7 +115,7 @@ unsafe extern "C" fn rocprof_trace_decoder_codeobj_load(
 ) -> Status {
     guarded(|| {
         // SAFETY: the caller gives that many bytes, which are copied before the call returns.
-        let object = CodeObject::new(unsafe { bytes(elf, elf_size) }, load_address, load_size)?;
+        let object = LoadedObject::new(unsafe { bytes(elf, elf_size) }, load_address, load_size)?;
         handle.with(|instance| instance.code_objects.load(id, object))
     })
 }

@@ -5,14 +5,18 @@
 
 mod atomic;
 mod input;
+mod names;
 mod shown;
 mod spreadsheet;
 mod temporary;
 mod text;
+mod unpacked;
 
 pub use atomic::{AtomicFile, write_atomically};
 pub use input::{file_name, open, read_limited, sha256};
+pub use names::{entries, stem};
 pub use shown::{folder_shown_as, shown, shown_path};
 pub use spreadsheet::spreadsheet_text;
 pub use temporary::{Scratch, remove_temporaries_and};
 pub use text::{read_text, text, utf8_reader};
+pub use unpacked::{first_bytes, plain_file, scratch_copy};

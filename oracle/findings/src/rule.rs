@@ -37,7 +37,8 @@ pub struct Rule {
     pub cause: &'static str,
 }
 
-/// Defines a constant for each rule, and `RULES`, which lists them all.
+/// Defines a constant for each rule, and `RULES`, which lists them all. Rules that another crate
+/// defines join that list from a leading `[NAME, ...]`.
 ///
 /// ```
 /// rocprof_oracle_findings::rules! {
@@ -50,7 +51,7 @@ pub struct Rule {
 /// ```
 #[macro_export]
 macro_rules! rules {
-    ($($name:ident = $severity:ident $id:literal {
+    ($([$($imported:ident),*])? $($name:ident = $severity:ident $id:literal {
         meaning: $meaning:literal,
         cause: $cause:literal,
     })*) => {
@@ -65,6 +66,6 @@ macro_rules! rules {
         )*
 
         /// Every rule of this module.
-        pub const RULES: &[&$crate::Rule] = &[$(&$name),*];
+        pub const RULES: &[&$crate::Rule] = &[$(&$name,)* $($(&$imported),*)?];
     };
 }

@@ -23,7 +23,6 @@ pub mod rules;
 mod sample;
 mod shrink;
 mod splice;
-mod used_code;
 
 pub use campaign::{ArchitectureReport, Campaign, FailureReport, Reach, Report};
 pub use error::Error;

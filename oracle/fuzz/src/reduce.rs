@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rocprof_oracle_files::shown;
+use rocprof_oracle_isa::UsedCode;
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{Checker, Engine, Trace, rules as trace_rules};
 
 use crate::fixture::{self, Fixture, assemble_fixture, is_fixture};
 use crate::judge::{Failure, Judge, Verdict};
 use crate::shrink::Shrinker;
-use crate::used_code::UsedCode;
 use crate::{Case, Error, known_defects};
 
 /// The start of the signature of a trace that the first decoder refuses.

@@ -10,9 +10,8 @@ mod callbacks;
 pub mod child;
 mod handle;
 mod library;
-mod search;
 pub mod worker;
 
 pub use handle::Handle;
 pub use library::{Library, LoadError, Version};
-pub use search::{find_library, locate_library, rocm_roots};
+pub use rocprof_oracle_rocm::{find_library, locate_library, rocm_roots};

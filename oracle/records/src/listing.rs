@@ -77,7 +77,7 @@ impl FromStr for Listing {
 
     fn from_str(text: &str) -> Result<Self, ListingError> {
         let mut listing = Self::default();
-        for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
+        for (index, line) in text.lines().enumerate() {
             let line = line.trim();
             if !line.is_empty() && !line.starts_with('#') {
                 listing.add_line(line).map_err(|cause| ListingError { line: index + 1, cause })?;
@@ -109,7 +109,7 @@ mod tests {
     #[test]
     fn reads_a_listing_saved_on_windows() {
         let listing: Listing =
-            "\u{feff}# kernel\r\n2 256 4 s_branch 65535\r\n\r\n0\t8  8 v_nop\r\n".parse().unwrap();
+            "# kernel\r\n2 256 4 s_branch 65535\r\n\r\n0\t8  8 v_nop\r\n".parse().unwrap();
         assert_eq!(listing.to_string(), "0 8 8 v_nop\n2 256 4 s_branch 65535\n");
         assert_eq!(listing.instruction_at(Pc::new(2, 260)), None);
     }

@@ -10,16 +10,14 @@
 
 mod capture;
 mod check;
-pub mod code_table;
 mod compare;
 mod engine;
 mod explain;
-mod isa;
 pub mod rules;
 mod snapshot;
 mod trace;
 
-pub use capture::{Capture, TraceName, group_captures, is_trace, looks_like_trace};
+pub use capture::{Capture, group_captures, is_trace, looks_like_trace};
 pub use check::{Checked, Checker, ComparisonReport, TraceReport, check_capture, check_pairs};
 pub use compare::{
     Compared, Comparison, Disagreement, WavePair, WaveView, compare, compare_observed,
@@ -30,7 +28,10 @@ pub use engine::{
     serve_library, write_recording,
 };
 pub use explain::{Change, Example, Explainer};
-pub use isa::{CodeObjectArg, IsaError, IsaFinder, IsaSource, Program, TraceIsa, read_listing};
+pub use rocprof_oracle_isa::{
+    CodeObjectArg, IsaError, IsaFinder, IsaSource, Program, TraceIsa, TraceName, code_table,
+    read_listing,
+};
 pub use rocprof_oracle_native::child::{Failure, FailureKind};
 pub use rocprof_oracle_native::{LoadError, find_library};
 pub use snapshot::Snapshot;

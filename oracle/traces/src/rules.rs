@@ -1,6 +1,9 @@
 //! The rules on traces, their programs and their decoders.
 
+pub use rocprof_oracle_isa::rules::{ISA_UNREADABLE, NO_DISASSEMBLER};
+
 rocprof_oracle_findings::rules! {
+    [ISA_UNREADABLE, NO_DISASSEMBLER]
     UNREADABLE = Error "trace/unreadable" {
         meaning: "A trace is corrupt or not a thread trace, or cannot be read.",
         cause: "The profiler died while writing, the file was damaged in transit, or the ISA \
@@ -72,14 +75,5 @@ rocprof_oracle_findings::rules! {
     RECORDING_UNUSABLE = Error "recording/unusable" {
         meaning: "A recording is damaged, or was made from another trace or another program.",
         cause: "The trace or its ISA changed after `record` ran. Record it again.",
-    }
-    ISA_UNREADABLE = Error "isa/unreadable" {
-        meaning: "A listing, code object or code.json that a trace needs cannot be read.",
-        cause: "The file is cut, corrupt or of another kind. Instructions in it get no PC.",
-    }
-    NO_DISASSEMBLER = Warning "isa/no-disassembler" {
-        meaning: "No llvm-objdump could disassemble a code object that a trace enters.",
-        cause: "None is installed, or none knows this GPU. Install ROCm's LLVM or a recent \
-                llvm-objdump-N, or name one in ROCPROF_ORACLE_OBJDUMP.",
     }
 }

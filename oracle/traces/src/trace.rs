@@ -5,15 +5,13 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use rocprof_oracle_files::Scratch;
+use rocprof_oracle_files::{Scratch, first_bytes, plain_file};
 use rocprof_oracle_native::worker::Input;
 use rocprof_oracle_sqtt::Architecture;
 
 use crate::TraceIsa;
 
 const HEADER_BYTES: u64 = 8;
-/// Four times the largest buffer that rocprofv3 fills. Plain files have no limit.
-const MAX_UNPACKED_BYTES: u64 = 8 << 30;
 
 /// One shader engine's packet stream, and the program that every decoder gets with it.
 pub struct Trace<'a> {
@@ -105,45 +103,10 @@ impl<'a> Trace<'a> {
     }
 }
 
-/// The bytes of a header, or as many as there are.
-pub(crate) fn first_bytes(input: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    input.take(HEADER_BYTES).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
 /// Whether `bytes` start with a header. Decoders look at its version alone, which one file of noise
 /// in thirteen gets right.
 pub(crate) fn is_header(bytes: &[u8]) -> bool {
     const HEADER_PACKET: u8 = 0x11;
     Architecture::detect(bytes)
         .is_some_and(|found| found == Architecture::Gfx9 || bytes[0] & 0x7f == HEADER_PACKET)
-}
-
-/// A regular file that another process can open, with the unpacked content of `path`; and the
-/// scratch folder that holds it, unless it is `path` itself.
-pub(crate) fn plain_file(path: &Path) -> io::Result<(PathBuf, Option<Scratch>)> {
-    if fs::metadata(path)?.is_file()
-        && !first_bytes(File::open(path)?)?.starts_with(&[0x1f, 0x8b, 8])
-        && let Ok(path) = fs::canonicalize(path)
-    {
-        return Ok((path, None));
-    }
-    let (copy, scratch) = scratch_copy(rocprof_oracle_files::open(path)?)?;
-    Ok((copy, Some(scratch)))
-}
-
-pub(crate) fn scratch_copy(input: impl Read) -> io::Result<(PathBuf, Scratch)> {
-    let scratch = Scratch::new()?;
-    let path = scratch.path().join("unpacked");
-    let mut input = input.take(MAX_UNPACKED_BYTES + 1);
-    let copied = io::copy(&mut input, &mut File::create(&path)?).map_err(|error| {
-        let offset = MAX_UNPACKED_BYTES + 1 - input.limit();
-        io::Error::new(error.kind(), format!("byte {offset} of the content: {error}"))
-    })?;
-    if copied > MAX_UNPACKED_BYTES {
-        let cause = format!("it unpacks to more than the limit of {MAX_UNPACKED_BYTES} bytes");
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
-    }
-    Ok((path, scratch))
 }

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use rocprof_oracle_isa::UsedCode;
 use rocprof_oracle_sqtt::Architecture;
 use rocprof_oracle_traces::{Checker, Trace, TraceIsa};
 
 use super::Campaign;
 use crate::judge::{Judge, reads};
-use crate::used_code::UsedCode;
 use crate::{Case, Error, Generator, Level};
 
 /// Every case made from a given trace is a whole copy of it, for each thread.

@@ -3,11 +3,11 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use rocprof_oracle_files::{file_name, shown};
+use rocprof_oracle_files::{file_name, first_bytes, shown};
 use rocprof_oracle_findings::Finding;
 
 use crate::compare::NO_RECORDS;
-use crate::trace::{first_bytes, is_header};
+use crate::trace::is_header;
 use crate::{
     Comparison, Disagreement, Ending, Engine, EngineKind, Failure, FailureKind, Trace, rules,
 };

@@ -5,16 +5,14 @@ mod report;
 
 use std::path::{Path, PathBuf};
 
-use rocprof_oracle_files::file_name;
+use rocprof_oracle_files::{file_name, first_bytes, stem};
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_records::{Batch, Sink, Summary};
 use rocprof_oracle_sqtt::{Architecture, Profile};
 
 pub use report::{ComparisonReport, TraceReport};
 
-use crate::capture::stem;
 use crate::engine::is_recording_of;
-use crate::trace::first_bytes;
 use crate::{Capture, Ending, Engine, IsaFinder, Trace, compare, compare_observed, rules};
 
 /// The result for one trace.
@@ -96,7 +94,7 @@ impl Checker {
         let (folders, files): (Vec<_>, Vec<_>) = self.recordings.iter().partition(|it| it.is_dir());
         let mut found: Vec<PathBuf> = files.into_iter().cloned().collect();
         for folder in path.parent().into_iter().chain(folders.into_iter().map(PathBuf::as_path)) {
-            found.extend(self.isa.folder(folder).recordings.iter().cloned());
+            found.extend(self.isa.json_lines_in(folder));
         }
         found.retain(|recording| is_recording_of(recording, &stem));
         found.sort();

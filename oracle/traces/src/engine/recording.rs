@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use rocprof_oracle_files::{AtomicFile, file_name, shown};
+use rocprof_oracle_files::{AtomicFile, file_name, shown, stem};
 use rocprof_oracle_native::worker::{Limits, batch_bytes};
 use rocprof_oracle_records::{Batch, Sink, Status, jsonl};
 use rocprof_oracle_sqtt::Profile;
@@ -15,7 +15,6 @@ use serde::{Deserialize, Serialize};
 
 use super::identity::UNKNOWN_VERSION;
 use super::unavailable;
-use crate::capture::stem;
 use crate::{Engine, EngineKind, Failure, Identity, Trace};
 
 const VERSION: u64 = 1;

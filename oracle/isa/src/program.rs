@@ -1,6 +1,5 @@
 //! The program of one trace, from whichever files hold it.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -8,9 +7,9 @@ use rocprof_oracle_files::{file_name, shown};
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_records::{Isa, IsaInstruction, Listing, NoIsa, Pc};
 
-use super::code_object::CodeObject;
-use super::{IsaError, TraceIsa, read_listing};
+use crate::code_object::CodeObject;
 use crate::rules;
+use crate::{IsaError, TraceIsa, read_listing};
 
 /// The kind of file that a program comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,29 +29,29 @@ pub enum IsaSource {
 
 /// A program in a text file, read when it is first needed.
 #[derive(Debug)]
-pub(super) struct Table {
-    pub(super) path: PathBuf,
-    pub(super) source: IsaSource,
+pub(crate) struct Table {
+    pub(crate) path: PathBuf,
+    pub(crate) source: IsaSource,
     listing: OnceLock<Result<Listing, IsaError>>,
 }
 
 impl Table {
-    pub(super) fn new(path: PathBuf, source: IsaSource) -> Self {
+    pub(crate) fn new(path: PathBuf, source: IsaSource) -> Self {
         Self { path, source, listing: OnceLock::new() }
     }
 
-    pub(super) fn listing(&self) -> Result<&Listing, &IsaError> {
+    pub(crate) fn listing(&self) -> Result<&Listing, &IsaError> {
         self.listing.get_or_init(|| read_listing(&self.path)).as_ref()
     }
 }
 
 /// A code object, and where a trace's PCs find it.
 #[derive(Clone, Debug)]
-pub(super) struct Placed {
-    pub(super) id: u64,
+pub(crate) struct Placed {
+    pub(crate) id: u64,
     /// What a PC has more than the ELF address.
-    pub(super) base: u64,
-    pub(super) object: Arc<CodeObject>,
+    pub(crate) base: u64,
+    pub(crate) object: Arc<CodeObject>,
 }
 
 /// The program of a trace. Files are read as decoders ask for their code, so what is wrong with
@@ -67,7 +66,7 @@ pub struct Program {
 }
 
 impl Program {
-    pub(super) fn new(mut objects: Vec<Placed>, table: Option<Arc<Table>>) -> Self {
+    pub(crate) fn new(mut objects: Vec<Placed>, table: Option<Arc<Table>>) -> Self {
         objects.sort_by_key(|placed| (placed.id, std::cmp::Reverse(placed.base)));
         Self { objects, table, problems: Mutex::default() }
     }
@@ -100,7 +99,7 @@ impl Program {
     }
 
     /// The disassembler that has read its code objects so far.
-    pub(crate) fn disassembler(&self) -> Option<PathBuf> {
+    pub fn disassembler(&self) -> Option<PathBuf> {
         self.objects.iter().find_map(|placed| placed.object.tool()).map(PathBuf::from)
     }
 
@@ -142,11 +141,9 @@ impl Isa for Program {
         let first = self.objects.partition_point(|placed| placed.id < pc.code_object);
         let mut candidates = self.objects[first..].iter().take_while(|it| it.id == pc.code_object);
         let placed = candidates.find(|placed| placed.base <= pc.address);
-        let line = placed.and_then(|it| self.noting(it.object.line_at(pc.address - it.base))?);
-        match line {
-            Some(line) => Some(IsaInstruction { text: Cow::Borrowed(&line.text), size: line.size }),
-            None => self.table_listing()?.instruction_at(pc),
-        }
+        placed
+            .and_then(|it| self.noting(it.object.instruction_at(pc.address - it.base))?)
+            .or_else(|| self.table_listing()?.instruction_at(pc))
     }
 }
 

@@ -1,4 +1,8 @@
 //! Where ROCm, and its decoder library, may be installed.
+//!
+//! This crate is a part of the `rocprof-oracle` command, and exports only what that needs.
+
+#![forbid(unsafe_code)]
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};

@@ -1,7 +1,10 @@
 //! An ELF code object, disassembled piece by piece as a trace enters it.
 
+use std::borrow::Cow;
 use std::fs::File;
+use std::io::{self, Write};
 use std::ops::Range;
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::OnceLock;
@@ -9,12 +12,12 @@ use std::sync::OnceLock;
 use object::read::ReadCache;
 use object::read::elf::{ElfFile64, FileHeader};
 use object::{Endianness, Object, ObjectSection, ObjectSymbol, SectionKind};
-use rocprof_oracle_files::Scratch;
+use rocprof_oracle_files::{Scratch, stem};
+use rocprof_oracle_records::IsaInstruction;
 use rocprof_oracle_sqtt::Architecture;
 
-use super::objdump::{self, Line};
-use super::{IsaError, bundle};
-use crate::capture::stem;
+use crate::objdump::{self, Line};
+use crate::{IsaError, bundle};
 
 /// Starting the disassembler costs as much as this much code, so small functions go together.
 const GROUP_BYTES: u64 = 16 << 10;
@@ -47,7 +50,7 @@ impl FromStr for CodeObjectArg {
 }
 
 /// `N` of `code_object_id_N`, else of a trailing `_N`, else 0.
-pub(super) fn id_in_name(path: &Path) -> u64 {
+pub(crate) fn id_in_name(path: &Path) -> u64 {
     let stem = stem(path);
     let marked = stem.rsplit_once("code_object_id_").and_then(|(_, rest)| {
         rest.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
@@ -55,10 +58,13 @@ pub(super) fn id_in_name(path: &Path) -> u64 {
     marked.or_else(|| stem.rsplit_once('_')?.1.parse().ok()).unwrap_or(0)
 }
 
-/// Nothing is read until an instruction is asked for, since a capture may have hundreds of these.
+/// The GPU code of one ELF file. Nothing is read until an instruction is asked for, since a capture
+/// may have hundreds of these.
 #[derive(Debug)]
-pub(super) struct CodeObject {
-    pub(super) path: PathBuf,
+pub struct CodeObject {
+    pub(crate) path: PathBuf,
+    /// Keeps a file without a name alive, to which `path` leads.
+    unnamed: Option<File>,
     architecture: Option<Architecture>,
     elf: OnceLock<Result<Elf, IsaError>>,
     /// The disassembler that read the first piece, or why none could.
@@ -83,16 +89,26 @@ struct Piece {
 
 impl CodeObject {
     /// `architecture` chooses among the objects of a bundle.
-    pub(super) fn new(path: &Path, architecture: Option<Architecture>) -> Self {
-        Self { path: path.to_owned(), architecture, elf: OnceLock::new(), tool: OnceLock::new() }
+    pub(crate) fn new(path: &Path, architecture: Option<Architecture>) -> Self {
+        let (elf, tool) = Default::default();
+        Self { path: path.to_owned(), unnamed: None, architecture, elf, tool }
     }
 
-    pub(super) fn tool(&self) -> Option<&Path> {
+    /// A copy of `elf`, in a file without a name, so that even a killed process leaves nothing.
+    pub fn from_bytes(elf: &[u8]) -> io::Result<Self> {
+        let mut file = tempfile::tempfile()?;
+        file.write_all(elf)?;
+        // The disassembler is another process, and can open the file only by this path.
+        let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
+        Ok(Self { unnamed: Some(file), ..Self::new(path.as_ref(), None) })
+    }
+
+    pub(crate) fn tool(&self) -> Option<&Path> {
         self.tool.get()?.as_ref().ok().copied()
     }
 
     /// The instruction that starts at this ELF address.
-    pub(super) fn line_at(&self, address: u64) -> Result<Option<&Line>, &IsaError> {
+    pub fn instruction_at(&self, address: u64) -> Result<Option<IsaInstruction<'_>>, &IsaError> {
         let elf = self.elf.get_or_init(|| self.open()).as_ref()?;
         let index = elf.pieces.partition_point(|piece| piece.range.end <= address);
         if !elf.pieces.get(index).is_some_and(|piece| piece.range.contains(&address)) {
@@ -107,12 +123,18 @@ impl CodeObject {
             let read = || self.disassemble(&elf.file, &(start..piece.range.end));
             lines = piece.lines.get_or_init(read).as_ref()?;
         }
-        Ok(lines.binary_search_by_key(&address, |line| line.address).ok().map(|at| &lines[at]))
+        let line = lines.binary_search_by_key(&address, |line| line.address).map(|at| &lines[at]);
+        Ok(line
+            .ok()
+            .map(|line| IsaInstruction { text: Cow::Borrowed(&line.text), size: line.size }))
     }
 
     fn open(&self) -> Result<Elf, IsaError> {
         let open = || -> Result<Elf, Box<dyn std::error::Error>> {
-            let (file, scratch) = bundle::unwrap(&self.path, self.architecture)?;
+            let (file, scratch) = match self.unnamed {
+                Some(_) => (self.path.clone(), None),
+                None => bundle::unwrap(&self.path, self.architecture)?,
+            };
             Ok(Elf { pieces: pieces(File::open(&file)?)?, file, _scratch: scratch })
         };
         open().map_err(|error| IsaError::new(&self.path, error))

@@ -5,11 +5,9 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use flate2::read::ZlibDecoder;
-use rocprof_oracle_files::{Scratch, file_name};
+use rocprof_oracle_files::{Scratch, file_name, first_bytes, plain_file, scratch_copy};
 use rocprof_oracle_sqtt::Architecture;
 use ruzstd::decoding::StreamingDecoder;
-
-use crate::trace::{first_bytes, plain_file, scratch_copy};
 
 const MAGIC: &[u8; 24] = b"__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED_MAGIC: &[u8] = b"CCOB";
@@ -24,13 +22,13 @@ struct Entry {
 }
 
 /// Whether a file with these first 8 bytes is a bundle.
-pub(super) fn is_bundle(start: &[u8]) -> bool {
+pub(crate) fn is_bundle(start: &[u8]) -> bool {
     start.starts_with(COMPRESSED_MAGIC) || start == &MAGIC[..8]
 }
 
 /// A plain file with the code object of `path`, and the scratch folder that holds it if it had to
 /// be taken out of a bundle or unpacked.
-pub(super) fn unwrap(
+pub(crate) fn unwrap(
     path: &Path,
     architecture: Option<Architecture>,
 ) -> io::Result<(PathBuf, Option<Scratch>)> {

@@ -3,21 +3,24 @@
 use std::sync::{Mutex, PoisonError};
 
 use rocprof_oracle_records::{Isa, IsaInstruction, Listing, Pc};
-use rocprof_oracle_traces::TraceIsa;
+
+use crate::TraceIsa;
 
 /// A program that keeps each instruction that it hands out. This gives a listing even of code
 /// objects, which are disassembled only where a trace enters them.
-pub(crate) struct UsedCode<'a> {
+pub struct UsedCode<'a> {
     program: &'a dyn TraceIsa,
     used: Mutex<Listing>,
 }
 
 impl<'a> UsedCode<'a> {
-    pub(crate) fn of(program: &'a dyn TraceIsa) -> Self {
+    /// Starts with none of `program` used.
+    pub fn of(program: &'a dyn TraceIsa) -> Self {
         Self { program, used: Mutex::default() }
     }
 
-    pub(crate) fn so_far(&self) -> Listing {
+    /// The instructions that were asked for.
+    pub fn so_far(&self) -> Listing {
         self.used.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }

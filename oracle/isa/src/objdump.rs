@@ -8,10 +8,8 @@ use std::sync::{LazyLock, mpsc};
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use rocprof_oracle_files::file_name;
-use rocprof_oracle_native::rocm_roots;
-
-use crate::capture::entries;
+use rocprof_oracle_files::{entries, file_name};
+use rocprof_oracle_rocm::rocm_roots;
 
 const NAME: &str = "llvm-objdump";
 const TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -19,10 +17,10 @@ const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 /// One instruction, at its ELF address.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Line {
-    pub(super) address: u64,
-    pub(super) size: u64,
-    pub(super) text: Box<str>,
+pub(crate) struct Line {
+    pub(crate) address: u64,
+    pub(crate) size: u64,
+    pub(crate) text: Box<str>,
 }
 
 /// The programs to try, in order: `ROCPROF_ORACLE_OBJDUMP` alone if it is set, or else ROCm's, each
@@ -50,7 +48,7 @@ static CANDIDATES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
 });
 
 /// The first program that knows the instructions in `range` of the ELF file, and its reading.
-pub(super) fn choose(elf: &Path, range: &Range<u64>) -> Result<(&'static Path, Vec<Line>), String> {
+pub(crate) fn choose(elf: &Path, range: &Range<u64>) -> Result<(&'static Path, Vec<Line>), String> {
     let mut refusals = Vec::new();
     for program in CANDIDATES.iter() {
         match disassemble(program, elf, range) {
@@ -68,7 +66,7 @@ pub(super) fn choose(elf: &Path, range: &Range<u64>) -> Result<(&'static Path, V
 }
 
 /// The instructions that start in `range` of the ELF file, or why `program` gives none.
-pub(super) fn disassemble(
+pub(crate) fn disassemble(
     program: &Path,
     elf: &Path,
     range: &Range<u64>,

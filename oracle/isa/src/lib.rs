@@ -1,11 +1,22 @@
-//! Finding and reading the program of a trace.
+//! Finding and reading the program of a thread trace.
+//!
+//! An [`IsaFinder`] gives each trace its [`Program`], from a listing, from rocprofv3's tables of
+//! instructions, or from each [`CodeObject`] that the trace enters.
+//!
+//! This crate is a part of the `rocprof-oracle` command, and exports only what that needs.
+
+#![forbid(unsafe_code)]
 
 mod bundle;
 mod code_object;
+pub mod code_table;
 mod finder;
 mod objdump;
 mod program;
+pub mod rules;
 mod table;
+mod trace_name;
+mod used_code;
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -14,10 +25,12 @@ use rocprof_oracle_files::shown;
 use rocprof_oracle_records::{Isa, Listing, NoIsa};
 use xxhash_rust::xxh3::xxh3_128;
 
-pub use code_object::CodeObjectArg;
+pub use code_object::{CodeObject, CodeObjectArg};
 pub use finder::IsaFinder;
 pub use program::{IsaSource, Program};
 pub use table::read_listing;
+pub use trace_name::TraceName;
+pub use used_code::UsedCode;
 
 /// A program that two engines can share.
 pub trait TraceIsa: Isa + Sync {
@@ -68,11 +81,15 @@ pub struct IsaError {
     pub path: PathBuf,
     /// What is wrong.
     pub cause: String,
-    /// Whether the file may be sound, and the machine lacks a tool to read it.
     needs_disassembler: bool,
 }
 
 impl IsaError {
+    /// Whether the file may be sound, and the machine lacks a tool to read it.
+    pub fn needs_disassembler(&self) -> bool {
+        self.needs_disassembler
+    }
+
     fn new(path: &Path, cause: impl ToString) -> Self {
         Self { path: path.to_owned(), cause: cause.to_string(), needs_disassembler: false }
     }

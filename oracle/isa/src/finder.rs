@@ -5,16 +5,14 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rocprof_oracle_files::{file_name, shown};
+use rocprof_oracle_files::{entries, file_name, first_bytes, shown};
 use rocprof_oracle_sqtt::Architecture;
 
-use super::code_object::{CodeObject, id_in_name};
-use super::program::{Placed, Table};
-use super::{CodeObjectArg, IsaError, IsaSource, Program, bundle};
-use crate::TraceName;
-use crate::capture::{entries, folder_and_parent, viewer_folder};
+use crate::code_object::{CodeObject, id_in_name};
 use crate::code_table::CsvHeader;
-use crate::trace::first_bytes;
+use crate::program::{Placed, Table};
+use crate::trace_name::{TraceName, folder_and_parent, viewer_folder};
+use crate::{CodeObjectArg, IsaError, IsaSource, Program, bundle};
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 const LISTINGS: [&str; 2] = ["isa.txt", "isa.txt.gz"];
@@ -138,8 +136,13 @@ impl IsaFinder {
         objects.iter().map(placed).collect()
     }
 
+    /// The `.jsonl` files of `folder`, gzipped or not, among which are the recordings of its traces.
+    pub fn json_lines_in(&self, folder: &Path) -> Vec<PathBuf> {
+        self.folder(folder).json_lines.clone()
+    }
+
     /// Each folder is listed once, however many traces it holds.
-    pub(crate) fn folder(&self, path: &Path) -> Arc<Folder> {
+    fn folder(&self, path: &Path) -> Arc<Folder> {
         self.folders.get(path.to_owned(), |path| Folder::read(path))
     }
 }
@@ -164,10 +167,10 @@ fn place(argument: &CodeObjectArg) -> (u64, u64) {
 
 /// The files of a folder that go with traces.
 #[derive(Debug, Default)]
-pub(crate) struct Folder {
+struct Folder {
     code_objects: Vec<PathBuf>,
     statistics: Vec<PathBuf>,
-    pub(crate) recordings: Vec<PathBuf>,
+    json_lines: Vec<PathBuf>,
 }
 
 impl Folder {
@@ -188,7 +191,7 @@ impl Folder {
             {
                 folder.statistics.push(path);
             } else if name.ends_with(".jsonl") {
-                folder.recordings.push(path);
+                folder.json_lines.push(path);
             }
         }
         folder

@@ -5,17 +5,16 @@ use std::path::Path;
 
 use rocprof_oracle_records::Listing;
 
-use super::IsaError;
+use crate::IsaError;
 use crate::code_table::{CodeJson, CsvHeader, Texts};
 
 const MAX_BYTES: u64 = 1 << 30;
 
 /// Reads a listing, a `code.json` or a statistics CSV, which it tells apart by content.
 pub fn read_listing(path: &Path) -> Result<Listing, IsaError> {
-    let bytes = rocprof_oracle_files::read_limited(path, MAX_BYTES)
+    let text = rocprof_oracle_files::read_text(path, MAX_BYTES)
         .map_err(|error| IsaError::new(path, error))?;
-    let text = String::from_utf8_lossy(&bytes);
-    parse(text.trim_start_matches('\u{feff}')).map_err(|cause| IsaError::new(path, cause))
+    parse(&text).map_err(|cause| IsaError::new(path, cause))
 }
 
 fn parse(text: &str) -> Result<Listing, Box<dyn Error>> {
