@@ -2,6 +2,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rocprof_oracle_files::shown;
+use rocprof_oracle_fixture::{PairingError, WriteError};
 use rocprof_oracle_sqtt::{Architecture, Profile};
 
 /// Why a campaign or a reduction could not be done.
@@ -33,5 +34,17 @@ pub enum Error {
 impl Error {
     pub(crate) fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |error| Self::File { path: path.to_owned(), cause: error.to_string() }
+    }
+}
+
+impl From<WriteError> for Error {
+    fn from(error: WriteError) -> Self {
+        Self::file(&error.path)(error.cause)
+    }
+}
+
+impl From<PairingError> for Error {
+    fn from(error: PairingError) -> Self {
+        Self::Decoders(error.0)
     }
 }

@@ -5,11 +5,11 @@
 
 use std::ops::RangeInclusive;
 
+use rocprof_oracle_fixture::{Failure, Judge, UNSTABLE};
 use rocprof_oracle_sqtt::packet::{Field, Kind, Packet};
 use rocprof_oracle_sqtt::{Architecture, Profile};
 use rocprof_oracle_traces::Engine;
 
-use crate::judge::{Failure, Judge, UNSTABLE};
 use crate::{Case, splice};
 
 pub(crate) struct KnownDefect {

@@ -12,20 +12,17 @@
 
 mod campaign;
 mod error;
-mod fixture;
 mod generate;
-mod invariants;
-mod judge;
 mod known_defects;
 mod reduce;
 pub mod rules;
-#[cfg(test)]
-mod sample;
 mod shrink;
 mod splice;
+#[cfg(test)]
+mod truth_tests;
 
 pub use campaign::{ArchitectureReport, Campaign, FailureReport, Reach, Report};
 pub use error::Error;
-pub use fixture::{assemble_fixture, is_fixture, replay};
-pub use generate::{Case, Generator, Level};
+pub use generate::{Generator, Level};
 pub use reduce::{Reducer, Reduction};
+pub use rocprof_oracle_fixture::{Case, assemble_fixture, is_fixture, replay};

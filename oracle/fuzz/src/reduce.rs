@@ -2,21 +2,19 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rocprof_oracle_files::shown;
+use rocprof_oracle_fixture::{
+    Failure, Fixture, Judge, REFUSED, Verdict, assemble_fixture, is_fixture, require_empty,
+};
 use rocprof_oracle_isa::UsedCode;
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{Checker, Engine, Trace, rules as trace_rules};
 
-use crate::fixture::{self, Fixture, assemble_fixture, is_fixture};
-use crate::judge::{Failure, Judge, Verdict};
 use crate::shrink::Shrinker;
 use crate::{Case, Error, known_defects};
 
-/// The start of the signature of a trace that the first decoder refuses.
-pub(crate) const REFUSED: &str = "refused";
 /// The first start of a trace that is tried for the whole. Each next one is four times as long.
 const FIRST_PREFIX_BYTES: u64 = 1024;
 
@@ -71,7 +69,7 @@ impl Reducer {
         checker: &Checker,
         folder: &Path,
     ) -> Result<Reduction, Error> {
-        fixture::require_empty(folder)?;
+        require_empty(folder)?;
         let mut seen = Vec::new();
         for against_default in [false, true] {
             for path in traces {
@@ -110,7 +108,7 @@ impl Reducer {
     ) -> Result<Small, Error> {
         let find =
             |case: &Case| failures(judge.examine(case, false)).find(|it| it.signature == signature);
-        let mut case = Case { bytes: Vec::new(), listing: Arc::new(code.so_far()), truth: None };
+        let mut case = Case::new(Vec::new(), code.so_far());
         let mut reader = trace.reader().map_err(Error::file(path))?;
         let mut failure = loop {
             let more = FIRST_PREFIX_BYTES.max(3 * case.bytes.len() as u64);

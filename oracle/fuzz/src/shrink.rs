@@ -1,6 +1,5 @@
 //! Makes a failing case smaller for as long as it fails in the same way.
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use proptest::strategy::ValueTree;
@@ -122,11 +121,11 @@ impl<F: FnMut(&Case) -> bool> Shrinker<F> {
     fn attempt_bytes(&mut self, bytes: Vec<u8>) -> bool {
         bytes != self.best.bytes
             && bytes.len() <= self.best.bytes.len()
-            && self.attempt(Case { bytes, listing: self.best.listing.clone(), truth: None })
+            && self.attempt(Case::new(bytes, self.best.listing.clone()))
     }
 
     fn attempt_listing(&mut self, listing: Listing) -> bool {
-        self.attempt(Case { listing: Arc::new(listing), ..self.best.clone() })
+        self.attempt(Case::new(self.best.bytes.clone(), listing))
     }
 
     fn attempt(&mut self, case: Case) -> bool {

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use proptest::strategy::ValueTree;
 
+use rocprof_oracle_fixture::Fixture;
+
 use super::source::Source;
 use super::tally::{Example, Tally};
 use super::{Campaign, FailureReport};
-use crate::fixture::Fixture;
 use crate::shrink::Shrinker;
 use crate::{Case, Error, known_defects};
 

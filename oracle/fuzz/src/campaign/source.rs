@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use rocprof_oracle_fixture::{Judge, reads};
 use rocprof_oracle_isa::UsedCode;
 use rocprof_oracle_sqtt::Architecture;
 use rocprof_oracle_traces::{Checker, Trace, TraceIsa};
 
 use super::Campaign;
-use crate::judge::{Judge, reads};
 use crate::{Case, Error, Generator, Level};
 
 /// Every case made from a given trace is a whole copy of it, for each thread.
@@ -90,6 +90,6 @@ fn given(path: &Path, checker: &Checker) -> Result<Source, Error> {
         judge.examine_trace(&Trace::from_bytes(&bytes, &code), None);
         code.so_far()
     });
-    let case = Case { bytes, listing: Arc::new(listing), truth: None };
+    let case = Case::new(bytes, listing);
     Ok(Source { architecture, level: Level::Damage, judge, given: Some(Arc::new(case)) })
 }

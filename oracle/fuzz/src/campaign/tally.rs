@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use rocprof_oracle_fixture::{Failure, Verdict};
 use rocprof_oracle_sqtt::Architecture;
 
 use super::coverage::Coverage;
 use super::source::Source;
-use crate::judge::{Failure, Verdict};
 use crate::{Case, Level, known_defects};
 
 #[derive(Debug)]

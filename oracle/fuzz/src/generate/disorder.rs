@@ -14,7 +14,7 @@ use super::instruction_set::every_text;
 use super::machine::{Machine, machine};
 use super::program::{CodeObject, TEXT_START, code_objects};
 use super::signal::Queue;
-use super::{Case, registers, tracer};
+use super::{Case, encoded_case, registers, tracer};
 
 /// Stitchers give up after this many instructions in a row that do not fit.
 const PATIENCE: usize = 1000;
@@ -54,7 +54,7 @@ pub(super) fn edited_executions(architecture: Architecture) -> impl Strategy<Val
         for edit in edits {
             edit.apply(&mut packets, &mut listing, &mut improviser);
         }
-        Case::new(packets, listing, None)
+        encoded_case(packets, listing)
     })
 }
 
@@ -122,7 +122,7 @@ pub(super) fn free_streams(architecture: Architecture) -> impl Strategy<Value = 
             for slot in 0..improviser.dice.below(4) {
                 packets.push(improviser.of_kind(Kind::WaveEnd).with(Field::Slot, slot));
             }
-            Case::new(packets, listing, None)
+            encoded_case(packets, listing)
         },
     )
 }

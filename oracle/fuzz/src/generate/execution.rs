@@ -3,14 +3,13 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
+use rocprof_oracle_fixture::{BlindSpot, Truth};
 use rocprof_oracle_sqtt::Architecture;
 
-use super::blind_spot::BlindSpot;
 use super::dice::Dice;
 use super::machine::{Machine, machine};
 use super::program::{Program, Source, source};
 use super::signal::{EngineSignal, Place, Queue, Signal, Timed};
-use super::truth::Truth;
 use super::wave::{Launch, Preemption, run_wave};
 
 /// Everything that decides an execution.

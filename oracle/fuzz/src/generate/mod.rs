@@ -3,7 +3,6 @@
 //! An execution goes from a [`program`] and its [`wave`]s, through [`signal`]s that are the same on
 //! every architecture, to the packets that the [`tracer`] writes. The other levels start from that.
 
-mod blind_spot;
 mod damage;
 mod dice;
 mod disorder;
@@ -16,7 +15,6 @@ mod registers;
 mod signal;
 mod stream;
 mod tracer;
-mod truth;
 mod wave;
 
 use std::fmt;
@@ -26,13 +24,11 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, TestRunner};
+use rocprof_oracle_fixture::Case;
 use rocprof_oracle_records::Listing;
 use rocprof_oracle_sqtt::Architecture;
 use rocprof_oracle_sqtt::packet::{Encoder, Kind, Packet};
 use serde::Serialize;
-
-pub(crate) use blind_spot::Aspect;
-pub(crate) use truth::Truth;
 
 /// Hardware fills its last write with zeros. Without them, 0.1.6 misreads a `new_pc` near the end.
 const PADDING: [u8; 16] = [0; 16];
@@ -78,21 +74,8 @@ impl FromStr for Level {
     }
 }
 
-/// A trace, and the program to decode it with.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Case {
-    /// The trace.
-    pub bytes: Vec<u8>,
-    /// The program.
-    pub listing: Arc<Listing>,
-    pub(crate) truth: Option<Truth>,
-}
-
-impl Case {
-    fn new(packets: Vec<Packet>, listing: Listing, truth: Option<Truth>) -> Self {
-        Self { bytes: Encoder::from_iter(packets).finish(), listing: Arc::new(listing), truth }
-    }
+fn encoded_case(packets: Vec<Packet>, listing: Listing) -> Case {
+    Case::new(Encoder::from_iter(packets).finish(), listing)
 }
 
 /// Makes the cases of one architecture and level. It stays on the thread that made it.
@@ -151,8 +134,8 @@ fn executions(architecture: Architecture) -> impl Strategy<Value = Case> {
     execution::scenario(architecture).prop_map(|scenario| {
         let execution = scenario.run();
         let stream = tracer::trace(execution.machine, &execution.signals, execution.dice);
-        let mut case =
-            Case::new(stream.packets, execution.program.listing(), Some(execution.truth));
+        let mut case = encoded_case(stream.packets, execution.program.listing());
+        case.truth = Some(execution.truth);
         case.bytes.extend(PADDING);
         case
     })
@@ -162,7 +145,7 @@ fn damaged(whole: impl Strategy<Value = Case> + 'static) -> BoxedStrategy<Case> 
     (whole, damage::damages())
         .prop_map(|(Case { mut bytes, listing, .. }, damages)| {
             damages.into_iter().for_each(|damage| damage.apply(&mut bytes));
-            Case { bytes, listing, truth: None }
+            Case::new(bytes, listing)
         })
         .boxed()
 }

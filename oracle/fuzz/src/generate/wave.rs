@@ -1,15 +1,14 @@
 //! One wave's walk through a program.
 
+use rocprof_oracle_fixture::{BlindSpot, Step, TrueWave};
 use rocprof_oracle_records::{Occupancy, Pc, ShaderData};
 use rocprof_oracle_sqtt::Architecture;
 
-use super::blind_spot::BlindSpot;
 use super::dice::Dice;
 use super::execution::Execution;
 use super::instruction_set::{FlowOps, Report, flow_ops, replay_op};
 use super::program::Effect;
 use super::signal::{Place, Queue, Signal, WaveSignal};
-use super::truth::{Step, TrueWave};
 
 /// After this many instructions a wave leaves every loop, which bounds the size of a case.
 const LOOPING_STEPS: usize = 40;
