@@ -1,5 +1,7 @@
 //! Where ROCm, and its decoder library, may be installed.
 //!
+//! With `ROCPROF_ORACLE_NO_SYSTEM_SEARCH` set, only the places that variables name are searched.
+//!
 //! This crate is a part of the `rocprof-oracle` command, and exports only what that needs.
 
 #![forbid(unsafe_code)]
@@ -38,14 +40,14 @@ pub fn rocm_roots() -> Vec<PathBuf> {
     });
     (["ROCM_HOME", "ROCM_PATH"].into_iter().filter_map(variable))
         .chain(wheels)
-        .chain(["/opt/rocm".into()])
+        .chain(system_places(|| vec!["/opt/rocm".into()]))
         .collect()
 }
 
 fn library_folders() -> impl Iterator<Item = PathBuf> {
     (path_list("LD_LIBRARY_PATH").into_iter())
         .chain(rocm_roots().into_iter().map(|root| root.join("lib")))
-        .chain(loader_folders())
+        .chain(system_places(loader_folders))
 }
 
 /// The plain name, else the highest version.
@@ -67,16 +69,27 @@ fn loader_folders() -> Vec<PathBuf> {
 
 /// Where the current Python would import from. No Python is run to find out.
 fn python_package_folders() -> Vec<PathBuf> {
-    let interpreter = path_list("PATH").into_iter().find(|bin| bin.join("python3").is_file());
     let prefixes = (["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable))
-        .chain(env::home_dir().map(|home| home.join(".local")))
-        .chain(interpreter.and_then(|bin| bin.parent().map(Path::to_owned)))
-        .chain(["/usr/local".into()]);
+        .chain(system_places(python_prefixes));
     let installed = prefixes
         .flat_map(|prefix| ["lib", "lib64"].map(|lib| prefix.join(lib)))
         .flat_map(|lib| entries_starting(&lib, "python3"))
         .flat_map(|python| ["site-packages", "dist-packages"].map(|name| python.join(name)));
     path_list("PYTHONPATH").into_iter().chain(installed).collect()
+}
+
+/// Where `pip` installs outside a virtual environment.
+fn python_prefixes() -> Vec<PathBuf> {
+    let interpreter = path_list("PATH").into_iter().find(|bin| bin.join("python3").is_file());
+    (env::home_dir().map(|home| home.join(".local")).into_iter())
+        .chain(interpreter.and_then(|bin| bin.parent().map(Path::to_owned)))
+        .chain(["/usr/local".into()])
+        .collect()
+}
+
+/// `places`, which no variable names, unless the search of those is switched off.
+fn system_places(places: fn() -> Vec<PathBuf>) -> Vec<PathBuf> {
+    if variable("ROCPROF_ORACLE_NO_SYSTEM_SEARCH").is_some() { Vec::new() } else { places() }
 }
 
 /// The entries of `folder` whose name is `prefix` and then a version or nothing, highest first.

@@ -7,6 +7,7 @@
 mod llvm;
 
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -61,6 +62,28 @@ pub fn compile_c(source: &Path, output: &Path, flags: &[&str]) {
 /// Compiles the C file `source` to the shared library `output`.
 pub fn compile_c_library(source: &Path, output: &Path, flags: &[&str]) {
     compile_c(source, output, &[&["-shared", "-fPIC"], flags].concat());
+}
+
+/// A command for `program` that finds no ROCm but what the test itself goes on to name.
+pub fn without_rocm(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    for variable in [
+        "ROCPROF_TRACE_DECODER_LIB",
+        "ROCPROF_LIST_AVAIL_TOOL_LIBRARY",
+        "ROCPROF_ORACLE_OBJDUMP",
+        "ROCPROF_ORACLE_PROFILE",
+        "ROCM_HOME",
+        "ROCM_PATH",
+        "LD_LIBRARY_PATH",
+        "VIRTUAL_ENV",
+        "CONDA_PREFIX",
+        "PYTHONPATH",
+        "CLICOLOR_FORCE",
+    ] {
+        command.env_remove(variable);
+    }
+    command.env("ROCPROF_ORACLE_NO_SYSTEM_SEARCH", "1");
+    command
 }
 
 /// Runs an outside program that must succeed, and returns what it printed.

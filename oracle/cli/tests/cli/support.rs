@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use assert_cmd::Command;
 use assert_cmd::assert::Assert;
+use rocprof_oracle_testkit::without_rocm;
 use serde_json::Value;
 
 /// The program under test.
 pub(crate) const PROGRAM: &str = env!("CARGO_BIN_EXE_rocprof-oracle");
 
-/// The command with `arguments`, blind to any ROCm that the environment names.
+/// The command with `arguments`, blind to any ROCm on the machine.
 pub(crate) fn oracle(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
     let mut command = Command::from_std(process(arguments));
     command.timeout(Duration::from_secs(900));
@@ -35,21 +36,6 @@ pub(crate) fn shell(script: &str) -> Command {
     let mut command = without_rocm("bash");
     command.args(["-e", "-o", "pipefail", "-c", script]).env("PATH", path);
     Command::from_std(command)
-}
-
-fn without_rocm(program: &str) -> std::process::Command {
-    let mut command = std::process::Command::new(program);
-    for variable in [
-        "ROCPROF_TRACE_DECODER_LIB",
-        "ROCPROF_LIST_AVAIL_TOOL_LIBRARY",
-        "ROCM_HOME",
-        "ROCM_PATH",
-        "LD_LIBRARY_PATH",
-        "CLICOLOR_FORCE",
-    ] {
-        command.env_remove(variable);
-    }
-    command
 }
 
 /// What a finished command printed.

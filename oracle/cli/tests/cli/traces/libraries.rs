@@ -230,6 +230,20 @@ fn the_library_is_looked_for_in_order() {
     }
 }
 
+#[test]
+fn the_search_of_the_system_can_be_switched_off() {
+    let capture = Capture::one_wave();
+    let wheel =
+        ".local/lib/python3.12/site-packages/_rocm_sdk_core/lib/librocprof-trace-decoder.so";
+    let installed = capture.build("one_wave.c", wheel, &AS_0_1_6);
+    for (switch, expected) in [("", json!(installed)), ("1", Value::Null)] {
+        let mut command = oracle(["check", "--format", "json", &capture.path(TRACE)]);
+        command.env("HOME", capture.root()).env("ROCPROF_ORACLE_NO_SYSTEM_SEARCH", switch);
+        let report = command.assert().code(0).json();
+        assert_eq!(report["traces"][0]["comparisons"][0]["decoder"]["path"], expected);
+    }
+}
+
 /// The live processes that have `library` loaded.
 fn hosts_of(library: &str) -> usize {
     let maps = fs::read_dir("/proc")
