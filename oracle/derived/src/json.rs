@@ -1,7 +1,7 @@
 //! Reading the viewer's JSON, whose long lists are rows of integers.
 
 use std::fmt;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufReader, Read};
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::path::Path;
@@ -29,7 +29,7 @@ impl Row {
         row
     }
 
-    /// Its first `N` columns.
+    /// The first `N` columns.
     pub(crate) fn columns<const N: usize>(&self) -> Result<[i64; N], String> {
         let short = || format!("a row has {} columns instead of {N}", self.len);
         self.first_chunk().copied().ok_or_else(short)
@@ -160,10 +160,7 @@ fn parse<T>(
     seed: impl for<'de> DeserializeSeed<'de, Value = T>,
 ) -> Result<T, FileError> {
     let attempt = || {
-        let mut file = rocprof_oracle_files::open(path)?;
-        if file.fill_buf()?.starts_with("\u{feff}".as_bytes()) {
-            file.consume(3);
-        }
+        let file = rocprof_oracle_files::utf8_reader(rocprof_oracle_files::open(path)?);
         let mut input = BufReader::new(file.take(limit));
         let mut json = serde_json::Deserializer::from_reader(&mut input);
         let value = seed.deserialize(&mut json).and_then(|value| json.end().map(|()| value));

@@ -26,7 +26,7 @@ pub struct Output {
 pub struct OutputReport {
     /// The folder, or the first CSV file.
     pub path: String,
-    /// The traces that it was compared with.
+    /// The traces that the files were compared with.
     pub traces: Vec<String>,
     /// Whether the files are whole, and equal a decode.
     pub agrees: bool,
@@ -34,7 +34,7 @@ pub struct OutputReport {
     pub profiles: Vec<String>,
     /// Wave files.
     pub waves: u64,
-    /// Instructions in them.
+    /// Instructions in the wave files.
     pub instructions: u64,
     /// Occupancy, counter, realtime, shaderdata and other-SIMD records.
     pub records: u64,
@@ -50,12 +50,12 @@ impl Output {
         self.folder.as_ref().unwrap_or_else(|| &self.statistics[0])
     }
 
-    /// The traces that it came from; none if they were not found.
+    /// The traces that the files came from; none if they were not found.
     pub fn traces(&self) -> &[PathBuf] {
         &self.traces
     }
 
-    /// The size of its files.
+    /// The total size of the files.
     pub fn bytes(&self) -> u64 {
         let entries = self.folder.iter().flat_map(fs::read_dir).flatten().flatten();
         let files = entries.map(|entry| entry.path()).chain(self.statistics.iter().cloned());

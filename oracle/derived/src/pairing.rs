@@ -25,7 +25,7 @@ pub fn find_outputs(files: &[PathBuf], traces: &[PathBuf]) -> Vec<Output> {
     let mut outputs: BTreeMap<&Path, Output> =
         folders.into_iter().map(|folder| (folder, of_folder(folder, &captures))).collect();
 
-    let mut loose = BTreeMap::<&Path, Vec<PathBuf>>::new();
+    let mut unowned = BTreeMap::<&Path, Vec<PathBuf>>::new();
     for file in statistics {
         let name = file_name(file);
         let stem = name.trim_end_matches(".gz").trim_end_matches(".csv");
@@ -34,13 +34,13 @@ pub fn find_outputs(files: &[PathBuf], traces: &[PathBuf]) -> Vec<Output> {
         let owner = owner.into_iter().find_map(|folder| Some(*outputs.get_key_value(folder)?.0));
         match owner.and_then(|folder| outputs.get_mut(folder)) {
             Some(output) if output.statistics.is_empty() => output.statistics.push(file.clone()),
-            _ => loose.entry(parent(file)).or_default().push(file.clone()),
+            _ => unowned.entry(parent(file)).or_default().push(file.clone()),
         }
     }
-    let is_alone = outputs.is_empty() && loose.len() == 1;
+    let is_only_output = outputs.is_empty() && unowned.len() == 1;
     let mut outputs: Vec<Output> = outputs.into_values().collect();
-    for (folder, files) in loose {
-        outputs.extend(of_statistics(files, &captures_for(folder, &captures, is_alone)));
+    for (folder, files) in unowned {
+        outputs.extend(of_statistics(files, &captures_for(folder, &captures, is_only_output)));
     }
     outputs.sort_by(|a, b| a.path().cmp(b.path()));
     outputs
@@ -66,9 +66,10 @@ fn of_folder(folder: &Path, captures: &[Capture]) -> Output {
 /// A file that names its dispatch stands alone. The others are added up over all `captures`, as in
 /// upstream's tests.
 fn of_statistics(files: Vec<PathBuf>, captures: &[&Capture]) -> Vec<Output> {
-    let traces_tell = captures.iter().any(|capture| name_of(capture).agent.is_some());
-    let (named, summed): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(|file| traces_tell && dispatch_in(&file_name(file)).is_some());
+    let traces_name_agents = captures.iter().any(|capture| name_of(capture).agent.is_some());
+    let (named, summed): (Vec<_>, Vec<_>) = files
+        .into_iter()
+        .partition(|file| traces_name_agents && dispatch_in(&file_name(file)).is_some());
     let output = |statistics, captures: &[&Capture]| {
         let traces = captures.iter().flat_map(|capture| capture.traces.clone()).collect();
         Output { folder: None, statistics, traces }
@@ -83,12 +84,19 @@ fn of_statistics(files: Vec<PathBuf>, captures: &[&Capture]) -> Vec<Output> {
 /// The captures for the statistics in `folder`: those under it; else those in a folder of the same
 /// name, as with upstream's `control/<name>` and `data/<name>`; else, if there are no other
 /// outputs, those of the only folder with traces.
-fn captures_for<'a>(folder: &Path, captures: &'a [Capture], is_alone: bool) -> Vec<&'a Capture> {
-    let twins: BTreeSet<&Path> = (captures.iter())
-        .filter_map(|c| home(c).ancestors().take(2).find(|up| up.file_name() == folder.file_name()))
+fn captures_for<'a>(
+    folder: &Path,
+    captures: &'a [Capture],
+    is_only_output: bool,
+) -> Vec<&'a Capture> {
+    let same_name: BTreeSet<&Path> = (captures.iter())
+        .filter_map(|c| {
+            folder_of(c).ancestors().take(2).find(|up| up.file_name() == folder.file_name())
+        })
         .collect();
-    let homes: BTreeSet<&Path> = captures.iter().map(home).filter(|_| is_alone).collect();
-    let sole = [twins, homes].into_iter().filter(|scopes| scopes.len() == 1).flatten();
+    let trace_folders: BTreeSet<&Path> =
+        captures.iter().map(folder_of).filter(|_| is_only_output).collect();
+    let sole = [same_name, trace_folders].into_iter().filter(|scopes| scopes.len() == 1).flatten();
     let mut candidates = [folder].into_iter().chain(sole).map(|scope| under(scope, captures));
     candidates.find(|found| !found.is_empty()).unwrap_or_default()
 }
@@ -100,10 +108,12 @@ fn sole_match<'a>(name: &str, captures: &[&'a Capture]) -> Option<&'a Capture> {
         match dispatch_in(name) {
             Some((a, d)) => agent.is_none_or(|n| n == a) && dispatch.is_none_or(|n| n == d),
             // Upstream's Python tool ends the name in the number of the run.
-            None => captures.len() == 1 || dispatch.is_some_and(|n| trailing(name) == Some(n)),
+            None => {
+                captures.len() == 1 || dispatch.is_some_and(|n| trailing_number(name) == Some(n))
+            }
         }
     };
-    let depth = |capture: &Capture| home(capture).components().count();
+    let depth = |capture: &Capture| folder_of(capture).components().count();
     let mut fitting: Vec<_> = captures.iter().copied().filter(fits).collect();
     fitting.sort_by_key(|capture| depth(capture));
     let (first, second) = (fitting.first()?, fitting.get(1));
@@ -116,15 +126,15 @@ fn dispatch_in(name: &str) -> Option<(u64, u64)> {
     Some((agent.parse().ok()?, rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?))
 }
 
-fn trailing(name: &str) -> Option<u64> {
+fn trailing_number(name: &str) -> Option<u64> {
     name.rsplit(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 fn under<'a>(scope: &Path, captures: &'a [Capture]) -> Vec<&'a Capture> {
-    captures.iter().filter(|capture| home(capture).starts_with(scope)).collect()
+    captures.iter().filter(|capture| folder_of(capture).starts_with(scope)).collect()
 }
 
-fn home(capture: &Capture) -> &Path {
+fn folder_of(capture: &Capture) -> &Path {
     parent(&capture.traces[0])
 }
 

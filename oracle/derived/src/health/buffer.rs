@@ -5,7 +5,7 @@ use rocprof_oracle_records::Info;
 use rocprof_oracle_sqtt::Architecture;
 use rocprof_oracle_sqtt::packet::Field;
 
-use super::{TraceHealth, about};
+use super::{TraceHealth, finding_for_traces};
 use crate::rules;
 
 /// Buffers are whole pages.
@@ -13,12 +13,17 @@ const PAGE_BYTES: u64 = 4096;
 
 pub(super) fn check(traces: &[&TraceHealth]) -> impl Iterator<Item = Finding> {
     let findings = [
-        about(traces, &rules::HEADER, "a header is missing", missing_header),
-        odd_headers(traces),
+        finding_for_traces(traces, &rules::HEADER, "a header is missing", missing_header),
+        differing_headers(traces),
         zero_fill(traces),
-        about(traces, &rules::LOST_PACKETS, "packets were lost", lost_packets),
-        about(traces, &rules::OPEN_WAVES, "waves never end", open_waves),
-        about(traces, &rules::FULL_BUFFER, "the buffer was probably full", full_buffer),
+        finding_for_traces(traces, &rules::LOST_PACKETS, "packets were lost", lost_packets),
+        finding_for_traces(traces, &rules::OPEN_WAVES, "waves never end", open_waves),
+        finding_for_traces(
+            traces,
+            &rules::FULL_BUFFER,
+            "the buffer was probably full",
+            full_buffer,
+        ),
     ];
     findings.into_iter().flatten()
 }
@@ -42,22 +47,23 @@ fn settings(trace: &TraceHealth) -> Option<Vec<String>> {
     Some([architecture.to_string()].into_iter().chain(settings).collect())
 }
 
-fn odd_headers(traces: &[&TraceHealth]) -> Option<Finding> {
+fn differing_headers(traces: &[&TraceHealth]) -> Option<Finding> {
     let all: Vec<_> = traces.iter().filter_map(|trace| settings(trace)).collect();
     let usual =
         all.iter().rev().max_by_key(|one| all.iter().filter(|other| other == one).count())?;
-    about(traces, &rules::HEADER, "the shader engines' headers differ", |trace| {
+    finding_for_traces(traces, &rules::HEADER, "the shader engines' headers differ", |trace| {
         let (own, usual) = settings(trace)?.into_iter().zip(usual).find(|(a, b)| a != *b)?;
         Some(format!("has {own} where the others have {usual}"))
     })
 }
 
 fn zero_fill(traces: &[&TraceHealth]) -> Option<Finding> {
-    let mut finding = about(traces, &rules::ZERO_FILL, "a buffer is zero-filled", |trace| {
-        let ((zeros, offset), length) = (trace.bytes.fill?, trace.bytes.length);
-        Some(format!("has {zeros} zero bytes of {length}, from offset {offset}"))
-    })?;
-    if traces.iter().all(|trace| trace.seen.waves + trace.seen.starts == 0) {
+    let mut finding =
+        finding_for_traces(traces, &rules::ZERO_FILL, "a buffer is zero-filled", |trace| {
+            let ((zeros, offset), length) = (trace.bytes.fill?, trace.bytes.length);
+            Some(format!("has {zeros} zero bytes of {length}, from offset {offset}"))
+        })?;
+    if traces.iter().all(|trace| trace.counts.waves + trace.counts.starts == 0) {
         finding.severity = Severity::Error;
     }
     Some(finding)
@@ -67,17 +73,17 @@ fn lost_packets(trace: &TraceHealth) -> Option<String> {
     let first =
         trace.bytes.first_loss.map(|(at, time)| format!(", first at offset {at} (t={time})"));
     let words = format!("reports DATA_LOST{}", first.unwrap_or_default());
-    trace.seen.remarks.contains(&Info::DATA_LOST).then_some(words)
+    trace.counts.remarks.contains(&Info::DATA_LOST).then_some(words)
 }
 
 fn open_waves(trace: &TraceHealth) -> Option<String> {
-    let seen = &trace.seen;
-    match seen.starts.saturating_sub(seen.ends) {
-        0 if seen.remarks.contains(&Info::WAVE_INCOMPLETE) => {
+    let counts = &trace.counts;
+    match counts.starts.saturating_sub(counts.ends) {
+        0 if counts.remarks.contains(&Info::WAVE_INCOMPLETE) => {
             Some("reports WAVE_INCOMPLETE".into())
         }
         0 => None,
-        open => Some(format!("ends with {open} of its {} waves open", seen.starts)),
+        open => Some(format!("ends with {open} of its {} waves open", counts.starts)),
     }
 }
 

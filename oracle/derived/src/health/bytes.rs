@@ -20,9 +20,9 @@ const ENABLE_MARKERS: u64 = 0x434f_5200;
 /// The header of a code object marker's last word.
 const MARKER_TAIL: u64 = 4;
 
-/// All are left at their defaults if the file cannot be read, which another rule reports.
+/// The fields keep their defaults if the file cannot be read, which another rule reports.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Facts {
+pub(super) struct ByteFacts {
     pub(super) is_readable: bool,
     pub(super) length: u64,
     pub(super) header: Option<(Architecture, Packet)>,
@@ -35,7 +35,7 @@ pub(super) struct Facts {
     pub(super) first_loss: Option<(u64, i64)>,
 }
 
-impl Facts {
+impl ByteFacts {
     pub(super) fn read(path: &Path, profile: Profile, has_loss: bool) -> Self {
         let mut facts = Self::default();
         facts.is_readable =

@@ -23,8 +23,8 @@ pub use observer::Observer;
 pub struct TraceHealth {
     path: PathBuf,
     profile: Profile,
-    seen: observer::Seen,
-    bytes: bytes::Facts,
+    counts: observer::RecordCounts,
+    bytes: bytes::ByteFacts,
     stitching: stitching::Diagnosis,
 }
 
@@ -41,15 +41,16 @@ pub fn check(traces: &[TraceHealth]) -> Vec<Finding> {
 }
 
 impl TraceHealth {
-    /// Whether its name makes it one of several shader engines. Other files that share a folder
+    /// Whether the file's name makes it one of several shader engines. Other files that share a folder
     /// may have nothing to do with each other.
     fn is_engine(&self) -> bool {
         TraceName::of(&self.path).shader_engine.is_some()
     }
 }
 
-/// One finding for all `traces` of which `describe` has something to say. It names the first.
-fn about(
+/// One finding for all `traces` of which `describe` has something to say. The message names
+/// the first trace.
+fn finding_for_traces(
     traces: &[&TraceHealth],
     rule: &Rule,
     what: &str,

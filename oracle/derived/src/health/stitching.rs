@@ -3,42 +3,44 @@
 use std::collections::BTreeSet;
 
 use rocprof_oracle_files::file_name;
-use rocprof_oracle_findings::Finding;
+use rocprof_oracle_findings::{Finding, counted};
 use rocprof_oracle_records::{Category, Info, Instruction, Isa, Pc};
 use rocprof_oracle_traces::{IsaSource, Program};
 
-use super::observer::Stop;
-use super::{TraceHealth, about};
+use super::observer::FirstUnstitched;
+use super::{TraceHealth, finding_for_traces};
 use crate::rules;
 
 /// What the program says about the PCs that a trace lacks.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Diagnosis {
-    /// Whether none was found.
+    /// Whether no program was found.
     no_isa: bool,
-    /// Entry points of traced kernels at which it has no code.
-    codeless: BTreeSet<Pc>,
+    /// Entry points of traced kernels at which the program has no code.
+    entries_without_code: BTreeSet<Pc>,
     /// Where stitching stopped first, in words.
     stop: Option<String>,
 }
 
 impl Diagnosis {
     pub(super) fn new(
-        stop: Option<Stop>,
+        stop: Option<FirstUnstitched>,
         entries: impl Iterator<Item = Pc>,
         program: &Program,
     ) -> Self {
         Self {
             no_isa: program.source() == IsaSource::None,
-            codeless: entries.filter(|&entry| program.instruction_at(entry).is_none()).collect(),
+            entries_without_code: entries
+                .filter(|&entry| program.instruction_at(entry).is_none())
+                .collect(),
             stop: stop.map(|stop| describe_stop(&stop, program)),
         }
     }
 }
 
-fn describe_stop(stop: &Stop, isa: &dyn Isa) -> String {
-    let Stop { wave: [cu, simd, slot], index, record, .. } = stop;
-    let context = stop.previous.and_then(|previous| describe_place(&previous, isa));
+fn describe_stop(stop: &FirstUnstitched, isa: &dyn Isa) -> String {
+    let FirstUnstitched { wave: [cu, simd, slot], index, record, .. } = stop;
+    let context = stop.previous.and_then(|previous| describe_code_after(&previous, isa));
     format!(
         "instruction {index} ({}, t={}) of cu {cu} simd {simd} slot {slot}, {}",
         record.category(),
@@ -48,9 +50,9 @@ fn describe_stop(stop: &Stop, isa: &dyn Isa) -> String {
 }
 
 /// The last instruction that has a PC, and what the program has after it.
-fn describe_place(previous: &Instruction, isa: &dyn Isa) -> Option<String> {
-    /// The decoder passes over these, so they are not what it stumbled on.
-    const SILENT: [&str; 3] = ["s_delay", "s_wait_alu", "s_wait_dep"];
+fn describe_code_after(previous: &Instruction, isa: &dyn Isa) -> Option<String> {
+    /// The decoder skips these instructions, so stitching never stops at one.
+    const SKIPPED: [&str; 3] = ["s_delay", "s_wait_alu", "s_wait_dep"];
     let last = isa.instruction_at(previous.pc)?;
     let after = format!("after `{:.80}` at {}", last.text, previous.pc);
     if last.text.starts_with("s_endpgm") {
@@ -64,7 +66,9 @@ fn describe_place(previous: &Instruction, isa: &dyn Isa) -> Option<String> {
     loop {
         pc.address = pc.address.checked_add(size.max(1))?;
         match isa.instruction_at(pc) {
-            Some(next) if SILENT.iter().any(|name| next.text.starts_with(name)) => size = next.size,
+            Some(next) if SKIPPED.iter().any(|name| next.text.starts_with(name)) => {
+                size = next.size
+            }
             Some(next) if next.text.starts_with(".long") => {
                 return Some(format!("{after}; the disassembler did not know the word at {pc}"));
             }
@@ -82,10 +86,12 @@ pub(super) fn check(traces: &[&TraceHealth]) -> impl Iterator<Item = Finding> {
     findings.into_iter().flatten()
 }
 
-/// Whether its kernels are at raw addresses that the ISA lacks, and nothing could translate them.
+/// Whether the kernels are at raw addresses that the ISA lacks, with no marker to translate them.
 fn needs_markers(trace: &TraceHealth) -> bool {
-    let Diagnosis { no_isa, codeless, .. } = &trace.stitching;
-    !trace.bytes.markers_enabled && !no_isa && codeless.iter().any(|pc| pc.code_object == 0)
+    let Diagnosis { no_isa, entries_without_code, .. } = &trace.stitching;
+    !trace.bytes.markers_enabled
+        && !no_isa
+        && entries_without_code.iter().any(|pc| pc.code_object == 0)
 }
 
 fn markers(traces: &[&TraceHealth]) -> Option<Finding> {
@@ -95,26 +101,29 @@ fn markers(traces: &[&TraceHealth]) -> Option<Finding> {
          engines' files)",
         traces.len()
     );
-    about(traces, &rules::MARKERS_NOT_ENABLED, &what, |trace| {
+    finding_for_traces(traces, &rules::MARKERS_NOT_ENABLED, &what, |trace| {
         let facts = &trace.bytes;
         if facts.early_markers > 0 && !facts.markers_enabled {
             Some(format!(
-                "has {} code object marker(s), which only release 0.1.2 honours without it",
-                facts.early_markers
+                "has {}, which only release 0.1.2 honours without that word",
+                counted(facts.early_markers, "code object marker")
             ))
         } else if needs_markers(trace) {
             Some("has raw addresses that the ISA lacks; try --code-object FILE@0xLOAD".into())
         } else {
-            let is_odd =
-                enabled > 0 && !facts.markers_enabled && trace.seen.starts > 0 && trace.is_engine();
-            is_odd.then(|| "lacks the word".into())
+            let differs_from_others = enabled > 0
+                && !facts.markers_enabled
+                && trace.counts.starts > 0
+                && trace.is_engine();
+            differs_from_others.then(|| "lacks the word".into())
         }
     })
 }
 
 fn missing_code_objects(traces: &[&TraceHealth]) -> Option<Finding> {
-    about(traces, &rules::MISSING_CODE_OBJECT, "a code object is missing", |trace| {
-        let entry = trace.stitching.codeless.first().filter(|_| !needs_markers(trace))?;
+    finding_for_traces(traces, &rules::MISSING_CODE_OBJECT, "a code object is missing", |trace| {
+        let entry =
+            trace.stitching.entries_without_code.first().filter(|_| !needs_markers(trace))?;
         Some(match entry.code_object {
             0 if trace.stitching.no_isa => return None,
             0 => format!("runs a kernel at {:#x}, in no code object that it loads", entry.address),
@@ -125,8 +134,8 @@ fn missing_code_objects(traces: &[&TraceHealth]) -> Option<Finding> {
 
 fn unstitched(traces: &[&TraceHealth]) -> Option<Finding> {
     let (first, stop) = traces.iter().find_map(|t| Some((t, t.stitching.stop.as_ref()?)))?;
-    let missing: u64 = traces.iter().map(|trace| trace.seen.unstitched).sum();
-    let all: u64 = traces.iter().map(|trace| trace.seen.instructions).sum();
+    let missing: u64 = traces.iter().map(|trace| trace.counts.unstitched).sum();
+    let all: u64 = traces.iter().map(|trace| trace.counts.instructions).sum();
     let percent = 100.0 * missing as f64 / all as f64;
     let share = format!("{missing} of {all} instructions ({percent:.1}%) have no PC");
     let finding = if first.stitching.no_isa {
@@ -141,10 +150,10 @@ fn unstitched(traces: &[&TraceHealth]) -> Option<Finding> {
 
 fn silent_loss(traces: &[&TraceHealth]) -> Option<Finding> {
     let what = "the decoder loses PCs and does not report STITCH_INCOMPLETE";
-    about(traces, &rules::SILENT_PC_LOSS, what, |trace| {
-        let TraceHealth { seen, stitching, profile, .. } = trace;
-        let is_told = seen.remarks.iter().any(|&remark| remark != Info::NONE);
-        (seen.unstitched > 0 && !stitching.no_isa && !is_told)
-            .then(|| format!("loses {} under {profile}, with no remark", seen.unstitched))
+    finding_for_traces(traces, &rules::SILENT_PC_LOSS, what, |trace| {
+        let TraceHealth { counts, stitching, profile, .. } = trace;
+        let has_remark = counts.remarks.iter().any(|&remark| remark != Info::NONE);
+        (counts.unstitched > 0 && !stitching.no_isa && !has_remark)
+            .then(|| format!("loses {} under {profile}, with no remark", counts.unstitched))
     })
 }

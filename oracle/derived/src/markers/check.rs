@@ -39,8 +39,8 @@ pub fn check_traces(traces: &[PathBuf], profile: Profile) -> Vec<Finding> {
     findings
 }
 
-/// The same for viewer output, whose shaderdata files must give the address traces of its raw
-/// traces. Returns how many there are.
+/// Applies the rules on markers to viewer output, whose shaderdata files must give the address traces of its raw
+/// traces. Returns the number of address traces.
 pub(crate) fn check_output(output: &Output, profile: Profile, findings: &mut Vec<Finding>) -> u64 {
     let has_shaderdata = |folder: &&PathBuf| {
         Folder::open(folder, &mut Vec::new()).has(|name| matches!(name, Name::ShaderData(..)))
@@ -62,7 +62,7 @@ pub(crate) fn check_output(output: &Output, profile: Profile, findings: &mut Vec
     }
     let from_json = digests(&Source::Folder(folder.clone()), profile, &funcmaps, findings);
     if !output.traces.is_empty() {
-        // Their faults are those of the JSON files, or else the sources differ.
+        // A fault in the traces' markers is in the JSON files too, or else the sources differ.
         let source = Source::Traces(output.traces.clone());
         let from_traces = digests(&source, profile, &funcmaps, &mut Vec::new());
         findings.extend(compare(&from_json, &from_traces).map(|finding| finding.in_file(folder)));
@@ -70,7 +70,7 @@ pub(crate) fn check_output(output: &Output, profile: Profile, findings: &mut Vec
     from_json.values().map(|(count, _)| count).sum()
 }
 
-/// A code object that is not instrumented, or not readable, is no matter for these rules.
+/// Unreadable code objects are reported only if another is instrumented.
 fn load(code_objects: &[PathBuf], findings: &mut Vec<Finding>) -> Funcmaps {
     let (funcmaps, faults) = Funcmaps::load(code_objects, true);
     if !funcmaps.is_empty() {
@@ -115,8 +115,8 @@ fn compare(from_json: &Digests, from_traces: &Digests) -> Option<Finding> {
     )
 }
 
-/// Those in the trace's folder, or else in the one above. Where several processes wrote there, only
-/// those whose name starts as the trace's does.
+/// The code objects in the trace's folder, or else in the one above. Where several processes wrote
+/// there, only those whose name starts as the trace's does.
 fn code_objects_beside(trace: &Path) -> Vec<PathBuf> {
     let listed = |folder: &Path| -> BTreeSet<PathBuf> {
         let entries = fs::read_dir(or_current(folder)).into_iter().flatten().flatten();

@@ -26,13 +26,13 @@ pub(super) enum Kernel {
 /// The marker tables of instrumented code objects.
 #[derive(Debug, Default)]
 pub struct Funcmaps {
-    /// Each with the id of its code object.
+    /// Each funcmap, with the id of its code object.
     maps: Vec<(Option<u64>, Funcmap)>,
     by_kernel: FxHashMap<Kernel, usize>,
-    /// For waves whose code object is not known.
+    /// All funcmaps in one, for waves whose code object is not known.
     merged: Funcmap,
     /// The ids to which the code objects give different meanings.
-    contested: FxHashSet<u32>,
+    ambiguous_ids: FxHashSet<u32>,
     demangle: bool,
 }
 
@@ -98,7 +98,7 @@ impl Funcmaps {
                     || map.sources.get(id) != self.merged.sources.get(id)
                     || map.lanes.is_some() && map.lanes != self.merged.lanes
             };
-            self.contested.extend(map.markers.keys().filter(differs));
+            self.ambiguous_ids.extend(map.markers.keys().filter(differs));
         }
     }
 
@@ -108,9 +108,9 @@ impl Funcmaps {
         index.map_or(&self.merged, |&index| &self.maps[index].1)
     }
 
-    /// Whether reading `id` through `map` is a guess between code objects.
-    pub(super) fn is_guess(&self, map: &Funcmap, id: u32) -> bool {
-        std::ptr::eq(map, &self.merged) && self.contested.contains(&id)
+    /// Whether reading `id` through `map` could give another code object's meaning.
+    pub(super) fn is_ambiguous(&self, map: &Funcmap, id: u32) -> bool {
+        std::ptr::eq(map, &self.merged) && self.ambiguous_ids.contains(&id)
     }
 
     /// A marker's name for messages.
@@ -144,5 +144,5 @@ fn read_section(path: &Path) -> Result<Option<String>, Box<dyn Error>> {
         return Err(format!("{SECTION} is over the limit of {MAX_SECTION_BYTES} bytes").into());
     }
     let bytes = (&cache).read_bytes_at(offset, size).map_err(|()| format!("{SECTION} is cut"))?;
-    Ok(Some(String::from_utf8_lossy(bytes).into_owned()))
+    Ok(Some(rocprof_oracle_files::text(bytes)))
 }

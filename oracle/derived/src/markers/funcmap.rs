@@ -36,7 +36,7 @@ pub(super) struct Marker<'a> {
 }
 
 impl Marker<'_> {
-    /// Whether the map accounts for it. A plain exit has no id.
+    /// Whether the funcmap has the marker's id. A plain exit has no id.
     pub(super) fn is_known(&self) -> bool {
         self.meaning.is_some() || self.id == 0 && self.exits && !self.enters
     }
@@ -101,7 +101,7 @@ impl Funcmap {
         }
     }
 
-    /// Takes in all of `later`, which wins where both speak.
+    /// Adds the rows of `later`, which replace those with the same id.
     pub(super) fn merge(&mut self, later: &Self) {
         self.markers.extend(later.markers.clone());
         self.sources.extend(later.sources.clone());

@@ -17,12 +17,12 @@ impl<W: Write> JsonWriter<W> {
         Self { out, count: 0 }
     }
 
-    /// How many traces it has written.
+    /// How many address traces have been written.
     pub fn count(&self) -> u64 {
         self.count
     }
 
-    /// Appends one.
+    /// Appends one address trace.
     pub fn add(&mut self, trace: &AddressTrace<'_>) -> io::Result<()> {
         let AddressTrace { kind, marker_id, time, exec_mask, addresses, .. } = *trace;
         let Slot { shader_engine, cu, simd, wave } = trace.slot;

@@ -13,9 +13,9 @@ use super::code_objects::Funcmaps;
 use super::faults::Faults;
 use super::funcmap::{Funcmap, Marker};
 
-/// How many markers after a point are read to judge whether the stream is in step there.
+/// How many markers after a point are read to judge whether a marker starts there.
 const LOOKAHEAD: usize = 3;
-/// Room for a block and the markers that are looked at after it, were they all of the longest kind.
+/// Room for a block and the markers that are looked at after it, even if all are the longest blocks.
 const WINDOW: usize = 134 * (LOOKAHEAD + 2);
 
 /// Takes each address trace as it is found.
@@ -25,7 +25,7 @@ pub(super) type Emit<'e> = dyn FnMut(&AddressTrace<'_>) -> io::Result<()> + 'e;
 pub(super) struct Word<'a> {
     pub(super) time: i64,
     pub(super) value: u32,
-    /// Which wave of the slot wrote it.
+    /// Which wave of the slot wrote the word.
     pub(super) launch: usize,
     pub(super) map: &'a Funcmap,
 }
@@ -42,7 +42,7 @@ struct Scopes<'a> {
     launch: usize,
     depth: u64,
     outermost: Option<Word<'a>>,
-    /// Words are missing, so their balance says nothing more.
+    /// Words are missing, so unbalanced scopes are not reported.
     damaged: bool,
 }
 
@@ -91,7 +91,7 @@ impl<'a, 'r> Parser<'a, 'r> {
             self.end_wave(word.launch);
         }
         let marker = word.marker();
-        if self.funcmaps.is_guess(word.map, marker.id) {
+        if self.funcmaps.is_ambiguous(word.map, marker.id) {
             self.report(|faults| &mut faults.ambiguous, &word, String::new);
         }
         let consumed = match (marker.kind(), word.map.lanes) {
@@ -174,31 +174,31 @@ impl<'a, 'r> Parser<'a, 'r> {
         let launch = self.window[0].launch;
         let next_wave = (self.window[held - 1].launch != launch)
             .then(|| self.window.partition_point(|word| word.launch == launch));
-        next_wave.filter(|&at| self.is_in_step(at, end)).or((held < end).then_some(held))
+        next_wave.filter(|&at| self.is_synchronised(at, end)).or((held < end).then_some(held))
     }
 
-    /// Where the stream really goes on, if what follows `end` is nonsense and a word before it is
-    /// not. One strange word is no evidence: programs may number their own markers.
+    /// Where the stream really goes on, if the words after `end` are unknown markers and a word
+    /// before `end` starts known ones. One unknown marker is no evidence: programs may number their own markers.
     fn swallowed_marker(&self, end: usize) -> Option<usize> {
         let after = self.markers_from(end).take(LOOKAHEAD);
         if after.filter(|(_, marker)| !marker.is_known()).count() < 2 {
             return None;
         }
-        (1..end).rev().find(|&start| self.is_in_step(start, end))
+        (1..end).rev().find(|&start| self.is_synchronised(start, end))
     }
 
-    /// Whether reading from `start` meets only sound markers until well past `end`.
-    fn is_in_step(&self, start: usize, end: usize) -> bool {
+    /// Whether reading from `start` meets only plausible markers until well past `end`.
+    fn is_synchronised(&self, start: usize, end: usize) -> bool {
         let mut past_end = 0;
         self.markers_from(start)
             .take_while(|&(at, _)| {
                 past_end += usize::from(at >= end);
                 past_end <= LOOKAHEAD
             })
-            .all(|(at, marker)| self.is_sound(at, &marker))
+            .all(|(at, marker)| self.is_plausible(at, &marker))
     }
 
-    fn is_sound(&self, at: usize, marker: &Marker<'_>) -> bool {
+    fn is_plausible(&self, at: usize, marker: &Marker<'_>) -> bool {
         if marker.kind().is_none() {
             return marker.is_known();
         }
@@ -208,7 +208,7 @@ impl<'a, 'r> Parser<'a, 'r> {
         is_whole && is_point && (map.lanes != Some(32) || self.window[at + 2].value == 0)
     }
 
-    /// The markers of the window and their places, were there one at `start`.
+    /// The markers of the window and their places, assuming that one begins at `start`.
     fn markers_from(&self, mut start: usize) -> impl Iterator<Item = (usize, Marker<'a>)> {
         std::iter::from_fn(move || {
             let (at, word) = (start, self.window.get(start)?);

@@ -33,7 +33,7 @@ pub enum Source {
 pub struct Found {
     /// Folders with shaderdata files.
     pub folders: Vec<Source>,
-    /// Captures.
+    /// The traces of each dispatch.
     pub captures: Vec<Source>,
     /// Files that are named as rocprofv3 names code objects.
     pub code_objects: Vec<PathBuf>,

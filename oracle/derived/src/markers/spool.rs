@@ -1,4 +1,4 @@
-//! Bytes sorted into piles, on disk once they outgrow a small budget.
+//! Bytes appended to one bucket for each key, on disk once they outgrow a small budget.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -10,10 +10,10 @@ const BUDGET_BYTES: usize = 16 << 20;
 /// One sequence of appended pieces for each key, with a value `T` beside it.
 #[derive(Debug)]
 pub(super) struct Spool<K, T> {
-    piles: BTreeMap<K, (T, Pile)>,
+    buckets: BTreeMap<K, (T, Bucket)>,
     held: usize,
     budget: usize,
-    /// It has no name, so nothing is left behind however the process ends.
+    /// The file has no name, so nothing is left behind however the process ends.
     file: Option<File>,
     written: u64,
     /// The first failure to write, which is kept for whoever reads.
@@ -21,7 +21,7 @@ pub(super) struct Spool<K, T> {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Pile {
+pub(super) struct Bucket {
     /// Offset and length of each part in the file.
     parts: Vec<(u64, usize)>,
     tail: Vec<u8>,
@@ -29,8 +29,8 @@ pub(super) struct Pile {
 
 impl<K, T> Default for Spool<K, T> {
     fn default() -> Self {
-        let piles = BTreeMap::new();
-        Self { piles, held: 0, budget: BUDGET_BYTES, file: None, written: 0, error: None }
+        let buckets = BTreeMap::new();
+        Self { buckets, held: 0, budget: BUDGET_BYTES, file: None, written: 0, error: None }
     }
 }
 
@@ -40,10 +40,10 @@ impl<K: Ord, T: Default> Spool<K, T> {
         if self.error.is_some() {
             return;
         }
-        let (value, pile) = self.piles.entry(key).or_default();
-        let before = pile.tail.len();
-        write(value, &mut pile.tail);
-        self.held += pile.tail.len() - before;
+        let (value, bucket) = self.buckets.entry(key).or_default();
+        let before = bucket.tail.len();
+        write(value, &mut bucket.tail);
+        self.held += bucket.tail.len() - before;
         if self.held > self.budget {
             self.error = self.spill().err();
         }
@@ -54,37 +54,37 @@ impl<K: Ord, T: Default> Spool<K, T> {
             Some(file) => file,
             none => none.insert(tempfile::tempfile()?),
         });
-        for (_, pile) in self.piles.values_mut().filter(|(_, pile)| !pile.tail.is_empty()) {
-            let tail = std::mem::take(&mut pile.tail);
+        for (_, bucket) in self.buckets.values_mut().filter(|(_, bucket)| !bucket.tail.is_empty()) {
+            let tail = std::mem::take(&mut bucket.tail);
             file.write_all(&tail)?;
-            pile.parts.push((self.written, tail.len()));
+            bucket.parts.push((self.written, tail.len()));
             self.written += tail.len() as u64;
         }
         self.held = 0;
         file.flush()
     }
 
-    /// Every pile, in the order of the keys.
-    pub(super) fn piles(&self) -> io::Result<Vec<(&K, &T, &Pile)>> {
+    /// Every bucket, in the order of the keys.
+    pub(super) fn buckets(&self) -> io::Result<Vec<(&K, &T, &Bucket)>> {
         if let Some(error) = &self.error {
             return Err(io::Error::new(error.kind(), format!("writing to TMPDIR: {error}")));
         }
-        Ok(self.piles.iter().map(|(key, (value, pile))| (key, value, pile)).collect())
+        Ok(self.buckets.iter().map(|(key, (value, bucket))| (key, value, bucket)).collect())
     }
 
-    /// Gives `take` all that was appended to `pile`, in parts of whole pieces.
+    /// Gives `take` all that was appended to `bucket`, in parts of whole pieces.
     pub(super) fn read(
         &self,
-        pile: &Pile,
+        bucket: &Bucket,
         mut take: impl FnMut(&[u8]) -> io::Result<()>,
     ) -> io::Result<()> {
         let mut part = Vec::new();
-        for (file, &(offset, length)) in self.file.iter().cycle().zip(&pile.parts) {
+        for (file, &(offset, length)) in self.file.iter().cycle().zip(&bucket.parts) {
             part.resize(length, 0);
             file.read_exact_at(&mut part, offset)?;
             take(&part)?;
         }
-        take(&pile.tail)
+        take(&bucket.tail)
     }
 }
 
@@ -93,7 +93,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn piles_come_back_in_order_from_disk() {
+    fn buckets_come_back_in_order_from_disk() {
         let mut spool = Spool::<u8, u32> { budget: 10, ..Spool::default() };
         for byte in 0..100 {
             spool.append(byte % 3, |count, bytes| {
@@ -102,9 +102,9 @@ mod tests {
             });
         }
         assert!(spool.held <= 10 && spool.written >= 90);
-        for (&key, &count, pile) in spool.piles().unwrap() {
+        for (&key, &count, bucket) in spool.buckets().unwrap() {
             let mut bytes = Vec::new();
-            spool.read(pile, |part| bytes.write_all(part)).unwrap();
+            spool.read(bucket, |part| bytes.write_all(part)).unwrap();
             assert_eq!(bytes, (key..100).step_by(3).collect::<Vec<u8>>());
             assert_eq!(bytes.len(), count as usize);
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use super::block::{AddressTrace, Slot};
-use super::spool::{Pile, Spool};
+use super::spool::{Bucket, Spool};
 
 /// Collects the summary that upstream's `sqtt_memory_trace.py` prints.
 #[derive(Debug, Default)]
@@ -16,7 +16,7 @@ pub struct Summary {
 }
 
 type Key = (String, u32, Slot);
-type Entry<'a> = (&'a Key, &'a Group, &'a Pile);
+type Entry<'a> = (&'a Key, &'a Group, &'a Bucket);
 
 #[derive(Debug, Default)]
 struct Group {
@@ -25,7 +25,7 @@ struct Group {
 }
 
 impl Summary {
-    /// Takes one trace in.
+    /// Adds one address trace.
     pub fn add(&mut self, trace: &AddressTrace<'_>) {
         self.addresses += trace.addresses.len() as u64;
         *self.kinds.entry(trace.kind).or_default() += 1;
@@ -43,7 +43,7 @@ impl Summary {
 
     /// Gives `print` the text, in pieces of whole lines.
     pub fn write(&self, print: &mut dyn FnMut(&str) -> io::Result<()>) -> io::Result<()> {
-        let entries = self.lines.piles()?;
+        let entries = self.lines.buckets()?;
         if entries.is_empty() {
             return print("No address traces found.\n");
         }
@@ -55,9 +55,9 @@ impl Summary {
             for of_marker in of_source.chunk_by(|a, b| a.0.1 == b.0.1) {
                 let id = of_marker[0].0.1;
                 print(&format!("    marker_id={id}  ({} samples)\n", samples(of_marker)))?;
-                for ((_, _, slot), group, pile) in of_marker {
+                for ((_, _, slot), group, bucket) in of_marker {
                     print(&format!("      wave {slot}  ({} samples)\n", group.samples))?;
-                    self.lines.read(pile, |part| print(&String::from_utf8_lossy(part)))?;
+                    self.lines.read(bucket, |part| print(&String::from_utf8_lossy(part)))?;
                 }
             }
         }

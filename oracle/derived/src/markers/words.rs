@@ -1,4 +1,4 @@
-//! The shaderdata of one capture, sorted by slot, and the launches that say whose it is.
+//! The shaderdata of one capture, sorted by slot, and the launches that say which kernel wrote it.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use super::code_objects::{Funcmaps, Kernel};
 use super::faults::Faults;
 use super::funcmap::Funcmap;
 use super::parser::{Parser, Word};
-use super::spool::{Pile, Spool};
+use super::spool::{Bucket, Spool};
 
 /// A time and a word.
 const PIECE_BYTES: usize = 12;
@@ -22,14 +22,14 @@ const PIECE_BYTES: usize = 12;
 pub struct Words {
     path: PathBuf,
     records: u64,
-    spool: Spool<Slot, Arrivals>,
+    spool: Spool<Slot, SlotTimes>,
     /// The time and the kernel number of each launch.
     launches: FxHashMap<Slot, Vec<(i64, u64)>>,
     pub(super) kernels: FxHashMap<u64, Kernel>,
 }
 
 #[derive(Debug, Default)]
-struct Arrivals {
+struct SlotTimes {
     /// Time and number of the slot's earliest record.
     earliest: Option<(i64, u64)>,
     latest: i64,
@@ -62,7 +62,7 @@ impl Words {
         }
     }
 
-    /// How many shaderdata records it was given.
+    /// How many shaderdata records were added.
     pub fn records(&self) -> u64 {
         self.records
     }
@@ -73,10 +73,10 @@ impl Words {
             return;
         }
         let arrival = (time, self.records);
-        self.spool.append(slot, |arrivals, bytes| {
-            arrivals.out_of_order |= arrivals.earliest.is_some() && time < arrivals.latest;
-            arrivals.earliest = Some(arrivals.earliest.map_or(arrival, |first| first.min(arrival)));
-            arrivals.latest = time;
+        self.spool.append(slot, |times, bytes| {
+            times.out_of_order |= times.earliest.is_some() && time < times.latest;
+            times.earliest = Some(times.earliest.map_or(arrival, |first| first.min(arrival)));
+            times.latest = time;
             bytes.extend(time.to_le_bytes());
             bytes.extend(value.to_le_bytes());
         });
@@ -93,14 +93,14 @@ impl Words {
         funcmaps: &Funcmaps,
         emit: &mut dyn FnMut(&AddressTrace<'_>) -> io::Result<()>,
     ) -> io::Result<Vec<Finding>> {
-        let mut slots = self.spool.piles()?;
-        slots.sort_by_key(|(_, arrivals, _)| arrivals.earliest);
+        let mut slots = self.spool.buckets()?;
+        slots.sort_by_key(|(_, times, _)| times.earliest);
         let mut faults = Faults::default();
-        for (&slot, arrivals, pile) in slots {
+        for (&slot, times, bucket) in slots {
             let launches = self.launches_in(slot, funcmaps);
             let mut parser = Parser::new(slot, funcmaps, &mut faults);
             let mut launch = 0;
-            self.by_time(pile, arrivals, |(time, value)| {
+            self.by_time(bucket, times, |(time, value)| {
                 while launches.get(launch + 1).is_some_and(|next| next.0 <= time) {
                     launch += 1;
                 }
@@ -123,15 +123,15 @@ impl Words {
 
     fn by_time(
         &self,
-        pile: &Pile,
-        arrivals: &Arrivals,
+        bucket: &Bucket,
+        times: &SlotTimes,
         mut take: impl FnMut((i64, u32)) -> io::Result<()>,
     ) -> io::Result<()> {
-        if !arrivals.out_of_order {
-            return self.spool.read(pile, |part| pieces(part).try_for_each(&mut take));
+        if !times.out_of_order {
+            return self.spool.read(bucket, |part| pieces(part).try_for_each(&mut take));
         }
         let mut words = Vec::new();
-        self.spool.read(pile, |part| {
+        self.spool.read(bucket, |part| {
             words.extend(pieces(part));
             Ok(())
         })?;

@@ -11,7 +11,7 @@ use rocprof_oracle_traces::{Engine, IsaFinder, IsaSource, Trace, TraceIsa};
 
 use super::coverage::Coverage;
 use super::decoded::Writer;
-use super::difference::{Balance, place};
+use super::difference::{RowCounts, place};
 use super::files::{Files, file_of};
 use super::table::{Digests, Part, Rows, Table, WavePart, part_of};
 use crate::error::FileError;
@@ -50,7 +50,7 @@ pub(crate) fn compare(
 struct Comparison<'a> {
     output: &'a Output,
     files: &'a Files,
-    /// Each with its shader engine.
+    /// Each trace, with its shader engine.
     traces: Vec<(u32, Trace<'a>)>,
     coverage: Coverage<'a>,
 }
@@ -58,7 +58,7 @@ struct Comparison<'a> {
 #[derive(Default)]
 struct Closest {
     profiles: Vec<Profile>,
-    /// What differs under the first of them, and all tables that it gives.
+    /// What differs under the first profile, and all tables that its decode gives.
     parts: BTreeSet<Part>,
     tables: BTreeSet<Table>,
 }
@@ -136,9 +136,9 @@ impl Comparison<'_> {
         }
         missing.dedup();
         let shown = totals.iter().chain(records.iter().take(MAX_EXAMPLES));
-        let balances = self.balances(closest.profiles[0], shown.copied());
+        let row_counts = self.row_counts(closest.profiles[0], shown.copied());
         let describe = |parts: Vec<Part>| -> Examples {
-            let words = |part| balances.get(part).map(|balance| self.describe(part.0, balance));
+            let words = |part| row_counts.get(part).map(|counts| self.describe(part.0, counts));
             parts.iter().map(|part| words(part).unwrap_or_default()).collect()
         };
         let against = match self.traces.len() {
@@ -157,31 +157,32 @@ impl Comparison<'_> {
     }
 
     /// Fetches `parts` again from both sides.
-    fn balances(
+    fn row_counts(
         &self,
         profile: Profile,
         parts: impl Iterator<Item = Part>,
-    ) -> BTreeMap<Part, Balance> {
-        let mut balances: BTreeMap<_, _> = parts.map(|part| (part, Balance::default())).collect();
-        let wanted: BTreeSet<Table> = balances.keys().map(|&(table, _)| file_of(table)).collect();
-        let mut weigh = |table, row: &[i64], weight| {
-            if let Some(balance) = balances.get_mut(&part_of(table, row)) {
-                balance.add(row, weight);
+    ) -> BTreeMap<Part, RowCounts> {
+        let mut row_counts: BTreeMap<_, _> =
+            parts.map(|part| (part, RowCounts::default())).collect();
+        let wanted: BTreeSet<Table> = row_counts.keys().map(|&(table, _)| file_of(table)).collect();
+        let mut count = |table, row: &[i64], weight| {
+            if let Some(counts) = row_counts.get_mut(&part_of(table, row)) {
+                counts.add(row, weight);
             }
         };
         if !wanted.is_empty() {
-            self.files.read(|file| wanted.contains(&file), &mut |table, row| weigh(table, row, 1));
-            self.expect(profile, &mut |table, row| weigh(table, row, -1));
+            self.files.read(|file| wanted.contains(&file), &mut |table, row| count(table, row, 1));
+            self.expect(profile, &mut |table, row| count(table, row, -1));
         }
-        balances
+        row_counts
     }
 
-    fn describe(&self, table: Table, balance: &Balance) -> String {
+    fn describe(&self, table: Table, counts: &RowCounts) -> String {
         let names: Vec<_> = self.output.statistics.iter().map(|path| file_name(path)).collect();
         let source = if self.traces.is_empty() { "the waves give" } else { "the decode gives" };
-        let words = balance.describe(table, source);
+        let words = counts.describe(table, source);
         let text = self.files.totals().find(|(known, _)| *known == table).and_then(|(_, file)| {
-            let row = balance.first_rows().into_iter().flatten().min()?;
+            let row = counts.first_rows().into_iter().flatten().min()?;
             file.texts.get(Pc::new(row[0].cast_unsigned(), row[1].cast_unsigned()))
         });
         let text = text.map(|text| format!(" ({text:.80})")).unwrap_or_default();

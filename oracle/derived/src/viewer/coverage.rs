@@ -11,8 +11,8 @@ use super::table::{Series, Table, WavePart};
 pub(super) struct Coverage<'a> {
     files: &'a Files,
     has_traces: bool,
-    /// Whether it shows waves. A folder may also hold just the shaderdata.
-    is_whole: bool,
+    /// Whether the folder shows waves. A folder may also hold just the shaderdata.
+    has_waves: bool,
     /// The kinds of record that the writer is known to write.
     series: Vec<Series>,
     /// The files that could not be read, as by [`file_of`].
@@ -25,7 +25,7 @@ impl<'a> Coverage<'a> {
     pub(super) fn new(files: &'a Files, has_traces: bool) -> Self {
         let folder = &files.folder;
         let index = |test: fn(&Index) -> bool| folder.index.as_ref().is_some_and(test);
-        let is_whole = folder.has(|name| matches!(name, Name::Code | Name::Wave(_)))
+        let has_waves = folder.has(|name| matches!(name, Name::Code | Name::Wave(_)))
             || index(|index| index.waves().next().is_some());
         let series = [
             (Series::Occupancy, files.occupancy.is_some()),
@@ -39,7 +39,7 @@ impl<'a> Coverage<'a> {
         ];
         let series = series.into_iter().filter_map(|(kind, known)| known.then_some(kind)).collect();
         let (unreadable, untraced) = Default::default();
-        Self { files, has_traces, is_whole, series, unreadable, untraced }
+        Self { files, has_traces, has_waves, series, unreadable, untraced }
     }
 
     pub(super) fn includes(&self, table: Table) -> bool {
@@ -47,14 +47,14 @@ impl<'a> Coverage<'a> {
         let is_comparable = match table {
             Table::Wave(name, WavePart::Listing) => {
                 let is_readable = !self.unreadable.contains(&Table::Wave(name, WavePart::Head));
-                self.is_whole && index.is_some() && is_readable
+                self.has_waves && index.is_some() && is_readable
             }
             Table::Code | Table::Statistics if self.has_traces => self.untraced.is_empty(),
             Table::Code | Table::Statistics => {
                 self.files.code.is_some() && self.unreadable.is_empty()
             }
             _ if !self.has_traces => false,
-            Table::Wave(..) => self.is_whole,
+            Table::Wave(..) => self.has_waves,
             Table::Series(series, _) => self.series.contains(&series),
             Table::Architecture => index.is_some_and(|index| index.gfxip.is_some()),
             Table::Frequency => self.series.contains(&Series::Realtime),
@@ -66,7 +66,7 @@ impl<'a> Coverage<'a> {
 
     /// Whether the folder has waves, but no place for records of this kind.
     pub(super) fn leaves_out(&self, series: Series) -> bool {
-        self.is_whole && series != Series::Occupancy && !self.series.contains(&series)
+        self.has_waves && series != Series::Occupancy && !self.series.contains(&series)
     }
 
     /// The files that every folder with waves has, and this one lacks.
@@ -74,7 +74,7 @@ impl<'a> Coverage<'a> {
         let folder = &self.files.folder;
         [(Name::Index, "filenames"), (Name::Code, "code"), (Name::Occupancy, "occupancy")]
             .into_iter()
-            .filter(|(name, _)| self.is_whole && !folder.files.contains_key(name))
+            .filter(|(name, _)| self.has_waves && !folder.files.contains_key(name))
             .map(|(_, stem)| folder.missing(&format!("{stem}.json"), "the viewer needs it"))
     }
 }

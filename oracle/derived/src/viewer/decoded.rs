@@ -3,7 +3,7 @@
 use rocprof_oracle_records::{Batch, Occupancy, Wave};
 use rustc_hash::FxHashMap;
 
-use super::files::{Files, UNPLACED_KERNEL};
+use super::files::{Files, UNKNOWN_KERNEL};
 use super::folder::WaveName;
 use super::occupancy::PACKED_RESOLUTION;
 use super::statistics::Totals;
@@ -100,7 +100,7 @@ fn occupancy_row(files: &Files, r: &Occupancy) -> [i64; 11] {
     let is_packed = files.occupancy.as_ref().is_some_and(|file| file.is_packed);
     let time = r.time.cast_signed();
     let time = if is_packed { time - time % PACKED_RESOLUTION } else { time };
-    let kernel = files.kernel_ids.get(&r.pc).copied().unwrap_or(UNPLACED_KERNEL);
+    let kernel = files.kernel_ids.get(&r.pc).copied().unwrap_or(UNKNOWN_KERNEL);
     let [cu, simd, slot, start] = [r.cu, r.simd, r.wave_id, r.start.into()].map(i64::from);
     let [me, pipe, is_ext, workgroup, cluster] =
         [r.me, r.pipe, r.is_ext.into(), r.workgroup, r.cluster].map(i64::from);

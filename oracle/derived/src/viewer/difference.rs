@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::files::UNPLACED_KERNEL;
+use super::files::UNKNOWN_KERNEL;
 use super::table::{Series, Table, WavePart};
 use crate::json::Row;
 
 /// How often each row is in the file, less how often it is expected.
 #[derive(Debug, Default)]
-pub(super) struct Balance(BTreeMap<Row, i64>);
+pub(super) struct RowCounts(BTreeMap<Row, i64>);
 
-impl Balance {
+impl RowCounts {
     pub(super) fn add(&mut self, row: &[i64], weight: i64) {
         *self.0.entry(Row::new(row)).or_default() += weight;
     }
@@ -27,18 +27,27 @@ impl Balance {
         let whole = |row: &Row| list(names().zip(row.iter()).map(|(name, &v)| cell(name, v)));
         let is_even = self.0.values().sum::<i64>() == 0;
         match self.first_rows() {
-            [Some(found), Some(due)] if is_even || found[..keys.len()] == due[..keys.len()] => {
-                let place = list(keys.iter().zip(due.iter()).map(|(name, &v)| cell(name, v)));
-                let cells = names().zip(found.iter().zip(due.iter())).filter(|(_, (a, b))| a != b);
-                let changes = list(cells.map(|(name, (&found, &due))| {
-                    format!("{name} is {} where {source} {}", value(name, found), value(name, due))
+            [Some(found), Some(expected)]
+                if is_even || found[..keys.len()] == expected[..keys.len()] =>
+            {
+                let place = list(keys.iter().zip(expected.iter()).map(|(name, &v)| cell(name, v)));
+                let cells =
+                    names().zip(found.iter().zip(expected.iter())).filter(|(_, (a, b))| a != b);
+                let changes = list(cells.map(|(name, (&found, &expected))| {
+                    format!(
+                        "{name} is {} where {source} {}",
+                        value(name, found),
+                        value(name, expected)
+                    )
                 }));
                 if place.is_empty() { changes } else { format!("{place}: {changes}") }
             }
-            [Some(found), due] if due.is_none_or(|due| found < due) => {
+            [Some(found), expected] if expected.is_none_or(|expected| found < expected) => {
                 format!("it has a row too many ({})", whole(found))
             }
-            [_, due] => format!("it lacks a row ({})", due.map(whole).unwrap_or_default()),
+            [_, expected] => {
+                format!("it lacks a row ({})", expected.map(whole).unwrap_or_default())
+            }
         }
     }
 }
@@ -52,11 +61,7 @@ fn cell(name: &str, number: i64) -> String {
 }
 
 fn value(name: &str, number: i64) -> String {
-    if (name, number) == ("kernel", UNPLACED_KERNEL) {
-        "another".into()
-    } else {
-        number.to_string()
-    }
+    if (name, number) == ("kernel", UNKNOWN_KERNEL) { "another".into() } else { number.to_string() }
 }
 
 /// The file that holds `table`, and where in it.

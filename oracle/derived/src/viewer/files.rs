@@ -18,7 +18,7 @@ use crate::json::{self, Row};
 use crate::rules;
 
 /// Stands for a kernel whose name does not say where it starts.
-pub(super) const UNPLACED_KERNEL: i64 = -1;
+pub(super) const UNKNOWN_KERNEL: i64 = -1;
 
 /// The files, with the small ones read.
 #[derive(Debug, Default)]
@@ -149,11 +149,11 @@ impl Files {
     fn read_occupancy(&self, path: &Path, rows: &mut Rows<'_>) -> Result<(), FileError> {
         let Some(contents) = &self.occupancy else { return Ok(()) };
         let placed: BTreeSet<_> = self.kernel_ids.values().collect();
-        let is_unplaced = |id| contents.kernels.contains_key(&id) && !placed.contains(&id);
+        let has_no_entry = |id| contents.kernels.contains_key(&id) && !placed.contains(&id);
         let read = occupancy::read(path, |engine, row| {
             let mut row = row.to_vec();
-            if is_unplaced(row[5]) || contents.kernels.is_empty() {
-                row[5] = UNPLACED_KERNEL;
+            if has_no_entry(row[5]) || contents.kernels.is_empty() {
+                row[5] = UNKNOWN_KERNEL;
             }
             rows(Table::Series(Series::Occupancy, engine), &row);
             Ok(())
@@ -191,7 +191,7 @@ pub(super) fn file_of(table: Table) -> Table {
     }
 }
 
-/// The same for a file with long lists.
+/// The table that stands for a file with long lists.
 fn first_table(name: Name) -> Option<Table> {
     Some(match name {
         Name::Wave(name) => Table::Wave(name, WavePart::Head),
