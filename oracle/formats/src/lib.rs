@@ -8,7 +8,8 @@ pub mod write;
 
 pub use model::{
     Agent, AgentKind, AgentRef, Argument, Category, CodeObject, Contents, Counter, CounterValue,
-    Dimension, Event, Extent, Fault, FaultKind, Format, KernelSymbol, Kind, Name, Node, Occurrence,
-    PcSample, Position, Process, Properties, Statistic, StatisticSource, TrackSample, Writer,
+    Detail, DetailValue, Dimension, Event, Extent, Fault, FaultKind, FileName, Format,
+    KernelSymbol, Kind, Name, Node, Occurrence, PcSample, Position, Process, Properties, Quirk,
+    Statistic, StatisticSource, TrackSample, Writer,
 };
 pub use read::{Sink, peek, read, recognise};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use rocprof_oracle_findings::{Finding, Rule, counted};
 use rocprof_oracle_formats::{Category, Fault, FaultKind, Format};
 
-use crate::evidence::{Evidence, Field, Source, SourceFile};
+use crate::evidence::{Evidence, Field, Fields, Source, SourceFile};
 use crate::rules;
 use crate::text::listed;
 
@@ -173,7 +173,7 @@ fn missing_columns(evidence: &Evidence, source: &Source) -> Vec<Finding> {
         ),
         (Category::ScratchMemory, Field::Bytes.bit()),
     ];
-    let finding = |(category, fields): (Category, u64)| {
+    let finding = |(category, fields): (Category, Fields)| {
         let exact = evidence.best_source(&category).filter(|_| source.row_count(&category) > 0)?;
         let missing = fields & exact.fields_of(&category) & !source.fields_of(&category);
         let columns = listed(Field::each(missing).map(Field::label));

@@ -1,85 +1,159 @@
-//! The categories of records.
+//! The categories of records: one row for each, with all that the formats call it.
+//!
+//! A new category of calls needs only its row. Readers, writers and the comparison follow the table.
 
 use std::fmt;
 
-use super::Name;
+use super::{Format, Name, Writer};
 
-/// What sort of record an event is, named as in rocprofv3's JSON.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Category {
+/// What the records of a category are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shape {
+    /// Calls on a host thread.
+    Call,
+    /// Anything else that has a start and an end.
+    Interval,
+    /// Values that were read from the hardware.
+    Sample,
+}
+
+/// A set of upstream's outputs, one bit for each.
+type Outputs = u8;
+
+const JSON: Outputs = 1;
+const ROCPD: Outputs = 1 << 1;
+const DIRECT_CSV: Outputs = 1 << 2;
+const DIRECT_PERFETTO: Outputs = 1 << 3;
+const DIRECT_OTF2: Outputs = 1 << 4;
+const CONVERTED_CSV: Outputs = 1 << 5;
+const CONVERTED_PERFETTO: Outputs = 1 << 6;
+const CONVERTED_OTF2: Outputs = 1 << 7;
+const PERFETTO: Outputs = DIRECT_PERFETTO | CONVERTED_PERFETTO;
+const TIMELINES: Outputs = PERFETTO | DIRECT_OTF2 | CONVERTED_OTF2;
+
+/// One row of the table.
+pub(crate) struct Definition {
+    /// Its array in JSON, its category in Perfetto and OTF2, and its name in reports.
+    name: &'static str,
+    /// What converters and statistics call it instead.
+    aliases: &'static [&'static str],
+    /// Its kinds in rocpd and CSV, with or without `_EXT`, if they are not its name. `*` stands for
+    /// any text.
+    kinds: &'static [&'static str],
+    /// What precedes `_trace` or `_stats` in the names of its CSV files, the current word first.
+    pub(crate) files: &'static [&'static str],
+    /// Its table in rocpd.
+    pub(crate) table: &'static str,
+    pub(crate) shape: Shape,
+    /// The outputs that may have none of its records.
+    optional_in: Outputs,
+}
+
+const CALLS: Definition = Definition {
+    name: "",
+    aliases: &[],
+    kinds: &[],
+    files: &[],
+    table: "rocpd_region",
+    shape: Shape::Call,
+    optional_in: 0,
+};
+const INTERVALS: Definition = Definition { shape: Shape::Interval, ..CALLS };
+const SAMPLES: Definition = Definition { shape: Shape::Sample, optional_in: TIMELINES, ..CALLS };
+const PC_SAMPLES: Definition = Definition {
+    table: "rocpd_gpu_pc_sample",
+    optional_in: TIMELINES | ROCPD | CONVERTED_CSV,
+    ..SAMPLES
+};
+
+macro_rules! categories {
+    ($($(#[$doc:meta])* $variant:ident { $($row:tt)* })*) => {
+        /// What sort of record an event is, named as in rocprofv3's JSON.
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Category {
+            $($(#[$doc])* $variant,)*
+            /// A category that this version does not know, in lower case.
+            Other(Name),
+        }
+
+        impl Category {
+            /// All but [`Other`](Self::Other).
+            pub const KNOWN: &[Self] = &[$(Self::$variant,)*];
+
+            /// Its row, or the name of a category that has none.
+            #[inline]
+            pub(crate) fn definition(&self) -> Result<&'static Definition, &Name> {
+                match self {
+                    $(Self::$variant => Ok(const { &Definition { $($row)* } }),)*
+                    Self::Other(name) => Err(name),
+                }
+            }
+        }
+    };
+}
+
+categories! {
     /// HIP runtime and compiler calls.
-    HipApi,
+    HipApi { name: "hip_api", kinds: &["HIP_*_API"], files: &["hip_api", "hip"], ..CALLS }
     /// HSA calls.
-    HsaApi,
+    HsaApi { name: "hsa_api", kinds: &["HSA_*_API"], files: &["hsa_api", "hsa"], ..CALLS }
     /// ROCTx ranges, marks and control calls.
-    MarkerApi,
+    MarkerApi {
+        name: "marker_api", kinds: &["MARKER_*_API"], files: &["marker_api", "marker"], ..CALLS
+    }
     /// RCCL calls.
-    RcclApi,
+    RcclApi { name: "rccl_api", files: &["rccl_api"], ..CALLS }
     /// rocDecode calls.
-    RocdecodeApi,
+    RocdecodeApi { name: "rocdecode_api", files: &["rocdecode_api"], ..CALLS }
     /// rocJPEG calls.
-    RocjpegApi,
+    RocjpegApi { name: "rocjpeg_api", files: &["rocjpeg_api"], ..CALLS }
     /// Kernel executions.
-    KernelDispatch,
+    KernelDispatch {
+        name: "kernel_dispatch", files: &["kernel"], table: "rocpd_kernel_dispatch", ..INTERVALS
+    }
     /// Copies between agents.
-    MemoryCopy,
+    MemoryCopy {
+        name: "memory_copy", files: &["memory_copy"], table: "rocpd_memory_copy", ..INTERVALS
+    }
     /// Allocations and frees.
-    MemoryAllocation,
+    MemoryAllocation {
+        name: "memory_allocation", files: &["memory_allocation"], table: "rocpd_memory_allocate",
+        optional_in: PERFETTO, ..INTERVALS
+    }
     /// Allocations and frees of a queue's scratch memory.
-    ScratchMemory,
+    ScratchMemory {
+        name: "scratch_memory", files: &["scratch_memory"], table: "rocpd_memory_allocate",
+        optional_in: TIMELINES, ..INTERVALS
+    }
     /// The hardware counters of a dispatch.
-    CounterCollection,
+    CounterCollection {
+        name: "counter_collection", files: &["counter_collection"], table: "rocpd_pmc_event",
+        ..SAMPLES
+    }
     /// Program counters sampled by a host trap.
-    PcSampleHostTrap,
+    PcSampleHostTrap {
+        name: "pc_sample_host_trap", aliases: &["pc_sampling_host_trap"],
+        files: &["pc_sampling_host_trap"], ..PC_SAMPLES
+    }
     /// Program counters sampled by the hardware.
-    PcSampleStochastic,
-    /// A category that this version does not know, in lower case.
-    Other(Name),
+    PcSampleStochastic {
+        name: "pc_sample_stochastic", aliases: &["pc_sampling_stochastic"],
+        files: &["pc_sampling_stochastic"], ..PC_SAMPLES
+    }
 }
 
 impl Category {
-    /// All but [`Other`](Self::Other).
-    pub const KNOWN: &[Self] = &[
-        Self::HipApi,
-        Self::HsaApi,
-        Self::MarkerApi,
-        Self::RcclApi,
-        Self::RocdecodeApi,
-        Self::RocjpegApi,
-        Self::KernelDispatch,
-        Self::MemoryCopy,
-        Self::MemoryAllocation,
-        Self::ScratchMemory,
-        Self::CounterCollection,
-        Self::PcSampleHostTrap,
-        Self::PcSampleStochastic,
-    ];
-
     /// The name of its array in JSON.
     pub fn as_str(&self) -> &str {
-        match self {
-            Self::HipApi => "hip_api",
-            Self::HsaApi => "hsa_api",
-            Self::MarkerApi => "marker_api",
-            Self::RcclApi => "rccl_api",
-            Self::RocdecodeApi => "rocdecode_api",
-            Self::RocjpegApi => "rocjpeg_api",
-            Self::KernelDispatch => "kernel_dispatch",
-            Self::MemoryCopy => "memory_copy",
-            Self::MemoryAllocation => "memory_allocation",
-            Self::ScratchMemory => "scratch_memory",
-            Self::CounterCollection => "counter_collection",
-            Self::PcSampleHostTrap => "pc_sample_host_trap",
-            Self::PcSampleStochastic => "pc_sample_stochastic",
-            Self::Other(name) => name,
-        }
+        self.definition().map_or_else(Name::as_str, |row| row.name)
     }
 
     /// The category with this name, in any letter case.
     pub fn from_name(name: &str) -> Self {
-        let known = Self::KNOWN.iter().find(|known| known.as_str().eq_ignore_ascii_case(name));
-        known.cloned().unwrap_or_else(|| match name.to_lowercase().as_str() {
+        let is_it = |known: &&str| known.eq_ignore_ascii_case(name);
+        let known = Self::find(|row| is_it(&row.name) || row.aliases.iter().any(is_it));
+        known.unwrap_or_else(|| match name.to_lowercase().as_str() {
             // The converter has its own names for these two.
             "openmp" => Self::Other("ompt".into()),
             kfd if kfd.starts_with("kfd_") => Self::Other("kfd_events".into()),
@@ -89,24 +163,55 @@ impl Category {
 
     /// The category of records of this kind, such as `HIP_RUNTIME_API_EXT`.
     pub(crate) fn from_kind(kind: &str) -> Self {
-        let kind = kind.to_lowercase();
-        let kind = kind.strip_suffix("_ext").unwrap_or(&kind);
-        match kind.split_once('_').filter(|_| kind.ends_with("_api")) {
-            Some(("hip", _)) => Self::HipApi,
-            Some(("hsa", _)) => Self::HsaApi,
-            Some(("marker", _)) => Self::MarkerApi,
-            _ => Self::from_name(kind),
-        }
+        let kind = kind.to_uppercase();
+        let kind = kind.strip_suffix("_EXT").unwrap_or(&kind);
+        let matches = |pattern: &&str| match pattern.split_once('*') {
+            Some((start, end)) => kind.starts_with(start) && kind.ends_with(end),
+            None => *pattern == kind,
+        };
+        Self::find(|row| row.kinds.iter().any(matches)).unwrap_or_else(|| Self::from_name(kind))
     }
 
-    /// The category that statistics and file names call `domain`.
-    pub(crate) fn from_domain(domain: &str) -> Self {
-        Self::from_name(&domain.to_lowercase().replace("pc_sampling", "pc_sample"))
+    /// Each known category with its row.
+    pub(crate) fn rows() -> impl Iterator<Item = (&'static Self, &'static Definition)> {
+        Self::KNOWN.iter().filter_map(|known| Some((known, known.definition().ok()?)))
+    }
+
+    fn find(test: impl Fn(&Definition) -> bool) -> Option<Self> {
+        Self::rows().find(|(_, row)| test(row)).map(|(known, _)| known.clone())
     }
 
     /// Whether its records are calls on a host thread.
+    #[inline]
     pub fn is_api(&self) -> bool {
-        self.as_str().ends_with("_api")
+        self.definition().map_or_else(|name| name.ends_with("_api"), |row| row.shape == Shape::Call)
+    }
+
+    /// Whether its records take time, as counters and PC samples do not.
+    pub fn has_durations(&self) -> bool {
+        !self.definition().is_ok_and(|row| row.shape == Shape::Sample)
+    }
+
+    /// Whether it is known to be among the regions of rocpd.
+    pub fn is_region(&self) -> bool {
+        self.definition().map_or_else(|_| self.is_api(), |row| row.table == CALLS.table)
+    }
+
+    /// Whether a sound file may have none of its records although the run has some. That is so in
+    /// any file for a category that this version does not know.
+    pub fn may_be_absent_from(&self, format: Format, writer: Writer) -> bool {
+        let is_converted = matches!(writer, Writer::ConvertedCpp | Writer::ConvertedPython);
+        let output = match (format, is_converted) {
+            (Format::Json, _) => JSON,
+            (Format::Rocpd, _) => ROCPD,
+            (Format::Csv, false) => DIRECT_CSV,
+            (Format::Csv, true) => CONVERTED_CSV,
+            (Format::Perfetto, false) => DIRECT_PERFETTO,
+            (Format::Perfetto, true) => CONVERTED_PERFETTO,
+            (Format::Otf2, false) => DIRECT_OTF2,
+            (Format::Otf2, true) => CONVERTED_OTF2,
+        };
+        self.definition().map_or(true, |row| row.optional_in & output != 0)
     }
 }
 

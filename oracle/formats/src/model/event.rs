@@ -92,6 +92,10 @@ pub struct Event {
     pub arguments: Vec<Argument>,
     /// What only a PC sample has.
     pub pc_sample: Option<Box<PcSample>>,
+    /// The id of the Perfetto flow that joins it to other slices; the first, if it has several.
+    pub flow: Option<u64>,
+    /// Its further fields, such as `graph_exec_id`, whether or not this version knows them.
+    pub details: Vec<Detail>,
 }
 
 impl Event {
@@ -138,6 +142,25 @@ impl Event {
             counters: Vec::new(),
             arguments: Vec::new(),
             pc_sample: None,
+            flow: None,
+            details: Vec::new(),
+        }
+    }
+
+    /// The number among its [`details`](Self::details) that has this name.
+    pub fn number(&self, name: &str) -> Option<u64> {
+        match self.details.iter().find(|detail| *detail.name == *name)?.value {
+            DetailValue::Number(number) => Some(number),
+            DetailValue::Text(_) => None,
+        }
+    }
+
+    /// Adds one of its [`details`](Self::details), or gives it a new value.
+    pub fn set_detail(&mut self, name: impl Into<Name>, value: DetailValue) {
+        let name = name.into();
+        match self.details.iter_mut().find(|detail| detail.name == name) {
+            Some(detail) => detail.value = value,
+            None => self.details.push(Detail { name, value }),
         }
     }
 
@@ -198,6 +221,26 @@ pub struct CounterValue {
     pub id: Option<u64>,
     /// The value.
     pub value: f64,
+}
+
+/// A field that only some categories or releases have.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Detail {
+    /// Its name as JSON spells it: in lower case, with underscores.
+    pub name: Name,
+    /// Its value.
+    pub value: DetailValue,
+}
+
+/// The value of a [`Detail`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DetailValue {
+    /// A whole number, a flag or a handle. A negative number is kept by its bits.
+    Number(u64),
+    /// Text.
+    Text(Name),
 }
 
 /// One argument of a call.

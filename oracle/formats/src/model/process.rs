@@ -27,6 +27,8 @@ pub struct Process {
     pub fini_time: Option<u64>,
     /// rocprofv3's settings, such as `kernel_rename` and `group_by_queue`.
     pub config: Properties,
+    /// The `build_spec` of JSON, which names the release of rocprofv3 that wrote it.
+    pub build_spec: Properties,
     /// The CPUs and GPUs.
     pub agents: Vec<Agent>,
     /// The loaded code objects.

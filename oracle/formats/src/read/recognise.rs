@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::{csv, json, otf2, perfetto, rocpd};
-use crate::model::Format;
+use crate::model::{Format, before_word};
 
 const HEAD_BYTES: u64 = 16 << 10;
 
@@ -39,15 +39,14 @@ fn by_content(path: &Path) -> Option<Format> {
 }
 
 fn may_be_text(head: &[u8]) -> bool {
-    let is_utf16 = head.starts_with(&[0xff, 0xfe]) || head.starts_with(&[0xfe, 0xff]);
-    is_utf16 || !head.iter().take(64).any(|&byte| byte == 0)
+    !rocprof_oracle_files::text(head).chars().take(64).any(|letter| letter == '\0')
 }
 
 fn by_name(path: &Path) -> Option<Format> {
     let name = plain_name(path);
     let (stem, extension) = name.rsplit_once('.')?;
     match extension {
-        "csv" => csv::is_output_name(stem).then_some(Format::Csv),
+        "csv" => csv::is_output_name(&name).then_some(Format::Csv),
         _ if !ends_with_word(stem, "results") => None,
         "json" => is_broken_or_ours(path, json::is_other_document).then_some(Format::Json),
         "db" => is_broken_or_ours(path, rocpd::is_other_database).then_some(Format::Rocpd),
@@ -77,5 +76,5 @@ pub(super) fn plain_name(path: &Path) -> String {
 
 /// Whether `stem` is `word`, alone or after a prefix and an underscore.
 pub(super) fn ends_with_word(stem: &str, word: &str) -> bool {
-    stem.strip_suffix(word).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('_'))
+    before_word(stem, word).is_some()
 }

@@ -1,4 +1,4 @@
-//! Text as people store it: with a byte-order mark, in UTF-16, or with bytes that are not UTF-8.
+//! The text of a run, in which each byte that is not UTF-8 is a fault.
 
 use std::path::Path;
 
@@ -9,16 +9,9 @@ use crate::model::{FaultKind, Faults, Position, Step};
 const REPLACEMENT: char = '?';
 const EXCERPT_BYTES: usize = 60;
 
-#[derive(Clone, Copy)]
-enum Encoding {
-    Utf8,
-    Utf16(fn([u8; 2]) -> u16),
-}
-
-/// A sliding window of valid text. Offsets in a UTF-16 file are those of its text as UTF-8.
+/// A sliding window of valid text. Offsets count its bytes as UTF-8, without a byte-order mark.
 pub(super) struct TextWindow {
     source: Window<'static>,
-    encoding: Encoding,
     text: String,
     start: usize,
     offset: u64,
@@ -26,16 +19,8 @@ pub(super) struct TextWindow {
 
 impl TextWindow {
     pub(super) fn open(path: &Path, faults: &mut Faults) -> Step<Self> {
-        let mut source = Window::open(path, faults)?;
-        let (encoding, mark) = match source.bytes() {
-            [0xef, 0xbb, 0xbf, ..] => (Encoding::Utf8, 3),
-            [0xff, 0xfe, ..] => (Encoding::Utf16(u16::from_le_bytes), 2),
-            [0xfe, 0xff, ..] => (Encoding::Utf16(u16::from_be_bytes), 2),
-            _ => (Encoding::Utf8, 0),
-        };
-        source.consume(mark);
-        let mut window =
-            Self { source, encoding, text: String::new(), start: 0, offset: mark as u64 };
+        let source = Window::open_text(path, faults)?;
+        let mut window = Self { source, text: String::new(), start: 0, offset: 0 };
         window.extend(faults)?;
         Ok(window)
     }
@@ -62,15 +47,12 @@ impl TextWindow {
         if !self.source.fill(1, faults)? {
             return Ok(false);
         }
-        let used = match self.encoding {
-            Encoding::Utf8 => self.append_utf8(has_more, faults),
-            Encoding::Utf16(unit) => self.append_utf16(unit, has_more, faults),
-        };
+        let used = self.append(has_more, faults);
         self.source.consume(used);
         Ok(true)
     }
 
-    fn append_utf8(&mut self, has_more: bool, faults: &mut Faults) -> usize {
+    fn append(&mut self, has_more: bool, faults: &mut Faults) -> usize {
         let mut bytes = self.source.bytes();
         // A character at the end may be incomplete, so it waits for the next round.
         let last_lead = bytes.iter().rev().take(3).position(|&byte| byte >= 0xc0);
@@ -84,22 +66,6 @@ impl TextWindow {
         let base = self.offset;
         append_repaired(&mut self.text, bytes, faults, |index| Position::Byte(base + index as u64));
         bytes.len()
-    }
-
-    fn append_utf16(&mut self, unit: fn([u8; 2]) -> u16, more: bool, faults: &mut Faults) -> usize {
-        let bytes = self.source.bytes();
-        let mut pairs = bytes.as_chunks::<2>().0;
-        if more && pairs.last().is_some_and(|&last| (0xd800..0xdc00).contains(&unit(last))) {
-            pairs = &pairs[..pairs.len() - 1];
-        }
-        for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-            if let Err(error) = &decoded {
-                let position = Position::Byte(self.offset + self.text.len() as u64);
-                faults.add(FaultKind::InvalidUtf8, position, format_args!("in UTF-16: {error}"));
-            }
-            self.text.push(decoded.unwrap_or(REPLACEMENT));
-        }
-        if more { pairs.len() * 2 } else { bytes.len() }
     }
 }
 

@@ -32,7 +32,15 @@ impl<'a> Window<'a> {
 
     /// Opens a file, gzipped or not, that must not be empty.
     pub(super) fn open(path: &Path, faults: &mut Faults) -> Step<Self> {
-        let input = rocprof_oracle_files::open(path);
+        Self::start(rocprof_oracle_files::open(path), faults)
+    }
+
+    /// As [`open`](Self::open), for the file's text as UTF-8.
+    pub(super) fn open_text(path: &Path, faults: &mut Faults) -> Step<Self> {
+        Self::start(rocprof_oracle_files::open(path).map(rocprof_oracle_files::utf8_reader), faults)
+    }
+
+    fn start(input: io::Result<impl Read + 'a>, faults: &mut Faults) -> Step<Self> {
         let mut window =
             Self::new(input.map_err(|error| faults.io(Position::Whole, &error))?, None);
         if window.fill(1, faults)? {

@@ -27,7 +27,7 @@ impl Statistics {
     pub(super) fn add(&mut self, event: &Event) {
         let name = event.rename.as_ref().or(event.name.as_ref());
         let (Some(name), Some(start), Some(end)) = (name, event.start, event.end) else { return };
-        if event.category != Category::CounterCollection && event.pc_sample.is_none() {
+        if event.category.has_durations() {
             let domain = self.0.entry(event.category.clone()).or_default();
             domain.total.add(end.saturating_sub(start));
             domain.names.entry(name.clone()).or_default().add(end.saturating_sub(start));

@@ -23,7 +23,7 @@ use super::queues::QueueNumbers;
 use super::vote::{MatchedRecord, Vote};
 use crate::differences::absences::Case;
 use crate::differences::{self, Difference};
-use crate::evidence::{Evidence, Field, Row, Sources, bits, sources_of};
+use crate::evidence::{Evidence, Field, Fields, Row, Sources, bits, sources_of};
 use crate::sort::Sorter;
 
 /// The comparison of one category.
@@ -232,7 +232,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Takes the majority's value for each field in `differing`, and counts the outvoted sources.
-    fn vote_on_fields(&mut self, record: &[Row], differing: u64) {
+    fn vote_on_fields(&mut self, record: &[Row], differing: Fields) {
         let (evidence, category) = (self.evidence, self.category);
         let matched = MatchedRecord { evidence, category, record };
         let (mut explained, mut disputed) = (Vec::new(), Vec::<Vote>::new());

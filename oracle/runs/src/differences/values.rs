@@ -4,7 +4,7 @@ use rocprof_oracle_formats::{AgentKind, AgentRef, Category, Format, Writer};
 
 use super::Difference;
 use crate::evidence::{
-    Evidence, Field as F, Row, Source, canonical_agent, first_value, unpack_agent,
+    Evidence, Field as F, Fields, Row, Source, canonical_agent, first_value, unpack_agent,
 };
 use crate::rules;
 use crate::text::{bare_kernel_name, releases_memory, without_descriptor_suffix};
@@ -26,7 +26,7 @@ pub(crate) struct Case<'a> {
 
 pub(crate) struct ValueDifference {
     pub(crate) difference: Difference,
-    fields: u64,
+    fields: Fields,
     explains: fn(&Case) -> bool,
 }
 

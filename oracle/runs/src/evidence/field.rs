@@ -13,6 +13,11 @@ pub(crate) enum Unit {
     Agent,
 }
 
+/// A set of fields, one bit for each.
+pub(crate) type Fields = u128;
+
+const _: () = assert!(Field::ALL.len() <= Fields::BITS as usize, "`Fields` needs more bits");
+
 macro_rules! fields {
     ($($field:ident $label:literal $unit:ident,)*) => {
         /// The common ones come first, which keeps the mask of a packed row short.
@@ -22,8 +27,8 @@ macro_rules! fields {
         impl Field {
             pub(crate) const ALL: &[Self] = &[$(Self::$field,)*];
             const DETAILS: &[(&str, Unit)] = &[$(($label, Unit::$unit),)*];
-            pub(crate) const TEXT: u64 =
-                0 $(| (matches!(Unit::$unit, Unit::Text) as u64) << Self::$field as u32)*;
+            pub(crate) const TEXT: Fields =
+                0 $(| (matches!(Unit::$unit, Unit::Text) as Fields) << Self::$field as u32)*;
         }
     };
 }
@@ -95,14 +100,14 @@ fields! {
 
 impl Field {
     /// All but those that say where a row is.
-    pub(crate) const COMPARED: u64 =
+    pub(crate) const COMPARED: Fields =
         !Self::mask(&[Self::PlaceKind, Self::Place, Self::Ordinal, Self::IsScratch]);
 
-    pub(crate) const fn bit(self) -> u64 {
+    pub(crate) const fn bit(self) -> Fields {
         1 << self as u32
     }
 
-    pub(crate) const fn mask(mut fields: &[Self]) -> u64 {
+    pub(crate) const fn mask(mut fields: &[Self]) -> Fields {
         let mut mask = 0;
         while let [field, rest @ ..] = fields {
             mask |= field.bit();
@@ -111,7 +116,7 @@ impl Field {
         mask
     }
 
-    pub(crate) fn each(mask: u64) -> impl Iterator<Item = Self> {
+    pub(crate) fn each(mask: Fields) -> impl Iterator<Item = Self> {
         bits(mask).map(|index| Self::ALL[index])
     }
 
@@ -137,10 +142,27 @@ impl Field {
 }
 
 /// The positions of the bits that are set, lowest first.
-pub(crate) fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+#[inline]
+pub(crate) fn bits(mask: impl Into<u128>) -> impl Iterator<Item = usize> {
+    // One word at a time is as fast as a mask of 64 bits, since the upper word is mostly empty.
+    let mask = mask.into();
+    let (mut word, mut upper, mut base) = (mask as u64, (mask >> u64::BITS) as u64, 0);
     std::iter::from_fn(move || {
-        let index = mask.trailing_zeros() as usize;
-        mask &= mask.checked_sub(1)?;
-        Some(index)
+        if word == 0 {
+            (word, base) = (std::mem::take(&mut upper), u64::BITS);
+        }
+        let index = base + word.trailing_zeros();
+        word &= word.checked_sub(1)?;
+        Some(index as usize)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_bits_of_both_words_are_found_in_order() {
+        let mask = 1_u128 | 1 << 63 | 1 << 64 | 1 << 127;
+        assert_eq!(Vec::from_iter(super::bits(mask)), [0, 63, 64, 127]);
+        assert_eq!(Vec::from_iter(super::bits(1_u128 << 70)), [70]);
+    }
 }

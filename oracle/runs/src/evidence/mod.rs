@@ -22,7 +22,7 @@ use rustc_hash::FxHashSet;
 pub(crate) use agent::{canonical_agent, describe_agent, pack_agent, unpack_agent};
 pub(crate) use dictionary::text_key;
 use field::Unit;
-pub(crate) use field::{Field, bits};
+pub(crate) use field::{Field, Fields, bits};
 pub(crate) use ingest::Observer;
 use processes::Processes;
 pub(crate) use row::{Row, Sources, first_value, pack_rows, sources_of, unpack_rows};

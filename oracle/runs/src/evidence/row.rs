@@ -1,6 +1,6 @@
 //! A record as one format has it, reduced to integers.
 
-use super::field::{Field, bits};
+use super::field::{Field, Fields, bits};
 use crate::sort::varint;
 
 /// A set of sources, one bit for each.
@@ -11,7 +11,7 @@ pub(crate) struct Row {
     /// The index of the row's source.
     pub(crate) source: usize,
     /// The fields that the row has. The values of other fields are stale.
-    pub(crate) held: u64,
+    pub(crate) held: Fields,
     pub(crate) values: [u64; Field::ALL.len()],
 }
 
@@ -58,14 +58,15 @@ impl Row {
     }
 
     /// The compared fields that both rows have, with different values.
-    pub(crate) fn differing(&self, other: &Self) -> u64 {
+    pub(crate) fn differing(&self, other: &Self) -> Fields {
         let shared = bits(self.held & other.held & Field::COMPARED);
         shared.filter(|at| self.values[*at] != other.values[*at]).fold(0, |mask, at| mask | 1 << at)
     }
 
     /// Appends the fields. Times take least room when they are near `base`.
     pub(crate) fn pack(&self, base: u64, out: &mut Vec<u8>) {
-        varint::put(out, self.held);
+        varint::put(out, self.held as u64);
+        varint::put(out, (self.held >> u64::BITS) as u64);
         for at in bits(self.held & TIMES) {
             varint::put_near(out, self.values[at], base);
         }
@@ -75,7 +76,8 @@ impl Row {
     }
 
     pub(crate) fn unpack(&mut self, base: u64, bytes: &mut &[u8]) {
-        self.held = varint::take(bytes);
+        let (lower, upper) = (varint::take(bytes), varint::take(bytes));
+        self.held = Fields::from(upper) << u64::BITS | Fields::from(lower);
         for at in bits(self.held & TIMES) {
             self.values[at] = varint::take_near(bytes, base);
         }
@@ -85,7 +87,7 @@ impl Row {
     }
 }
 
-const TIMES: u64 = Field::mask(&[Field::Start, Field::End]);
+const TIMES: Fields = Field::mask(&[Field::Start, Field::End]);
 
 /// The sources of `rows`.
 pub(crate) fn sources_of(rows: &[Row]) -> Sources {

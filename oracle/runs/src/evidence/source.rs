@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rocprof_oracle_findings::Examples;
-use rocprof_oracle_formats::{Category, Contents, Format, Process, Writer};
+use rocprof_oracle_formats::{Category, Contents, Format, Process, Quirk, Writer};
 
 use super::agent::{as_absolute, pack_agent};
 use super::dictionary::{Places, Texts};
-use super::field::{Field, bits};
+use super::field::{Field, Fields, bits};
 use super::row::Row;
 use super::tally::{Owner, Tallies, Tally};
 use crate::job::InputFile;
@@ -236,9 +236,14 @@ impl Source {
         loads.map(|((owner, agent), (count, _))| (*owner, pack_agent(*agent), *count))
     }
 
+    #[inline]
+    pub(crate) fn has_quirk(&self, quirk: Quirk) -> bool {
+        quirk.is_in(self.format, self.writer)
+    }
+
     /// Whether the source gives a kernel's queue as the handle less 1.
     pub(crate) fn lowers_queues(&self) -> bool {
-        self.is_direct(Format::Perfetto) && self.has_streams
+        self.has_quirk(Quirk::LoweredQueues) && self.has_streams
     }
 
     /// Unpacks an entry of [`rows`](Self::rows), with each number in the field that it belongs in.
@@ -259,13 +264,11 @@ impl Source {
         if self.lowers_queues() {
             row.set(Field::Queue, queue.wrapping_add(1));
         }
-        if self.format == Format::Otf2
-            && matches!(self.writer, Writer::Direct | Writer::ConvertedCpp)
-        {
+        if self.has_quirk(Quirk::RankedQueues) {
             row.take(Field::Queue);
             row.set(Field::QueueOrdinal, queue);
         }
-        if self.is_direct(Format::Csv) || self.is_direct(Format::Otf2) {
+        if self.has_quirk(Quirk::ShownNamesOnly) {
             row.set(Field::Shown, row.get(Field::Name));
         }
     }
@@ -287,7 +290,7 @@ impl Source {
     }
 
     /// The fields of the source's first row of `category`.
-    pub(crate) fn fields_of(&self, category: &Category) -> u64 {
+    pub(crate) fn fields_of(&self, category: &Category) -> Fields {
         self.first_row(category).map_or(0, |row| row.held)
     }
 

@@ -3,37 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use rocprof_oracle_formats::{Category, Event, Format, Name, Sink, Writer, peek, read, recognise};
-
-/// The ends of rocprofv3's file names, before `_trace` or `_stats`. Longer ones come first.
-const STEMS: &[&str] = &[
-    "results",
-    "agent_info",
-    "spm_counter_collection",
-    "counter_collection",
-    "hip_api",
-    "hsa_api",
-    "marker_api",
-    "rccl_api",
-    "rocdecode_api",
-    "rocjpeg_api",
-    "rocshmem_api",
-    "hipfile_api",
-    "hip_event",
-    "hip_graph",
-    "hip",
-    "hsa",
-    "marker",
-    "graph_launch",
-    "regions",
-    "kernel",
-    "memory_copy",
-    "memory_allocation",
-    "scratch_memory",
-    "pc_sampling_host_trap",
-    "pc_sampling_stochastic",
-    "domain",
-];
+use rocprof_oracle_formats::{
+    Category, Event, FileName, Format, Name, Sink, Writer, peek, read, recognise,
+};
 
 /// A file that rocprofv3, or a converter, wrote.
 #[derive(Clone, Debug)]
@@ -61,7 +33,7 @@ impl InputFile {
         let contents = peek(path, format);
         let processes = || contents.processes.iter();
         let name = path.file_name()?.to_string_lossy();
-        let (prefix, stem) = split_name(&name).unzip();
+        let (prefix, stem) = FileName::parse(&name).map(|name| (name.prefix, name.stem)).unzip();
         let part = match format {
             Format::Csv => stem.unwrap_or_else(|| csv_part(&contents.categories, &name)),
             _ => "results".to_owned(),
@@ -130,32 +102,5 @@ fn csv_part(categories: &[Category], name: &str) -> String {
     match categories {
         [category] => format!("{category} records"),
         _ => name.to_owned(),
-    }
-}
-
-/// Splits `41000_kernel_trace.csv.gz` into `41000` and `kernel_trace`.
-fn split_name(name: &str) -> Option<(String, String)> {
-    let name = name.strip_suffix(".gz").unwrap_or(name);
-    let name = name.rsplit_once('.').map_or(name, |(name, _)| name);
-    let lower = name.to_ascii_lowercase();
-    let base = lower.strip_suffix("_trace").or(lower.strip_suffix("_stats")).unwrap_or(&lower);
-    let before = STEMS.iter().find_map(|stem| {
-        base.strip_suffix(stem).filter(|before| before.is_empty() || before.ends_with('_'))
-    })?;
-    let prefix = &name[..before.len().saturating_sub(1)];
-    Some((prefix.to_owned(), lower[before.len()..].to_owned()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_splits_at_the_last_known_stem() {
-        let split = |name| split_name(name).map(|(prefix, stem)| format!("{prefix}|{stem}"));
-        assert_eq!(split("my.Kernel_kernel_trace.csv.gz").unwrap(), "my.Kernel|kernel_trace");
-        assert_eq!(split("7_spm_counter_collection.csv").unwrap(), "7|spm_counter_collection");
-        assert_eq!(split("results.pftrace").unwrap(), "|results");
-        assert_eq!(split("myresults.json"), None);
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::split::{Dialect, Split, line_end, past_line_end};
-use crate::model::{Category, Writer};
+use crate::model::{Category, FileName, Writer};
 use crate::read::recognise::ends_with_word;
 
 /// How many lines of titles may precede the header.
@@ -212,40 +212,9 @@ fn key(name: &str) -> String {
         .collect()
 }
 
-/// The words that the names of a category's files have before `_trace` or `_stats`.
-const FILE_WORDS: &[(&str, &str)] = &[
-    ("hip_api", "hip_api"),
-    ("hsa_api", "hsa_api"),
-    ("marker_api", "marker_api"),
-    ("rccl_api", "rccl_api"),
-    ("rocdecode_api", "rocdecode_api"),
-    ("rocjpeg_api", "rocjpeg_api"),
-    ("kernel", "kernel_dispatch"),
-    ("memory_copy", "memory_copy"),
-    ("memory_allocation", "memory_allocation"),
-    ("scratch_memory", "scratch_memory"),
-    ("spm_counter_collection", "spm_counter_collection"),
-    ("counter_collection", "counter_collection"),
-    ("pc_sampling_host_trap", "pc_sample_host_trap"),
-    ("pc_sampling_stochastic", "pc_sample_stochastic"),
-    ("hip", "hip_api"),
-    ("hsa", "hsa_api"),
-    ("marker", "marker_api"),
-];
-
-/// The category that the name of a file gives, less its extension.
-pub(super) fn category_of_name(stem: &str) -> Option<Category> {
-    let word = stem.strip_suffix("_trace").or_else(|| stem.strip_suffix("_stats"));
-    let is_bare = |known: &str| known.ends_with("collection") || known.starts_with("pc_");
-    let matches = |known: &str| {
-        ends_with_word(word.unwrap_or(stem), known) && (word.is_some() || is_bare(known))
-    };
-    let (_, category) = FILE_WORDS.iter().find(|(known, _)| matches(known))?;
-    Some(Category::from_name(category))
-}
-
 /// Whether rocprofv3 gives a CSV file this name.
-pub(in crate::read) fn is_output_name(stem: &str) -> bool {
-    let others = ["agent_info", "domain_stats", "regions_trace"];
-    others.iter().any(|word| ends_with_word(stem, word)) || category_of_name(stem).is_some()
+pub(in crate::read) fn is_output_name(name: &str) -> bool {
+    FileName::parse(name).is_some_and(|FileName { stem, category, .. }| {
+        category.is_some() || ["agent_info", "domain_stats", "regions_trace"].contains(&&*stem)
+    })
 }

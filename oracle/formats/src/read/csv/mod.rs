@@ -16,7 +16,9 @@ use serde_json::Value;
 use super::recognise::{ends_with_word, plain_name};
 use super::text::{TextWindow, excerpt};
 use super::{Output, labels};
-use crate::model::{Agent, Category, FaultKind, Faults, Name, Position, Process, Statistic, Step};
+use crate::model::{
+    Agent, Category, FaultKind, Faults, FileName, Name, Position, Process, Statistic, Step,
+};
 
 /// The most rows in a file of agents.
 const MAX_AGENTS: usize = 1 << 16;
@@ -31,7 +33,7 @@ pub(super) fn is_rocprofv3(path: &Path) -> bool {
 pub(super) fn read(path: &Path, output: &mut Output<'_>) -> Step {
     let name = plain_name(path);
     let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
-    let named = header::category_of_name(stem);
+    let named = FileName::parse(&name).and_then(|name| name.category);
     if !stem.ends_with("_stats") {
         output.contents.categories.extend(named.clone());
     }
@@ -176,7 +178,7 @@ fn read_statistics(
     }
     // In `domain_stats.csv`, whatever it is called now, each row is the total of a category.
     let statistics = &mut output.contents.statistics;
-    let domain = |row: &Statistic| row.name.as_deref().map(Category::from_domain);
+    let domain = |row: &Statistic| row.name.as_deref().map(Category::from_name);
     let is_known = |row: &Statistic| domain(row).is_some_and(|it| Category::KNOWN.contains(&it));
     if category.is_none() && statistics.iter().any(is_known) {
         for row in statistics {

@@ -29,6 +29,7 @@ pub(super) struct Metadata {
     pub(super) command: Vec<String>,
     pub(super) node: Option<Node>,
     pub(super) config: Properties,
+    pub(super) build_spec: Properties,
     pub(super) writer: Option<String>,
 }
 
@@ -224,7 +225,7 @@ impl SummaryEntry {
         let named = operations.map(|operation| (Some(operation.key.as_str()), &operation.value));
         std::iter::once((None, &self.stats)).chain(named).map(|(name, stats)| Statistic {
             source: StatisticSource::JsonSummary,
-            category: Some(Category::from_domain(&self.domain)),
+            category: Some(Category::from_name(&self.domain)),
             name: name.map(Name::from),
             calls: stats.count,
             total: stats.sum,

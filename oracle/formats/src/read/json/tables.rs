@@ -63,7 +63,7 @@ impl Tables {
                 (process.pid, process.parent_pid) = (metadata.pid, metadata.ppid);
                 (process.init_time, process.fini_time) = (metadata.init_time, metadata.fini_time);
                 (process.command, process.node) = (metadata.command, metadata.node);
-                process.config = metadata.config;
+                (process.config, process.build_spec) = (metadata.config, metadata.build_spec);
                 Ok(())
             }
         }

@@ -29,6 +29,7 @@ struct TrackEvent<'a> {
     name_id: Option<u64>,
     name: Option<&'a [u8]>,
     value: f64,
+    flow: Option<u64>,
     /// From its first annotation on.
     annotations: &'a [u8],
 }
@@ -53,6 +54,13 @@ impl<'a> TrackEvent<'a> {
                 (23, Value::Bytes(name)) => event.name = Some(name),
                 (30, Value::Varint(value)) => event.value = value.cast_signed() as f64,
                 (44, Value::Fixed64(bits)) => event.value = f64::from_bits(bits),
+                (36, Value::Varint(id)) | (47, Value::Fixed64(id)) => {
+                    event.flow = event.flow.or(Some(id))
+                }
+                (47, Value::Bytes(packed)) => {
+                    let first = packed.first_chunk().copied().map(u64::from_le_bytes);
+                    event.flow = event.flow.or(first);
+                }
                 _ => {}
             }
             start = end;
@@ -223,7 +231,7 @@ fn named_event(
     let name = interned_name
         .flatten()
         .unwrap_or_else(|| output.name(raw.name.unwrap_or_default(), position));
-    Event { position, name: Some(name), ..Event::new(category) }
+    Event { position, name: Some(name), flow: raw.flow, ..Event::new(category) }
 }
 
 /// Checks a slice's times against its annotations, and passes it on.

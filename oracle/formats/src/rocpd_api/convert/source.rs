@@ -3,26 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::{Category, Contents, Format, Writer, peek, recognise};
+use crate::{Category, Contents, FileName, Format, Writer, peek, recognise};
 
 /// From the format that holds the most of a run to the one that holds the least.
 const BY_RICHNESS: [Format; 5] =
     [Format::Json, Format::Rocpd, Format::Csv, Format::Perfetto, Format::Otf2];
-
-/// What follows the prefix in the name of a file, or starts the rest of it.
-const STEMS: [&str; 11] = [
-    "results.",
-    "agent_info.",
-    "counter_collection",
-    "pc_sampling_",
-    "kernel_",
-    "memory_copy_",
-    "memory_allocation_",
-    "scratch_memory_",
-    "regions_",
-    "domain_stats.",
-    "graph_launch_",
-];
 
 /// The files of one format that hold one run.
 #[derive(Clone, Debug)]
@@ -120,16 +105,8 @@ pub(super) fn folder_of(file: &Path) -> PathBuf {
 /// What precedes rocprofv3's stem in the name of `file`; for a renamed file, the name itself.
 pub(super) fn prefix_of(file: &Path) -> Option<String> {
     let name = file.file_name()?.to_string_lossy();
-    let lower = name.to_ascii_lowercase();
-    let is_stem = |start: &usize| {
-        let rest = &lower[*start..];
-        let after_word = rest.split_once('_').map_or("", |(_, after)| after);
-        STEMS.iter().any(|stem| rest.starts_with(stem)) || after_word.starts_with("api_")
-    };
-    let starts = [0].into_iter().chain(lower.match_indices('_').map(|(at, _)| at + 1));
-    match starts.rev().find(is_stem) {
-        Some(0) => None,
-        Some(start) => Some(name[..start - 1].to_owned()),
+    match FileName::parse(&name) {
+        Some(FileName { prefix, .. }) => Some(prefix).filter(|prefix| !prefix.is_empty()),
         None => name.trim_start_matches('.').split('.').next().map(String::from),
     }
 }

@@ -136,19 +136,14 @@ impl FormatWriter for CsvWriter {
 }
 
 fn stem(category: &Category) -> String {
-    match category {
-        Category::CounterCollection => "counter_collection".into(),
-        Category::PcSampleHostTrap => "pc_sampling_host_trap".into(),
-        Category::PcSampleStochastic => "pc_sampling_stochastic".into(),
-        _ => format!("{}_trace", short_name(category)),
-    }
+    short_name(category) + if category.has_durations() { "_trace" } else { "" }
 }
 
 /// The name of an unknown category comes from the trace, and must not steer the path.
 fn short_name(category: &Category) -> String {
-    match category {
-        Category::KernelDispatch => "kernel".into(),
-        _ => category.as_str().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"),
+    match category.definition() {
+        Ok(row) => row.files[0].to_owned(),
+        Err(name) => name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"),
     }
 }
 
