@@ -1,104 +1,214 @@
-//! The main job: from what was discovered to a verdict.
+//! The main job: discover, check, judge.
 //!
-//! The inputs are cut into pieces of [`Work`] that can be checked apart, on any thread or machine.
-//! [`conclude`] then applies the rules that need all of them.
+//! The inputs are cut into pieces of work that can be checked apart, on any thread or machine.
 
-mod pool;
-mod shard;
+mod progress;
 mod task;
 mod work;
 
-use std::collections::HashSet;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
-use anyhow::Result;
-use rocprof_oracle_findings::{Finding, Severity};
-use rocprof_oracle_traces::{Checker, Engine};
+use anyhow::{Result, ensure};
+pub use progress::Progress;
+use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_traces::{Checker, Engine, find_library};
+use task::Resources;
 
-use crate::discovery::Inputs;
-use crate::policy::Policy;
-use crate::relabel::{check_flags, relabel};
+use crate::decoding::{DecoderOptions, RUST};
+use crate::discovery::{self, Inputs};
+use crate::policy::{Policy, PolicyFile, PolicyOptions, Requirement};
 use crate::report::Report;
-use crate::rules::{NOT_CROSS_CHECKED, NOTHING_FOUND, REQUIRED};
-pub(crate) use pool::Resources;
-pub(crate) use shard::{Shard, ShardRecord};
-use work::Work;
-pub(crate) use work::find_work;
+use crate::rules::NOTHING_FOUND;
+use crate::shard::{Shard, ShardRecord};
+use crate::{Error, judge};
 
-const VIEWER_OUTPUT: &str = "viewer output";
+/// Each thread holds a few files and child processes open, and many machines allow only 256.
+const MAX_DEFAULT_THREADS: usize = 16;
+const DEFAULT_MEMORY: u64 = 1 << 30;
 
-/// Checks `work`, and gives findings that no policy has judged yet.
-pub(crate) fn run(
-    work: &[Work],
-    inputs: &Inputs,
-    checker: &Checker,
-    policy: &Policy,
-    resources: Resources,
-) -> Result<Report> {
-    let mut report = task::perform(work, checker, policy, resources);
-    report.findings.extend(inputs.findings.iter().cloned());
-    report.findings.extend(inputs.barren.iter().map(|path| {
-        NOTHING_FOUND.finding("is not, and does not hold, output of a ROCm profiler").in_file(path)
-    }));
-    report.findings.extend(checker.libraries.iter().flat_map(Engine::findings));
-    relabel(report, inputs, &check_flags(&checker.libraries, checker.profile, &checker.isa))
+/// The job of `rocprof-oracle check`. Each method stands for the flag of that name, and the defaults
+/// are the command's.
+#[derive(Clone, Debug, Default)]
+pub struct Check {
+    /// `None` for the built-in corpus.
+    paths: Option<Vec<PathBuf>>,
+    decoders: Vec<PathBuf>,
+    recordings: Vec<PathBuf>,
+    decoding: DecoderOptions,
+    policy: PolicyOptions,
+    shard: Option<Shard>,
+    threads: Option<NonZeroUsize>,
+    memory: Option<u64>,
+    unpack_limit: Option<u64>,
 }
 
-/// Applies the rules about the whole job, unless `report` is of one shard, and then the policy.
-pub(crate) fn conclude(report: &mut Report, policy: &Policy) {
-    report.sort();
-    let viewed: HashSet<_> = report.viewer.iter().flat_map(|output| &output.traces).collect();
-    for trace in report.traces.iter_mut().filter(|trace| viewed.contains(&trace.path)) {
-        if !trace.compared_with.iter().any(|other| other == VIEWER_OUTPUT) {
-            trace.compared_with.push(VIEWER_OUTPUT.to_owned());
+impl Check {
+    /// A check of folders, files or archives. If there are none, it is an error to run it.
+    pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self { paths: Some(paths.into_iter().map(Into::into).collect()), ..Self::default() }
+    }
+
+    /// A check of the corpus that is part of this library.
+    pub fn built_in() -> Self {
+        Self::default()
+    }
+
+    /// Adds a decoder library to compare with. Without one, that of an installed ROCm is used; the
+    /// name `rust` turns that off.
+    pub fn decoder(mut self, library: impl Into<PathBuf>) -> Self {
+        self.decoders.push(library.into());
+        self
+    }
+
+    /// Adds a folder of recordings, besides those that lie beside the traces.
+    pub fn recordings(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.recordings.push(folder.into());
+        self
+    }
+
+    /// Says how traces are decoded, in place of any earlier [`profile`](Self::profile) and
+    /// [`worker`](Self::worker).
+    pub fn decoder_options(self, decoding: DecoderOptions) -> Self {
+        Self { decoding, ..self }
+    }
+
+    /// Sets the release that the Rust decoder imitates.
+    pub fn profile(mut self, profile: Profile) -> Self {
+        self.decoding.profile = Some(profile);
+        self
+    }
+
+    /// Names the `rocprof-oracle` command, in which libraries run, if it is not on `PATH`.
+    pub fn worker(mut self, command: impl Into<PathBuf>) -> Self {
+        self.decoding.worker = Some(command.into());
+        self
+    }
+
+    /// Chooses the policy file.
+    pub fn policy(mut self, file: PolicyFile) -> Self {
+        self.policy.file = file;
+        self
+    }
+
+    /// Adds a file of expectations to those of the policy.
+    pub fn expect(mut self, file: impl Into<PathBuf>) -> Self {
+        self.policy.expectations = Some(file.into());
+        self
+    }
+
+    /// Adds requirements to those of the policy.
+    pub fn require(mut self, requirements: impl IntoIterator<Item = Requirement>) -> Self {
+        self.policy.require.extend(requirements);
+        self
+    }
+
+    /// Makes warnings fail too.
+    pub fn strict(mut self, strict: bool) -> Self {
+        self.policy.strict = strict;
+        self
+    }
+
+    /// Checks only one part of the inputs. [`merge`](crate::merge) joins the reports.
+    pub fn shard(self, shard: Shard) -> Self {
+        Self { shard: Some(shard), ..self }
+    }
+
+    /// Sets how many threads to use. By default one for each core, up to 16.
+    pub fn threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// Sets the memory for comparing runs, 1 GiB by default. What does not fit goes to `TMPDIR`.
+    pub fn memory(self, bytes: u64) -> Self {
+        Self { memory: Some(bytes), ..self }
+    }
+
+    /// Sets what one archive may unpack to. By default 1 GiB, and 200 times its size.
+    pub fn unpack_limit(self, bytes: u64) -> Self {
+        Self { unpack_limit: Some(bytes), ..self }
+    }
+
+    /// Does the check. Finding nothing to check is an error, and never a pass.
+    pub fn run(&self) -> Result<Report, Error> {
+        self.run_with_progress(|_| {})
+    }
+
+    /// As [`run`](Self::run), and tells `progress` of each step.
+    pub fn run_with_progress(&self, progress: impl Fn(Progress) + Sync) -> Result<Report, Error> {
+        self.report(&progress).map_err(Error)
+    }
+
+    fn report(&self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Report> {
+        let source = self.policy_options().read()?;
+        let policy = Policy::new(&source)?;
+        let inputs = self.discover()?;
+        let checker = self.checker(&inputs)?;
+
+        let mut report = Report::new();
+        report.policy = source.path();
+        report.decoders = checker.libraries.iter().map(|it| it.identity().clone()).collect();
+        let mut work = work::find_work(&inputs)?;
+        if let Some(shard) = self.shard {
+            let corpus;
+            (work, corpus) =
+                shard.select(work.into_iter().map(|it| (it.key(&inputs), it)).collect());
+            let profile = self.decoding.profile.map(|profile| profile.to_string());
+            report.shard = Some(ShardRecord { shard, corpus, profile, policy: source });
+        }
+
+        report.absorb(task::perform(&work, &checker, &policy, self.resources(), progress));
+        let Checker { libraries, profile, isa, .. } = &checker;
+        let findings = &mut report.findings;
+        findings.extend(inputs.findings.iter().cloned());
+        findings.extend(inputs.empty_roots.iter().map(|path| {
+            let message = "is not, and does not hold, output of a ROCm profiler";
+            NOTHING_FOUND.finding(message).in_file(path)
+        }));
+        findings.extend(libraries.iter().flat_map(Engine::findings));
+        inputs.reproduce_from_archives(findings, libraries, *profile, isa);
+
+        judge::conclude(&mut report, &policy);
+        Ok(report)
+    }
+
+    /// A team's own policy is about its own data, so the built-in corpus has none unless it is named.
+    fn policy_options(&self) -> PolicyOptions {
+        match (&self.paths, &self.policy.file) {
+            (None, PolicyFile::Default) => {
+                PolicyOptions { file: PolicyFile::None, ..self.policy.clone() }
+            }
+            _ => self.policy.clone(),
         }
     }
-    if report.is_whole() {
-        let expected = policy.expectations().iter().flat_map(|it| it.check(&report.runs));
-        let findings: Vec<_> =
-            expected.chain(unmet(report, policy)).chain(lone_traces(report)).collect();
-        report.findings.extend(findings);
-        if has_only_empty_viewer_files(report) {
-            let error = "nothing to check: found statistics or viewer files, but no trace or wave";
-            report.error = Some(error.to_owned());
+
+    fn discover(&self) -> Result<Inputs> {
+        let Some(paths) = &self.paths else { return discovery::built_in() };
+        ensure!(!paths.is_empty(), "nothing to check: the list of paths is empty");
+        discovery::discover_within(paths, self.unpack_limit)
+    }
+
+    fn checker(&self, inputs: &Inputs) -> Result<Checker> {
+        let mut libraries = self.decoders.clone();
+        if libraries.is_empty() && !(inputs.traces.is_empty() && inputs.fixtures.is_empty()) {
+            libraries.extend(find_library());
         }
+        for folder in &self.recordings {
+            ensure!(folder.exists(), "--recordings: there is no {}", folder.display());
+        }
+        let mut checker = Checker::default();
+        for library in libraries.iter().filter(|library| library.as_os_str() != RUST) {
+            checker.libraries.push(self.decoding.load(library)?);
+        }
+        checker.profile = self.decoding.profile;
+        checker.isa = self.decoding.isa_finder()?;
+        checker.recordings = [&self.recordings[..], &inputs.recordings].concat();
+        Ok(checker)
     }
-    policy.judge(report);
-}
 
-fn has_only_empty_viewer_files(report: &Report) -> bool {
-    !report.viewer.is_empty()
-        && report.viewer.iter().all(|output| output.waves + output.records == 0)
-        && report.runs.len() + report.traces.len() + report.catalogs.len() == 0
-        && report.findings.iter().all(|finding| finding.severity < Severity::Error)
-}
-
-/// Requirements that no input was there to meet.
-fn unmet(report: &Report, policy: &Policy) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let formats: Vec<_> = policy.required_formats().iter().map(|format| format.as_str()).collect();
-    if !formats.is_empty() && report.runs.is_empty() {
-        findings.push(
-            REQUIRED.finding(format!("required: {}, but there is no run", formats.join(", "))),
-        );
+    fn resources(&self) -> Resources {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = self.threads.map_or_else(|| cores().min(MAX_DEFAULT_THREADS), usize::from);
+        Resources { threads, memory: self.memory.unwrap_or(DEFAULT_MEMORY) }
     }
-    if policy.requires_native() && !report.traces.iter().any(|trace| trace.has_live_native()) {
-        let why = match (report.traces.is_empty(), report.decoders.is_empty()) {
-            (true, _) => "there is no thread trace",
-            (false, true) => "no decoder library was given or found",
-            (false, false) => "no trace was compared with one of AMD's libraries",
-        };
-        findings.push(REQUIRED.finding(format!("required: native, but {why}")));
-    }
-    findings
-}
-
-fn lone_traces(report: &Report) -> Option<Finding> {
-    let lone: Vec<_> = report.traces.iter().filter(|it| it.compared_with.is_empty()).collect();
-    let message = format!(
-        "{} of {} traces were not cross-checked: no second decoder or recording gave records",
-        lone.len(),
-        report.traces.len()
-    );
-    let finding = NOT_CROSS_CHECKED.finding(message).with_count(lone.len() as u64);
-    (!lone.is_empty()).then(|| finding.with_examples(lone.iter().map(|trace| trace.path.clone())))
 }

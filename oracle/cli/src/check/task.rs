@@ -1,5 +1,6 @@
-//! Checking each piece of work with the library whose business it is.
+//! Checking each piece of work with the crate that knows its kind.
 
+use std::cmp::Reverse;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -7,10 +8,11 @@ use std::path::{Path, PathBuf};
 use rocprof_oracle_catalog::{Catalog, CounterCheck};
 use rocprof_oracle_derived::health::{self, TraceHealth};
 use rocprof_oracle_derived::markers;
+use rocprof_oracle_files::shown;
 use rocprof_oracle_runs::{Options, Run};
 use rocprof_oracle_traces::{Capture, Checker, check_capture};
 
-use super::pool::{self, Progress, Resources};
+use super::progress::Progress;
 use super::work::{self, Work};
 use crate::policy::Policy;
 use crate::report::Report;
@@ -19,10 +21,17 @@ use crate::rules::{REQUIRED, UNFINISHED};
 /// From this size on, a run is checked alone, with every thread and the whole memory budget.
 const LARGE_RUN_BYTES: u64 = 32 << 20;
 
+/// What a check may use.
+#[derive(Clone, Copy)]
+pub(super) struct Resources {
+    pub(super) threads: usize,
+    pub(super) memory: u64,
+}
+
 struct Context<'a> {
     checker: &'a Checker,
     policy: &'a Policy,
-    progress: Progress,
+    progress: &'a (dyn Fn(Progress) + Sync),
 }
 
 pub(super) fn perform(
@@ -30,8 +39,9 @@ pub(super) fn perform(
     checker: &Checker,
     policy: &Policy,
     resources: Resources,
+    progress: &(dyn Fn(Progress) + Sync),
 ) -> Report {
-    let progress = Progress::new(work.iter().map(Work::bytes).sum());
+    progress(Progress::Started { bytes: work.iter().map(Work::bytes).sum() });
     let context = Context { checker, policy, progress };
     let mut report = context.captures(work, resources.threads);
 
@@ -46,11 +56,27 @@ pub(super) fn perform(
         };
         let check =
             |work: &&Work| guarded(work.path(), |report| context.piece(work, share, report));
-        pool::map(&work, at_once, |work| work.bytes(), check)
+        map_largest_first(&work, at_once, |work| work.bytes(), check)
             .into_iter()
             .for_each(|it| report.absorb(it));
     }
     report
+}
+
+/// The result of each of `tasks`, in their order. The largest start first, so that no thread is left
+/// with a long one at the end.
+fn map_largest_first<T: Sync, R: Send>(
+    tasks: &[T],
+    threads: usize,
+    size: impl Fn(&T) -> u64,
+    perform: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
+    let mut queue: Vec<_> = tasks.iter().enumerate().collect();
+    queue.sort_by_cached_key(|&(_, task)| Reverse(size(task)));
+    let mut results =
+        rocprof_oracle_parallel::map(threads, queue, |(at, task)| (at, perform(task)));
+    results.sort_by_key(|&(at, _)| at);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// What `check` adds to an empty report. If it fails, that is reported and the job goes on.
@@ -65,7 +91,7 @@ fn guarded(path: &Path, check: impl FnOnce(&mut Report) -> io::Result<()>) -> Re
             format!("a defect in rocprof-oracle: {text}")
         }
     };
-    report.error = Some(format!("cannot check {}: {cause}", path.display()));
+    report.error = Some(format!("cannot check {}: {cause}", shown(path)));
     report.findings.push(UNFINISHED.finding(cause).in_file(path));
     report
 }
@@ -78,7 +104,7 @@ impl Context<'_> {
             _ => None,
         });
         let traces: Vec<_> = captures.clone().flat_map(|capture| &capture.traces).collect();
-        let checked = pool::map(&traces, threads, |it| work::size(it), |it| self.trace(it));
+        let checked = map_largest_first(&traces, threads, |it| work::size(it), |it| self.trace(it));
 
         let (mut checked, mut report) = (checked.into_iter(), Report::new());
         for capture in captures {
@@ -106,7 +132,7 @@ impl Context<'_> {
             report.findings = checked.findings;
             Ok(())
         });
-        self.progress.add_bytes(work::size(trace));
+        (self.progress)(Progress::Checked { bytes: work::size(trace) });
         (report, health)
     }
 
@@ -134,7 +160,7 @@ impl Context<'_> {
                 return Ok(());
             }
             Work::Fixture(fixture) => {
-                let checked = rocprof_oracle_fuzz::replay(fixture, self.checker);
+                let checked = rocprof_oracle_fixture::replay(fixture, self.checker);
                 report.traces.push(checked.report);
                 report.findings = checked.findings;
             }
@@ -152,7 +178,7 @@ impl Context<'_> {
                 self.run(run, *is_beside_traces, listing, resources, report)?;
             }
         }
-        self.progress.add_bytes(work.bytes());
+        (self.progress)(Progress::Checked { bytes: work.bytes() });
         Ok(())
     }
 
@@ -164,7 +190,7 @@ impl Context<'_> {
         resources: Resources,
         report: &mut Report,
     ) -> io::Result<()> {
-        let progress = |records| self.progress.add_records(records);
+        let progress = |records| (self.progress)(Progress::Read { records });
         let mut options = Options::default();
         (options.threads, options.memory) = (resources.threads, resources.memory);
         options.required = self.policy.required_formats();

@@ -10,10 +10,10 @@ use rocprof_oracle_findings::Severity;
 use rocprof_oracle_runs::Run;
 use rocprof_oracle_traces::Capture;
 
-use super::shard::Key;
 use crate::discovery::Inputs;
+use crate::shard::Key;
 
-pub(crate) enum Work {
+pub(super) enum Work {
     Capture {
         capture: Capture,
         /// Whether viewer output covers it, whose check includes the marker rules.
@@ -31,7 +31,7 @@ pub(crate) enum Work {
 }
 
 /// Fails if there is nothing to check and nothing to say.
-pub(crate) fn find_work(inputs: &Inputs) -> Result<Vec<Work>> {
+pub(super) fn find_work(inputs: &Inputs) -> Result<Vec<Work>> {
     let outputs = rocprof_oracle_derived::find_outputs(&inputs.viewer_files, &inputs.traces);
     let listings = rocprof_oracle_catalog::group_listings(inputs.catalogs.iter().cloned());
     let viewed: HashSet<_> = outputs.iter().flat_map(Output::traces).collect();
@@ -72,7 +72,7 @@ fn nearest_listing(run: &Path, listings: &[Vec<PathBuf>]) -> Vec<PathBuf> {
 }
 
 impl Work {
-    pub(crate) fn key(&self, inputs: &Inputs) -> Key {
+    pub(super) fn key(&self, inputs: &Inputs) -> Key {
         (self.bytes(), inputs.relative(self.path()))
     }
 

@@ -1,8 +1,11 @@
 //! Finding what there is to check under the PATHs of a command.
+//!
+//! Public for the command alone, and no part of the library's interface.
 
 mod archive;
 mod built_in;
 mod renamed;
+mod reproduce;
 mod search;
 mod walk;
 
@@ -10,44 +13,44 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use rocprof_oracle_files::{Scratch, folder_shown_as};
+use rocprof_oracle_files::{Scratch, folder_shown_as, shown_path};
 use rocprof_oracle_findings::Finding;
 
 use search::Search;
 
 /// What was found. Files from archives can be opened for as long as this lives.
 #[derive(Default)]
-pub(crate) struct Inputs {
+pub struct Inputs {
     /// Thread traces outside fixture folders.
-    pub(crate) traces: Vec<PathBuf>,
+    pub traces: Vec<PathBuf>,
     /// Files in one of rocprofv3's five formats.
-    pub(crate) run_files: Vec<PathBuf>,
+    pub run_files: Vec<PathBuf>,
     /// Viewer files and instruction statistics.
-    pub(crate) viewer_files: Vec<PathBuf>,
+    pub viewer_files: Vec<PathBuf>,
     /// Saved counter listings.
-    pub(crate) catalogs: Vec<PathBuf>,
+    pub catalogs: Vec<PathBuf>,
     /// Fixture folders and packet text files.
-    pub(crate) fixtures: Vec<PathBuf>,
+    pub fixtures: Vec<PathBuf>,
     /// Where recordings are, other than beside their traces.
     pub(crate) recordings: Vec<PathBuf>,
     /// What could not be listed or unpacked.
-    pub(crate) findings: Vec<Finding>,
+    pub findings: Vec<Finding>,
     /// The PATHs that gave none of the above.
-    pub(crate) barren: Vec<PathBuf>,
+    pub(crate) empty_roots: Vec<PathBuf>,
     /// The PATHs, as they are shown.
     pub(crate) roots: Vec<PathBuf>,
     unpacked: Vec<Unpacked>,
 }
 
 /// A scratch folder that stands for an archive, or for the built-in corpus.
-pub(crate) struct Unpacked {
-    pub(crate) folder: PathBuf,
-    pub(crate) shown: PathBuf,
+struct Unpacked {
+    folder: PathBuf,
+    shown: PathBuf,
     _scratch: Scratch,
 }
 
 /// Searches `paths`, and fails if one of them does not exist.
-pub(crate) fn discover(paths: &[PathBuf]) -> Result<Inputs> {
+pub fn discover(paths: &[PathBuf]) -> Result<Inputs> {
     discover_within(paths, None)
 }
 
@@ -73,25 +76,17 @@ pub(crate) fn built_in() -> Result<Inputs> {
 }
 
 impl Inputs {
-    /// `path` as users know it: inside its archive, and not in a scratch folder.
-    pub(crate) fn shown(&self, path: &Path) -> PathBuf {
-        let inside = |unpacked: &Unpacked| {
-            let rest = path.strip_prefix(&unpacked.folder).ok()?;
-            Some(unpacked.shown.components().chain(rest.components()).collect())
-        };
-        self.unpacked.iter().find_map(inside).unwrap_or_else(|| path.to_owned())
-    }
-
     /// `path` below the PATH that it was found under; for a PATH that is a file, its name.
-    pub(crate) fn relative(&self, path: &Path) -> PathBuf {
-        let shown = self.shown(path);
+    pub fn relative(&self, path: &Path) -> PathBuf {
+        let shown = shown_path(path);
         let below = self.roots.iter().filter_map(|root| shown.strip_prefix(root).ok());
         let below = below.map(Path::as_os_str).find(|rest| !rest.is_empty());
         below.or(shown.file_name()).unwrap_or_default().into()
     }
 
-    pub(crate) fn unpacked(&self) -> &[Unpacked] {
-        &self.unpacked
+    /// The folder that holds the files of `root`, which differs from it for an archive.
+    pub(crate) fn folder_of<'a>(&'a self, root: &'a Path) -> &'a Path {
+        self.unpacked.iter().find(|it| it.shown == root).map_or(root, |it| &it.folder)
     }
 
     fn add_scratch(&mut self, shown: PathBuf) -> Result<PathBuf> {

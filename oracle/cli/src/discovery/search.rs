@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use rocprof_oracle_files::shown_path;
 use rocprof_oracle_findings::Finding;
 
 use super::archive::{self, Allowance, Fault, Unpacker};
@@ -17,8 +18,8 @@ const MAX_ARCHIVE_DEPTH: usize = 3;
 pub(super) struct Search {
     pub(super) inputs: Inputs,
     unpack_limit: Option<u64>,
-    /// Whether each file met so far was of use, by its true path: PATHs may overlap.
-    met: HashMap<PathBuf, bool>,
+    /// Whether each file seen so far was recognised, by its true path: PATHs may overlap.
+    seen: HashMap<PathBuf, bool>,
     /// What is left to the outermost archive that is being searched, and the depth in it.
     nesting: Option<(Allowance, usize)>,
 }
@@ -29,11 +30,11 @@ impl Search {
     }
 
     pub(super) fn add_root(&mut self, path: &Path) -> Result<()> {
-        self.inputs.roots.push(self.inputs.shown(path));
-        let is_of_use =
+        self.inputs.roots.push(shown_path(path));
+        let is_recognised =
             if path.is_dir() { self.add_folder(path)? } else { self.add_once(path, true)? };
-        if !is_of_use {
-            self.inputs.barren.push(path.to_owned());
+        if !is_recognised {
+            self.inputs.empty_roots.push(path.to_owned());
         }
         Ok(())
     }
@@ -41,34 +42,34 @@ impl Search {
     fn add_folder(&mut self, folder: &Path) -> Result<bool> {
         let files = walk::files_under(folder, &mut self.inputs.findings);
         let mut fixtures: HashSet<&Path> = files.iter().filter_map(|file| file.parent()).collect();
-        fixtures.retain(|folder| rocprof_oracle_fuzz::is_fixture(folder));
-        let mut is_of_use = !fixtures.is_empty();
+        fixtures.retain(|folder| rocprof_oracle_fixture::is_fixture(folder));
+        let mut is_recognised = !fixtures.is_empty();
         for file in &files {
             if !file.ancestors().any(|folder| fixtures.contains(folder)) {
-                is_of_use |= self.add_once(file, false)?;
+                is_recognised |= self.add_once(file, false)?;
             }
         }
         self.inputs.fixtures.extend(fixtures.into_iter().map(Path::to_owned));
-        Ok(is_of_use)
+        Ok(is_recognised)
     }
 
-    /// Adds a file, which `is_named` if it is a PATH itself, and says whether it is of use.
+    /// Adds a file, which `is_named` if it is a PATH itself, and says whether it was recognised.
     fn add_once(&mut self, file: &Path, is_named: bool) -> Result<bool> {
         let absolute = std::path::absolute(file)?;
         let folder = absolute.parent().and_then(|folder| folder.canonicalize().ok());
         let identity = folder.zip(file.file_name()).map_or(absolute, |(at, name)| at.join(name));
-        if let Some(&is_of_use) = self.met.get(&identity) {
-            return Ok(is_of_use);
+        if let Some(&is_recognised) = self.seen.get(&identity) {
+            return Ok(is_recognised);
         }
-        let is_of_use = self.add_file(file, is_named)?;
-        self.met.insert(identity, is_of_use);
-        Ok(is_of_use)
+        let is_recognised = self.add_file(file, is_named)?;
+        self.seen.insert(identity, is_recognised);
+        Ok(is_recognised)
     }
 
     fn add_file(&mut self, file: &Path, is_named: bool) -> Result<bool> {
         let list = if rocprof_oracle_traces::is_trace(file) {
             &mut self.inputs.traces
-        } else if rocprof_oracle_fuzz::is_fixture(file) {
+        } else if rocprof_oracle_fixture::is_fixture(file) {
             &mut self.inputs.fixtures
         } else if rocprof_oracle_derived::is_output(file) {
             &mut self.inputs.viewer_files
@@ -103,9 +104,9 @@ impl Search {
         };
         let is_faulty = self.inputs.findings.len() > findings_before;
         self.nesting = Some((allowance, depth + 1));
-        let is_of_use = folder.map_or(Ok(false), |folder| self.add_folder(&folder))?;
+        let is_recognised = folder.map_or(Ok(false), |folder| self.add_folder(&folder))?;
         self.nesting = self.nesting.take().filter(|_| depth > 0).map(|(left, _)| (left, depth));
-        Ok(is_of_use || is_faulty)
+        Ok(is_recognised || is_faulty)
     }
 
     /// The folder that now holds the archive's members, unless it was refused.
@@ -115,7 +116,7 @@ impl Search {
         kind: archive::Kind,
         allowance: &mut Allowance,
     ) -> Result<Option<PathBuf>> {
-        let folder = self.inputs.add_scratch(self.inputs.shown(archive))?;
+        let folder = self.inputs.add_scratch(shown_path(archive))?;
         let mut unpacker = Unpacker::new(&folder, allowance);
         let ending = unpacker.unpack(archive, kind);
         let mut report = |finding: Finding| self.inputs.findings.push(finding.in_file(archive));
@@ -138,7 +139,7 @@ impl Search {
                 return Ok(None);
             }
             Err(Fault::Scratch(error)) => {
-                let (archive, scratch) = (self.inputs.shown(archive), std::env::temp_dir());
+                let (archive, scratch) = (shown_path(archive), std::env::temp_dir());
                 anyhow::bail!(
                     "cannot unpack {} in {}: {error}",
                     archive.display(),
@@ -156,11 +157,6 @@ impl Search {
             list.sort();
             list.dedup();
         }
-        let mut findings = std::mem::take(&mut inputs.findings);
-        for finding in &mut findings {
-            finding.path =
-                finding.path.take().map(|path| inputs.shown(path.as_ref()).display().to_string());
-        }
-        Inputs { findings, ..inputs }
+        inputs
     }
 }

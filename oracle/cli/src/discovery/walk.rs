@@ -31,12 +31,12 @@ pub(super) fn files_under(root: &Path, findings: &mut Vec<Finding>) -> Vec<PathB
 pub(super) fn listing(finding: Finding, paths: &[PathBuf]) -> Finding {
     finding
         .with_count(paths.len() as u64)
-        .with_examples(paths.iter().map(|path| path.display().to_string()))
+        .with_examples(paths.iter().map(rocprof_oracle_files::shown))
 }
 
 #[derive(Default)]
 struct Walk {
-    /// Links wait at the back, so that a folder is met under its own name first.
+    /// Links wait at the back, so that a folder is reached under its own name first.
     folders: VecDeque<PathBuf>,
     visited: HashSet<(u64, u64)>,
     files: Vec<PathBuf>,

@@ -4,30 +4,139 @@ mod snap;
 mod store;
 mod subjects;
 
-pub(crate) use store::Store;
-pub(crate) use subjects::{Decoding, Subjects, unsound_runs};
+use std::path::PathBuf;
 
-rocprof_oracle_findings::rules! {
-    MISMATCH = Error "golden/mismatch" {
-        meaning: "A result differs from its golden.",
-        cause: "The profiler, the decoder or the workload changed. If that is intended, run \
-                `golden update` and review the difference.",
+use anyhow::{Result, ensure};
+use rocprof_oracle_findings::{Finding, Severity, counted};
+use serde::Serialize;
+use store::Store;
+use subjects::{Decoding, Subjects};
+
+use crate::decoding::{DecoderOptions, RUST};
+use crate::discovery::discover;
+use crate::policy::PolicyFile;
+use crate::report::Report;
+use crate::unsound::unsound_runs;
+use crate::{Error, judge};
+
+/// The jobs of `rocprof-oracle golden`: snapshots of the captures, runs and catalogs under a path.
+#[derive(Clone, Debug)]
+pub struct Goldens {
+    path: PathBuf,
+    folder: PathBuf,
+    decoder: PathBuf,
+    decoding: DecoderOptions,
+    policy: PolicyFile,
+}
+
+/// The result of checking or updating [`Goldens`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct GoldenReport {
+    /// The verdict and the findings.
+    #[serde(flatten)]
+    pub report: Report,
+    /// How many snapshots the path gave.
+    pub snapshots: usize,
+    /// What an update did, such as `added FILE`.
+    pub changes: Vec<String>,
+}
+
+impl AsRef<Report> for GoldenReport {
+    fn as_ref(&self) -> &Report {
+        &self.report
     }
-    MISSING = Error "golden/missing" {
-        meaning: "A capture, run or catalog has no golden.",
-        cause: "It is new or was renamed. `golden update` writes one.",
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Action {
+    Check,
+    Update,
+}
+
+impl Goldens {
+    /// The goldens of `path`, which are kept in `folder` with no others.
+    pub fn new(path: impl Into<PathBuf>, folder: impl Into<PathBuf>) -> Self {
+        Self {
+            path: path.into(),
+            folder: folder.into(),
+            decoder: RUST.into(),
+            decoding: DecoderOptions::default(),
+            policy: PolicyFile::Default,
+        }
     }
-    ORPHAN = Error "golden/orphan" {
-        meaning: "A golden has no capture, run or catalog.",
-        cause: "That output is no longer produced, or PATH is not the one that the goldens were \
-                made from. `golden update` removes the goldens that it wrote.",
+
+    /// Decodes thread traces with this library in place of the Rust decoder.
+    pub fn decoder(self, library: impl Into<PathBuf>) -> Self {
+        Self { decoder: library.into(), ..self }
     }
-    UNREADABLE = Error "golden/unreadable" {
-        meaning: "A golden is damaged, or was written by a newer rocprof-oracle.",
-        cause: "A bad merge or edit, or an old command. Restore the file or upgrade.",
+
+    /// Says how traces are decoded.
+    pub fn decoder_options(self, decoding: DecoderOptions) -> Self {
+        Self { decoding, ..self }
     }
-    UNUSABLE_INPUT = Error "golden/unusable-input" {
-        meaning: "An input cannot be read or holds nothing, so a golden of it would prove nothing.",
-        cause: "The profiler failed. `check` says more.",
+
+    /// Chooses the policy whose waivers and severities apply to [`check`](Self::check).
+    pub fn policy(self, policy: PolicyFile) -> Self {
+        Self { policy, ..self }
     }
+
+    /// Compares the results with the goldens. A missing or orphaned golden fails too.
+    pub fn check(&self) -> Result<GoldenReport, Error> {
+        self.perform(Action::Check).map_err(Error)
+    }
+
+    /// Adds, replaces and removes goldens. If an input is unusable, nothing is written.
+    pub fn update(&self) -> Result<GoldenReport, Error> {
+        self.perform(Action::Update).map_err(Error)
+    }
+
+    fn perform(&self, action: Action) -> Result<GoldenReport> {
+        let inputs = discover(std::slice::from_ref(&self.path))?;
+        let library = (self.decoder != *RUST).then(|| self.decoding.load(&self.decoder));
+        let decoding = Decoding {
+            library: library.transpose()?,
+            profile: self.decoding.profile,
+            isa: self.decoding.isa_finder()?,
+        };
+        let Subjects { list, mut findings } = Subjects::of(&inputs, &self.path, &decoding)?;
+        let path = self.path.display();
+        ensure!(!list.is_empty() || has_error(&findings), "no trace, run or catalog under {path}");
+
+        let store = Store::open(&self.folder, &list)?;
+        findings.extend(match action {
+            Action::Check => store.check(),
+            Action::Update => {
+                let job = rocprof_oracle_runs::group(&inputs.run_files);
+                unsound_runs(&job, !inputs.traces.is_empty())?
+            }
+        });
+        let Decoding { library, profile, isa } = &decoding;
+        inputs.reproduce_from_archives(&mut findings, library.as_slice(), *profile, isa);
+        // No waiver makes an unusable input fit to be stored.
+        let policy = if action == Action::Check { &self.policy } else { &PolicyFile::None };
+        let mut report = judge::conclude_comparison(findings, policy, judge::GOLDEN_RULES)?;
+
+        let (count, folder) = (list.len() as u64, self.folder.display());
+        let mut changes = Vec::new();
+        report.summary = Some(match action {
+            Action::Check => {
+                let found = counted(report.findings.len() as u64, "finding");
+                format!("{} compared with {folder}, {found}", counted(count, "snapshot"))
+            }
+            Action::Update if !report.passed() => format!("nothing was written to {folder}"),
+            Action::Update => {
+                let done = store.update()?;
+                changes
+                    .extend(done.iter().map(|(what, file)| format!("{what} {}", file.display())));
+                let changed = counted(changes.len() as u64, "file");
+                format!("{} in {folder}, {changed} changed", counted(count, "golden"))
+            }
+        });
+        Ok(GoldenReport { report, snapshots: list.len(), changes })
+    }
+}
+
+fn has_error(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.severity == Severity::Error)
 }

@@ -29,7 +29,7 @@ pub(super) enum Unusable {
 
 /// The snapshot in `file`. As in insta, the header and the line endings do not count.
 pub(super) fn body(file: &str) -> Result<String, Unusable> {
-    let mut lines = file.trim_start_matches('\u{feff}').lines();
+    let mut lines = file.lines();
     let has_header = lines.next() == Some("---") && lines.any(|line| line == "---");
     let version = lines.next().and_then(|line| line.strip_prefix(SIGNATURE)?.parse().ok());
     match version.filter(|_| has_header) {

@@ -5,26 +5,26 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
-use rocprof_oracle_files::{Scratch, read_limited, sha256, write_atomically};
+use rocprof_oracle_files::{Scratch, read_text, sha256, write_atomically};
 use rocprof_oracle_findings::Finding;
 
 use super::snap::{self, Unusable};
 use super::subjects::Subject;
-use super::{MISMATCH, MISSING, ORPHAN, UNREADABLE};
+use crate::rules::{GOLDEN_MISMATCH, GOLDEN_MISSING, GOLDEN_ORPHAN, GOLDEN_UNREADABLE};
 
 const MAX_GOLDEN_BYTES: u64 = 256 << 20;
 /// File systems allow 255 bytes.
 const MAX_STEM_BYTES: usize = 200;
 
 /// What is in the folder, and what should be.
-pub(crate) struct Store<'a> {
+pub(super) struct Store<'a> {
     folder: &'a Path,
     present: BTreeSet<PathBuf>,
     wanted: BTreeMap<PathBuf, &'a Subject>,
 }
 
 impl<'a> Store<'a> {
-    pub(crate) fn open(folder: &'a Path, subjects: &'a [Subject]) -> Result<Self> {
+    pub(super) fn open(folder: &'a Path, subjects: &'a [Subject]) -> Result<Self> {
         let entries = match fs::read_dir(folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
             listing => listing.and_then(Iterator::collect),
@@ -42,25 +42,26 @@ impl<'a> Store<'a> {
         Ok(Self { folder, present: present.collect(), wanted })
     }
 
-    pub(crate) fn check(&self) -> Vec<Finding> {
+    pub(super) fn check(&self) -> Vec<Finding> {
         let compared = self.wanted.iter().filter_map(|(path, subject)| {
             let name = &subject.name;
             let finding = match self.present.contains(path).then(|| read(path)) {
-                None => MISSING.finding(format!("{name} has no golden")),
-                Some(Err(error)) => UNREADABLE.finding(error.to_string()),
+                None => GOLDEN_MISSING.finding(format!("{name} has no golden")),
+                Some(Err(error)) => GOLDEN_UNREADABLE.finding(error.to_string()),
                 Some(Ok(golden)) if golden == subject.body => return None,
-                Some(Ok(golden)) => MISMATCH
+                Some(Ok(golden)) => GOLDEN_MISMATCH
                     .finding(format!("{name} differs from its golden"))
                     .with_detail(snap::diff(&golden, &subject.body)),
             };
             Some(finding.in_file(path))
         });
-        let orphans = self.orphans().map(|path| ORPHAN.finding("nothing gives it").in_file(path));
+        let message = "no input matches this golden; `golden update` removes it";
+        let orphans = self.orphans().map(|path| GOLDEN_ORPHAN.finding(message).in_file(path));
         compared.chain(orphans).collect()
     }
 
     /// Writes every new text before it replaces any old one. Returns what it did to each file.
-    pub(crate) fn update(&self) -> Result<Vec<(&'static str, &Path)>> {
+    pub(super) fn update(&self) -> Result<Vec<(&'static str, &Path)>> {
         let mut changed = Vec::new();
         for (path, &subject) in &self.wanted {
             match self.present.contains(path).then(|| read(path)) {
@@ -99,7 +100,7 @@ impl<'a> Store<'a> {
 
 fn read(path: &Path) -> Result<String> {
     anyhow::ensure!(path.is_file(), "it is not a file");
-    Ok(snap::body(&String::from_utf8_lossy(&read_limited(path, MAX_GOLDEN_BYTES)?))?)
+    Ok(snap::body(&read_text(path, MAX_GOLDEN_BYTES)?)?)
 }
 
 /// A name that is safe in any file system, and the same on every machine.

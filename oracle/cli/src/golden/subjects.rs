@@ -5,39 +5,39 @@ use std::path::Path;
 use anyhow::Result;
 use rocprof_oracle_catalog::{Catalog, group_listings};
 use rocprof_oracle_findings::Finding;
-use rocprof_oracle_runs::{Job, Options, rules as run_rules};
+use rocprof_oracle_runs::Options;
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{Capture, Ending, Engine, IsaFinder, Snapshot, group_captures};
 
-use super::UNUSABLE_INPUT;
+use crate::decoding::with_trace;
 use crate::discovery::Inputs;
-use crate::trace_file::with_trace;
+use crate::rules::UNUSABLE_INPUT;
 
 /// One capture, fixture, run or catalog.
-pub(crate) struct Subject {
+pub(super) struct Subject {
     /// The same for a fresh capture in another folder.
     pub(super) name: String,
     pub(super) body: String,
 }
 
 /// How traces are decoded.
-pub(crate) struct Decoding {
+pub(super) struct Decoding {
     /// `None` for the Rust decoder.
-    pub(crate) library: Option<Engine>,
-    pub(crate) profile: Option<Profile>,
-    pub(crate) isa: IsaFinder,
+    pub(super) library: Option<Engine>,
+    pub(super) profile: Option<Profile>,
+    pub(super) isa: IsaFinder,
 }
 
 #[derive(Default)]
-pub(crate) struct Subjects {
-    pub(crate) list: Vec<Subject>,
-    /// Why some of them are no fit to compare or to keep.
-    pub(crate) findings: Vec<Finding>,
+pub(super) struct Subjects {
+    pub(super) list: Vec<Subject>,
+    /// Why some of them are not fit to compare or to keep.
+    pub(super) findings: Vec<Finding>,
 }
 
 impl Subjects {
     /// Takes the snapshots of `inputs`, which were found under `root`.
-    pub(crate) fn of(inputs: &Inputs, root: &Path, decoding: &Decoding) -> Result<Self> {
+    pub(super) fn of(inputs: &Inputs, root: &Path, decoding: &Decoding) -> Result<Self> {
         let mut subjects = Self { findings: inputs.findings.clone(), ..Self::default() };
         let name = |path: &Path| inputs.relative(path).display().to_string();
         for capture in group_captures(inputs.traces.iter().cloned()) {
@@ -54,10 +54,7 @@ impl Subjects {
             subjects.add(name(&files[0]), &catalog.map(|it| it.snapshot()).unwrap_or_default());
         }
         let job = rocprof_oracle_runs::group(&inputs.run_files);
-        let archive = inputs.unpacked().first().filter(|it| it.shown == root);
-        for (name, run) in
-            job.stable_names(archive.map_or(root, |it| &it.folder)).into_iter().zip(&job.runs)
-        {
+        for (name, run) in job.stable_names(inputs.folder_of(root)).into_iter().zip(&job.runs) {
             subjects.add(name, &rocprof_oracle_runs::snapshot(run, &Options::default())?);
         }
         Ok(subjects)
@@ -107,19 +104,4 @@ impl Subjects {
 fn section(path: &Path, snapshot: &Snapshot) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     format!("trace {}\n{snapshot}", name.escape_debug())
-}
-
-/// What makes a run of `job` a poor witness: it is empty, or a file cannot be read.
-pub(crate) fn unsound_runs(job: &Job, is_beside_traces: bool) -> Result<Vec<Finding>> {
-    use run_rules::{CORRUPT, EMPTY_FILE, EMPTY_RUN, FOREIGN, TRUNCATED, UNREADABLE};
-    let fatal =
-        [EMPTY_RUN, UNREADABLE, EMPTY_FILE, TRUNCATED, CORRUPT, FOREIGN].map(|rule| rule.id);
-    let mut options = Options::default();
-    options.may_be_empty = is_beside_traces;
-    let mut findings = Vec::new();
-    for run in &job.runs {
-        findings.extend(rocprof_oracle_runs::check(run, &options)?.findings);
-    }
-    findings.retain(|finding| fatal.contains(&finding.rule.as_str()));
-    Ok(findings)
 }

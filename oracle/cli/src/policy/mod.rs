@@ -1,6 +1,7 @@
 //! What a team asks of its runs, and what it lets pass: `rocprof-oracle.toml` and the flags that
 //! add to it.
 
+mod requirement;
 mod source;
 mod waiver;
 
@@ -12,35 +13,20 @@ use rocprof_oracle_formats::Format;
 use rocprof_oracle_runs::Expectations;
 use serde::{Deserialize, Serialize};
 
-use crate::report::{Report, Waived};
-pub(crate) use source::{PolicyArgs, PolicySource};
+pub use requirement::Requirement;
+pub use source::PolicyFile;
+pub(crate) use source::{PolicyOptions, PolicySource};
 use waiver::Waiver;
 
-/// The values of `--require`.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
-)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Requirement {
-    Json,
-    Perfetto,
-    Otf2,
-    Rocpd,
-    Csv,
-    Native,
-}
-
-impl Requirement {
-    fn format(self) -> Option<Format> {
-        match self {
-            Self::Json => Some(Format::Json),
-            Self::Perfetto => Some(Format::Perfetto),
-            Self::Otf2 => Some(Format::Otf2),
-            Self::Rocpd => Some(Format::Rocpd),
-            Self::Csv => Some(Format::Csv),
-            Self::Native => None,
-        }
-    }
+/// A finding that does not count, and why.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Waived {
+    /// The finding.
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// The reason that its waiver gives.
+    pub reason: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -78,7 +64,7 @@ impl Policy {
 
     fn check_rule_ids(&self) -> Result<()> {
         let mut ids = self.severity.keys().chain(self.waivers.iter().map(|waiver| &waiver.rule));
-        ids.try_for_each(|id| crate::rules::find(id).map(drop))
+        Ok(ids.try_for_each(|id| crate::rules::find(id).map(drop))?)
     }
 
     pub(crate) fn required_formats(&self) -> Vec<Format> {
@@ -93,11 +79,20 @@ impl Policy {
         &self.expect
     }
 
-    /// Sets waived findings aside, gives the rest their severities, and settles the verdict.
-    pub(crate) fn judge(&self, report: &mut Report) {
+    pub(crate) fn is_strict(&self) -> bool {
+        self.strict
+    }
+
+    /// Gives `findings` their severities, and takes out those that are waived. A waiver that covers
+    /// nothing becomes a finding, if this job `could_raise` its rule.
+    pub(crate) fn apply(
+        &self,
+        findings: &mut Vec<Finding>,
+        could_raise: impl Fn(&str) -> bool,
+    ) -> Vec<Waived> {
         let today = waiver::today();
-        let mut is_used = vec![false; self.waivers.len()];
-        for mut finding in std::mem::take(&mut report.findings) {
+        let (mut is_used, mut waived) = (vec![false; self.waivers.len()], Vec::new());
+        for mut finding in std::mem::take(findings) {
             self.set_severity(&mut finding);
             let mut reason = None;
             for (waiver, is_used) in self.waivers.iter().zip(&mut is_used) {
@@ -107,19 +102,18 @@ impl Policy {
                 }
             }
             match reason {
-                Some(reason) => report.waived.push(Waived { finding, reason }),
-                None => report.findings.push(finding),
+                Some(reason) => waived.push(Waived { finding, reason }),
+                None => findings.push(finding),
             }
         }
-        // One shard cannot tell whether another used a waiver.
-        if report.is_whole() {
-            let unused = self.waivers.iter().zip(is_used).filter(|&(_, is_used)| !is_used);
-            for mut finding in unused.map(|(waiver, _)| waiver.unused(today)) {
+        for (waiver, is_used) in self.waivers.iter().zip(is_used) {
+            if !is_used && could_raise(&waiver.rule) {
+                let mut finding = waiver.unused(today);
                 self.set_severity(&mut finding);
-                report.findings.push(finding);
+                findings.push(finding);
             }
         }
-        report.settle(self.strict);
+        waived
     }
 
     fn set_severity(&self, finding: &mut Finding) {

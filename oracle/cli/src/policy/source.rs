@@ -1,4 +1,4 @@
-//! The flags and files that a policy comes from.
+//! The options and files that a policy comes from.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -7,44 +7,54 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Requirement;
+use super::requirement::Requirement;
 use crate::suggest::did_you_mean;
 
 const DEFAULT_FILE: &str = "rocprof-oracle.toml";
 const VERSION: i64 = 1;
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Policy")]
-pub(crate) struct PolicyArgs {
-    /// Fail unless every run has these formats, and (native) every trace meets AMD's library
-    #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true)]
-    require: Vec<Requirement>,
-    /// Fail on warnings too
-    #[arg(long)]
-    strict: bool,
-    /// The formats, ranks, categories and counts that the workload must give
-    #[arg(long, value_name = "FILE", visible_alias = "expectations")]
-    expect: Option<PathBuf>,
-    /// Requirements, severities and waivers [default with a PATH: ./rocprof-oracle.toml]
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
-    /// Do not read ./rocprof-oracle.toml
-    #[arg(long, conflicts_with = "policy")]
-    no_policy: bool,
+/// Which policy file applies.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PolicyFile {
+    /// `rocprof-oracle.toml` in the working folder, if it is there.
+    #[default]
+    Default,
+    /// This file.
+    Path(PathBuf),
+    /// No file.
+    None,
 }
 
-impl PolicyArgs {
-    /// Reads the files. A team's own policy is about its own data, so the built-in corpus has
-    /// none unless it is asked for.
-    pub(crate) fn read(&self, is_built_in: bool) -> Result<PolicySource> {
-        let default = Some(Path::new(DEFAULT_FILE))
-            .filter(|file| !is_built_in && !self.no_policy && file.symlink_metadata().is_ok());
+impl PolicyFile {
+    fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Default => {
+                Some(Path::new(DEFAULT_FILE)).filter(|it| it.symlink_metadata().is_ok())
+            }
+            Self::Path(file) => Some(file),
+            Self::None => None,
+        }
+    }
+}
+
+/// A policy as a caller asks for it, before its files are read.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct PolicyOptions {
+    pub(crate) strict: bool,
+    pub(crate) require: BTreeSet<Requirement>,
+    pub(crate) file: PolicyFile,
+    pub(crate) expectations: Option<PathBuf>,
+}
+
+impl PolicyOptions {
+    pub(crate) fn read(&self) -> Result<PolicySource> {
         Ok(PolicySource {
             strict: self.strict,
-            require: self.require.iter().copied().collect(),
-            policy: self.policy.as_deref().or(default).map(TomlFile::read).transpose()?,
-            expectations: self.expect.as_deref().map(TomlFile::read).transpose()?,
+            require: self.require.clone(),
+            policy: self.file.path().map(TomlFile::read).transpose()?,
+            expectations: self.expectations.as_deref().map(TomlFile::read).transpose()?,
         })
     }
 }
@@ -80,10 +90,9 @@ impl PartialEq for TomlFile {
 impl TomlFile {
     fn read(file: &Path) -> Result<Self> {
         let path = file.display().to_string();
-        let bytes = rocprof_oracle_files::read_limited(file, MAX_FILE_BYTES)
+        let text = rocprof_oracle_files::read_text(file, MAX_FILE_BYTES)
             .with_context(|| format!("cannot read {path}"))?;
-        let text = String::from_utf8(bytes).with_context(|| format!("{path} is not UTF-8"))?;
-        Ok(Self { path, text: text.trim_start_matches('\u{feff}').to_owned() })
+        Ok(Self { path, text })
     }
 
     pub(super) fn parse<T: DeserializeOwned>(&self) -> Result<T> {

@@ -12,6 +12,7 @@ mod convert_references;
 mod derived;
 mod faults;
 mod fuzz;
+mod library;
 mod packets;
 mod pipelines;
 mod policy;

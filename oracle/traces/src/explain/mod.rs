@@ -15,8 +15,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
-use rocprof_oracle_findings::Finding;
-use serde::Serialize;
+use rocprof_oracle_findings::{Finding, counted};
+use serde::{Deserialize, Serialize};
 
 use crate::{Engine, Trace};
 use cause::{Cause, Evidence, Totals};
@@ -38,7 +38,7 @@ struct Gathered {
 }
 
 /// All differences that have one explanation.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Change {
     /// What changed, for programs: `instruction.category`, `time`, `occupancy.cu`, `info` and so on.
@@ -54,7 +54,7 @@ pub struct Change {
 }
 
 /// One place where a [`Change`] shows.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Example {
     /// The trace.
@@ -65,6 +65,20 @@ pub struct Example {
     pub packet_offset: Option<u64>,
     /// The instruction's text, if it has a PC.
     pub instruction: Option<String>,
+}
+
+impl Change {
+    /// Its example in two lines: where it is, and what differs there.
+    pub fn first_place(&self) -> String {
+        let Example { trace, description, packet_offset, instruction } = &self.example;
+        let offset = packet_offset.map(|at| format!(", packet offset {at}")).unwrap_or_default();
+        let text = instruction.as_ref().map(|text| format!(" (`{text}`)")).unwrap_or_default();
+        let others = match self.traces.saturating_sub(1) {
+            0 => String::new(),
+            others => format!(" (and {})", counted(others, "more trace")),
+        };
+        format!("first in {trace}{offset}{others}\n{description}{text}")
+    }
 }
 
 impl Explainer {

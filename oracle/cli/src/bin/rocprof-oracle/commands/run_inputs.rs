@@ -1,0 +1,40 @@
+//! The inputs of `info`, `query` and `convert`.
+
+use std::path::PathBuf;
+
+use rocprof_oracle::discovery::{Inputs, discover};
+use rocprof_oracle_findings::Severity;
+use rocprof_oracle_formats::rocpd_api::Error;
+
+use super::Outcome;
+use crate::output;
+
+/// Finds what `paths` hold, and does `job` on it. A damaged input is a finding, as it is in `check`,
+/// and nothing is done without it.
+pub(super) fn with_run_files(
+    paths: &[PathBuf],
+    job: impl FnOnce(&Inputs) -> anyhow::Result<()>,
+) -> anyhow::Result<Outcome> {
+    let found = discover(paths)?;
+    if let Some(finding) = found.findings.iter().find(|it| it.severity == Severity::Error) {
+        output::tell(format_args!(
+            "error: {}: {}",
+            finding.path.as_deref().unwrap_or_default(),
+            finding.message
+        ));
+        return Ok(Outcome::Findings);
+    }
+    match job(&found).map_err(anyhow::Error::downcast::<Error>) {
+        Ok(()) => Ok(Outcome::Passed),
+        Err(Ok(Error::Damaged(damage))) => {
+            output::tell(format_args!("error: {damage}"));
+            Ok(Outcome::Findings)
+        }
+        Err(Ok(Error::NoRecords)) => {
+            let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+            anyhow::bail!("no record of a rocprofv3 run in {}", names.join(", "))
+        }
+        Err(Ok(error)) => Err(error.into()),
+        Err(Err(error)) => Err(error),
+    }
+}

@@ -1,0 +1,45 @@
+//! The `rocprof-oracle` command: it parses flags, calls the libraries, and prints.
+
+mod commands;
+mod output;
+mod progress;
+mod rows;
+mod signals;
+mod size;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use commands::{Command, Outcome};
+
+/// A test oracle for AMD's ROCm profilers.
+#[derive(Parser)]
+#[command(
+    name = "rocprof-oracle",
+    version,
+    after_help = "Exit status: 0 passed, 1 findings, 2 could not do the job."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse().command) {
+        Ok(Outcome::Passed) => ExitCode::SUCCESS,
+        Ok(Outcome::Findings) => ExitCode::from(1),
+        Err(error) => {
+            output::tell(format_args!("error: {error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(command: Command) -> anyhow::Result<Outcome> {
+    // A worker must die of a signal just as the library that it has loaded would.
+    if !matches!(command, Command::DecoderWorker(_) | Command::AvailWorker(_)) {
+        signals::clean_up_on_interrupt()?;
+    }
+    command.run()
+}
