@@ -19,6 +19,7 @@ mod policy;
 mod query;
 mod reduce;
 mod reduce_run;
+mod released;
 mod reports;
 mod rules;
 mod shards;
