@@ -19,7 +19,7 @@ pub mod rules;
 mod shrink;
 mod splice;
 #[cfg(test)]
-mod truth_tests;
+mod tests;
 
 pub use campaign::{ArchitectureReport, Campaign, FailureReport, Reach, Report};
 pub use error::Error;
