@@ -4,7 +4,6 @@ mod csv;
 mod json;
 mod text;
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Read;
@@ -31,7 +30,7 @@ impl Layout {
         } else if let Some(table) = csv::recognise(text) {
             Some(Self::Csv(table))
         } else {
-            text::recognises(text).then_some(Self::Text)
+            text::recognises(&without_colours(text)).then_some(Self::Text)
         }
     }
 
@@ -120,7 +119,7 @@ impl Catalog {
     fn add(&mut self, bytes: &[u8]) -> Result<(), String> {
         let text = decode(bytes);
         match Layout::of(&text[..text.floor_char_boundary(RECOGNISED_WITHIN_BYTES)]) {
-            Some(Layout::Text) => text::read(&text, self),
+            Some(Layout::Text) => text::read(&without_colours(&text), self),
             Some(Layout::Csv(_)) => csv::read(&text, self),
             Some(Layout::Json) => json::read(&text, self),
             None => Err("not a listing of counters".to_owned()),
@@ -143,19 +142,19 @@ fn with_siblings(path: &Path) -> Vec<PathBuf> {
     if files.len() > 1 && path.exists() { files } else { vec![path.to_owned()] }
 }
 
-/// Text as editors and terminals save it: UTF-8 or UTF-16, with any line ends and colours.
+/// Text as editors save it: UTF-8 or UTF-16, with any line ends.
 fn decode(bytes: &[u8]) -> String {
-    let text = rocprof_oracle_files::text(bytes).replace("\r\n", "\n").replace('\r', "\n");
-    text.split_inclusive('\n').map(without_colours).collect()
+    rocprof_oracle_files::text(bytes).replace("\r\n", "\n").replace('\r', "\n")
 }
 
-fn without_colours(line: &str) -> Cow<'_, str> {
+/// What a terminal showed. Line by line, so that an unfinished sequence costs only one.
+fn without_colours(text: &str) -> String {
     // Stripping also drops NULs, by which a binary file is told from a listing.
-    if line.contains('\x1b') && !line.contains('\0') {
-        anstream::adapter::strip_str(line).to_string().into()
-    } else {
-        line.into()
-    }
+    let plain = |line: &str| match line.contains('\x1b') && !line.contains('\0') {
+        true => anstream::adapter::strip_str(line).to_string(),
+        false => line.to_owned(),
+    };
+    text.split_inclusive('\n').map(plain).collect()
 }
 
 fn number(what: &str, text: &str) -> Result<u64, String> {
