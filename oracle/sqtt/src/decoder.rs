@@ -4,10 +4,11 @@ use std::io::Read;
 
 use rocprof_oracle_records::{Batch, Info, Isa, Sink, Status};
 
-use crate::profile::Switch;
+use crate::packet::window::Window;
+use crate::profile::{Switch, Switches};
 use crate::stitch::Stitcher;
 use crate::waves::{self, Batching, Receiver, UnstitchedWave};
-use crate::{Cause, DecodeError, Profile};
+use crate::{Behaviours, Cause, DecodeError, Profile};
 
 /// Decodes traces as a release of AMD's library does.
 ///
@@ -35,35 +36,40 @@ use crate::{Cause, DecodeError, Profile};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Decoder<'a> {
-    profile: Profile,
+    behaviours: Behaviours,
     batching: Batching,
     stitcher: Stitcher<'a>,
-    said: Said,
+    delivered: Delivered,
     cut_packet: Option<u64>,
 }
 
-/// Which of the records that come only once have come.
+/// Which of the records that come only once were delivered.
 #[derive(Default)]
-struct Said {
+struct Delivered {
     gfxip: bool,
     frequency: bool,
     wave_incomplete: bool,
     stitch_incomplete: bool,
 }
 
-fn first_time(said: &mut bool) -> bool {
-    !std::mem::replace(said, true)
+fn first_time(delivered: &mut bool) -> bool {
+    !std::mem::replace(delivered, true)
 }
 
 impl<'a> Decoder<'a> {
     /// A decoder that stitches to `isa`.
     pub fn new(profile: Profile, isa: &'a dyn Isa) -> Self {
-        let stitcher = Stitcher::new(profile, isa);
+        Self::with_behaviours(profile.into(), isa)
+    }
+
+    /// A decoder that gives the results of any build, not only of a release.
+    pub fn with_behaviours(behaviours: Behaviours, isa: &'a dyn Isa) -> Self {
+        let stitcher = Stitcher::new(behaviours.release(), isa);
         Self {
-            profile,
+            behaviours,
             batching: Batching::Bounded,
             stitcher,
-            said: Said::default(),
+            delivered: Delivered::default(),
             cut_packet: None,
         }
     }
@@ -86,8 +92,7 @@ impl<'a> Decoder<'a> {
         sink: &mut dyn Sink,
     ) -> Result<(), DecodeError> {
         self.cut_packet = None;
-        let (profile, batching) = (self.profile, self.batching);
-        let result = waves::decode(trace, profile, batching, &mut Delivery { decoder: self, sink });
+        let result = self.decode_window(Window::new(trace), sink);
         let result = result.map(|cut_packet| self.cut_packet = cut_packet);
         sink.accept(Batch::Status(match &result {
             Ok(()) => Status::SUCCESS,
@@ -98,6 +103,20 @@ impl<'a> Decoder<'a> {
         result
     }
 
+    fn decode_window(
+        &mut self,
+        mut window: Window<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<Option<u64>, DecodeError> {
+        let Some(architecture) = waves::open(&mut window, &self.behaviours)? else {
+            return Ok(None);
+        };
+        let (switches, batching) = (self.behaviours.on(architecture), self.batching);
+        self.stitcher.set_switches(switches);
+        let mut delivery = Delivery { decoder: self, switches, sink };
+        waves::decode_opened(window, architecture, switches, batching, &mut delivery)
+    }
+
     /// The offset of the last trace's last packet, if the trace ended in the middle of it.
     pub fn cut_packet(&self) -> Option<u64> {
         self.cut_packet
@@ -106,14 +125,15 @@ impl<'a> Decoder<'a> {
 
 struct Delivery<'d, 'a> {
     decoder: &'d mut Decoder<'a>,
+    switches: Switches,
     sink: &'d mut dyn Sink,
 }
 
 impl Receiver for Delivery<'_, '_> {
     fn records(&mut self, batch: Batch<'_>) {
         let is_new = match batch {
-            Batch::GfxIp(_) => first_time(&mut self.decoder.said.gfxip),
-            Batch::RealtimeFrequency(_) => first_time(&mut self.decoder.said.frequency),
+            Batch::GfxIp(_) => first_time(&mut self.decoder.delivered.gfxip),
+            Batch::RealtimeFrequency(_) => first_time(&mut self.decoder.delivered.frequency),
             _ => true,
         };
         if is_new {
@@ -122,19 +142,19 @@ impl Receiver for Delivery<'_, '_> {
     }
 
     fn wave(&mut self, unstitched: &mut UnstitchedWave) -> Result<(), Cause> {
-        let Decoder { profile, stitcher, said, .. } = self.decoder;
+        let (Decoder { stitcher, delivered, .. }, switches) = (&mut *self.decoder, self.switches);
         let is_whole = stitcher.stitch(unstitched)?;
         let has_code_object = unstitched.anchors.first().is_some_and(|at| at.pc.code_object != 0);
         let is_lost =
-            !is_whole && (has_code_object || profile.has(Switch::StitchIncompleteForRawAddresses));
+            !is_whole && (has_code_object || !switches.has(Switch::RawAddressLossUnreported));
         let is_cut_off = unstitched.is_cut_off;
-        if is_lost && (!is_cut_off || profile.has(Switch::StitchRemarkComesFirst))
-            || is_cut_off && profile.has(Switch::NoWaveIncomplete)
+        if is_lost && (!is_cut_off || switches.has(Switch::StitchRemarkComesFirst))
+            || is_cut_off && switches.has(Switch::NoWaveIncomplete)
         {
-            if first_time(&mut said.stitch_incomplete) {
+            if first_time(&mut delivered.stitch_incomplete) {
                 self.sink.accept(Batch::Info(Info::STITCH_INCOMPLETE));
             }
-        } else if is_cut_off && first_time(&mut said.wave_incomplete) {
+        } else if is_cut_off && first_time(&mut delivered.wave_incomplete) {
             self.sink.accept(Batch::Info(Info::WAVE_INCOMPLETE));
         }
         let wave = &mut unstitched.wave;

@@ -18,5 +18,5 @@ pub mod waves;
 pub use architecture::Architecture;
 pub use decoder::Decoder;
 pub use error::{Cause, DecodeError, UnknownName};
-pub use profile::Profile;
+pub use profile::{Behaviours, Profile, Setting, Switch};
 pub use waves::count_packets;

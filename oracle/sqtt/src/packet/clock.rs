@@ -4,9 +4,8 @@ use super::dispatch::Dispatch;
 use super::window::Window;
 use super::{Bits, Field, Kind, Layout};
 use crate::Architecture::{self, Gfx9};
-use crate::Profile;
 use crate::error::{Cause, DecodeError};
-use crate::profile::Switch;
+use crate::profile::{Switch, Switches};
 
 /// What a `timestamp` packet of gfx10 or later says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,7 +49,7 @@ const MAX_RESET_DISTANCE_BYTES: usize = 64 << 20;
 
 /// gfx9's clock resets, each of which takes its time from the next `timestamp` packet.
 pub(crate) struct Resets {
-    profile: Profile,
+    switches: Switches,
     /// The timestamp that stands for cycle 0, once there has been one.
     origin: Option<i64>,
     /// The position of the packet that the last reset used up.
@@ -58,8 +57,8 @@ pub(crate) struct Resets {
 }
 
 impl Resets {
-    pub(crate) fn new(profile: Profile) -> Self {
-        Self { profile, origin: None, claimed: 0 }
+    pub(crate) fn new(switches: Switches) -> Self {
+        Self { switches, origin: None, claimed: 0 }
     }
 
     /// Whether the packet that starts with `word` is a reset or a timestamp.
@@ -69,7 +68,7 @@ impl Resets {
         (kind == Kind::Timestamp) | (kind == Kind::Misc) & is_reset
     }
 
-    /// The clock after such a packet at `position`, which stays covered. `vet` sees the packets
+    /// The clock after such a packet at `position`, which stays covered. `check_slot` sees the packets
     /// that are passed over on the way to the timestamp.
     pub(crate) fn apply(
         &mut self,
@@ -77,11 +76,11 @@ impl Resets {
         window: &mut Window<'_>,
         position: u64,
         clock: i64,
-        vet: fn(Kind, u64) -> Result<(), Cause>,
+        check_slot: fn(Kind, u64) -> Result<(), Cause>,
     ) -> Result<i64, DecodeError> {
         let word = window.bits(position) as u64;
         let step = &table.steps[usize::from(word as u8)];
-        let is_eager = self.profile.has(Switch::Gfx9EagerTimestamps);
+        let is_eager = self.switches.has(Switch::Gfx9EagerTimestamps);
         if position == self.claimed {
             return Ok(clock);
         }
@@ -98,7 +97,7 @@ impl Resets {
             let word = window.bits(ahead) as u64;
             let step = &table.steps[usize::from(word as u8)];
             let needed =
-                if self.profile.has(Switch::ReadsPastTheEnd) { 1 } else { step.nibbles.into() };
+                if self.switches.has(Switch::ReadsPastTheEnd) { 1 } else { step.nibbles.into() };
             if ahead + needed > window.end() {
                 self.claimed = u64::MAX;
                 return Ok(clock);
@@ -111,7 +110,7 @@ impl Resets {
             if is_eager && step.kind == Kind::Misc && matches!(MISC_TYPE.of(word), 2 | 4 | 5) {
                 clock = clock.wrapping_add(step.delta(word));
             }
-            vet(step.kind, word).map_err(|cause| cause.at(ahead / 2))?;
+            check_slot(step.kind, word).map_err(|cause| cause.at(ahead / 2))?;
             ahead += u64::from(step.nibbles);
         }
         let what = "bytes between a clock reset and its timestamp";
@@ -120,7 +119,7 @@ impl Resets {
 
     fn set(&mut self, clock: i64, timestamp: u64) -> i64 {
         let value = const { Layout::bits_of(Architecture::Gfx9, Kind::Timestamp, Field::Value) };
-        let is_eager = self.profile.has(Switch::Gfx9EagerTimestamps);
+        let is_eager = self.switches.has(Switch::Gfx9EagerTimestamps);
         // The decoders keep 46 bits of a time, with a sign.
         let narrow = |time: i64| time << 18 >> 18;
         let value = narrow(value.of(timestamp) as i64);

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use super::clock::TimestampBits;
 use super::{Field, Kind, Layout};
-use crate::profile::Switch;
-use crate::{Architecture, Profile};
+use crate::Architecture;
+use crate::profile::{Switch, Switches};
 
 /// What the first byte of a packet says. Small, so that a whole table stays in the nearest cache.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +20,12 @@ pub(crate) struct Step {
 }
 
 impl Step {
-    fn new(layout: &Layout, first_byte: u8, architecture: Architecture, profile: Profile) -> Self {
+    fn new(
+        layout: &Layout,
+        first_byte: u8,
+        architecture: Architecture,
+        switches: Switches,
+    ) -> Self {
         let delta = layout.field(Field::Delta).unwrap_or_default();
         // gfx9 counts in fours, which costs nothing when the shift is two bits short.
         let scale = if architecture == Architecture::Gfx9 && delta.max() != 0 { 2 } else { 0 };
@@ -32,7 +37,7 @@ impl Step {
             bias: match (layout.kind, layout.field(Field::Code)) {
                 (Kind::Time, _) if architecture == Architecture::Gfx1250 => 1,
                 (Kind::Time, _) if architecture == Architecture::Gfx10 => 4,
-                (Kind::Time, _) if profile.has(Switch::TimeBiasOfEight) => 8,
+                (Kind::Time, _) if switches.has(Switch::TimeBiasOfEight) => 8,
                 (Kind::Time, _) => 4,
                 (_, Some(code)) => ValuCode(code.of(first_byte.into())).delta(),
                 _ => 0,
@@ -70,15 +75,23 @@ pub(crate) struct Dispatch {
 }
 
 impl Dispatch {
-    pub(crate) fn get(architecture: Architecture, profile: Profile) -> &'static Self {
-        const PROFILES: usize = Profile::ALL.len();
-        static TABLES: [[OnceLock<Box<Dispatch>>; PROFILES]; Architecture::ALL.len()] =
-            [const { [const { OnceLock::new() }; PROFILES] }; _];
-        TABLES[architecture as usize][profile as usize]
-            .get_or_init(|| Box::new(Self::new(architecture, profile)))
+    /// The switches that change a table.
+    pub(crate) const SWITCHES: [Switch; 4] = [
+        Switch::TimeBiasOfEight,
+        Switch::ExecPacketsUnknown,
+        Switch::UnknownPacketIsNibble,
+        Switch::SpareTagsAreShort,
+    ];
+    pub(crate) const VARIANTS: usize = 1 << Self::SWITCHES.len();
+
+    pub(crate) fn get(architecture: Architecture, switches: Switches) -> &'static Self {
+        static TABLES: [[OnceLock<Box<Dispatch>>; Dispatch::VARIANTS]; Architecture::ALL.len()] =
+            [const { [const { OnceLock::new() }; _] }; _];
+        TABLES[architecture as usize][switches.index(Self::SWITCHES)]
+            .get_or_init(|| Box::new(Self::new(architecture, switches)))
     }
 
-    fn new(architecture: Architecture, profile: Profile) -> Self {
+    fn new(architecture: Architecture, switches: Switches) -> Self {
         let layouts = std::array::from_fn(|byte| {
             Layout::with_inherited(architecture)
                 .filter(|layout| layout.kind != Kind::Extension)
@@ -86,16 +99,24 @@ impl Dispatch {
                 .unwrap_or(&UNKNOWN)
         });
         let steps = std::array::from_fn(|byte| {
-            let step = Step::new(layouts[byte], byte as u8, architecture, profile);
+            let step = Step::new(layouts[byte], byte as u8, architecture, switches);
             match step.kind {
-                Kind::AluExec | Kind::VmemExec if profile.has(Switch::ExecPacketsUnknown) => {
-                    Step::new(&UNKNOWN, 0, architecture, profile)
+                Kind::AluExec | Kind::VmemExec if switches.has(Switch::ExecPacketsUnknown) => {
+                    Step::new(&UNKNOWN, 0, architecture, switches)
+                }
+                kind @ (Kind::ShaderData | Kind::ShaderDataShort)
+                    if architecture == Architecture::Gfx12
+                        && switches.has(Switch::SpareTagsAreShort)
+                        && Layout::of(architecture, kind) != Some(layouts[byte])
+                        && let Some(older) = Layout::of(Architecture::Gfx11, kind) =>
+                {
+                    Step::new(older, byte as u8, architecture, switches)
                 }
                 _ => step,
             }
         });
         let mut table = Self { layouts, steps, timestamp: TimestampBits::new(architecture) };
-        if profile.has(Switch::UnknownPacketIsNibble) && architecture != Architecture::Gfx1250 {
+        if switches.has(Switch::UnknownPacketIsNibble) && architecture != Architecture::Gfx1250 {
             let unknown = table.steps.iter_mut().filter(|step| step.kind == Kind::Unknown);
             unknown.for_each(|step| step.nibbles = 1);
         }

@@ -34,6 +34,11 @@ impl Bits {
         word >> self.low & self.max
     }
 
+    /// The same field, `bits` higher.
+    pub(crate) const fn raised(self, bits: u8) -> Self {
+        Self { low: self.low + bits, ..self }
+    }
+
     const fn mask(self) -> u128 {
         (self.max as u128) << self.low
     }

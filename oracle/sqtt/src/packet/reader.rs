@@ -8,6 +8,7 @@ use super::window::Window;
 use super::{Kind, Layout, Packet};
 use crate::architecture::HEADER_BYTES;
 use crate::error::{Cause, DecodeError};
+use crate::profile::Switches;
 use crate::{Architecture, Profile};
 
 /// The longest packet, in units of 4 bits.
@@ -61,10 +62,10 @@ impl<'a> Reader<'a> {
         Ok(Self {
             window,
             architecture,
-            table: Dispatch::get(architecture, profile),
+            table: Dispatch::get(architecture, Switches::of(profile)),
             position: 0,
             clock: 0,
-            resets: Resets::new(profile),
+            resets: Resets::new(Switches::of(profile)),
             extension: None,
             failed: false,
         })

@@ -1,11 +1,16 @@
-//! Releases of AMD's decoder.
+//! Releases of AMD's decoder, and the switches in which its builds differ.
 
+mod behaviours;
+mod row;
+mod set;
 mod switches;
 
 use std::fmt;
 use std::str::FromStr;
 
-pub(crate) use switches::Switch;
+pub use behaviours::{Behaviours, Setting};
+pub(crate) use set::Switches;
+pub use switches::Switch;
 
 /// The release of AMD's decoder whose results the Rust decoder gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,10 +67,9 @@ impl Profile {
         }
     }
 
-    /// Whether this release behaves as `switch` says.
-    #[inline]
-    pub(crate) fn has(self, switch: Switch) -> bool {
-        switch.releases().contains(&self)
+    /// Whether the profile was run against a library of its release.
+    pub fn was_run(self) -> bool {
+        self <= Self::V0_1_6
     }
 }
 

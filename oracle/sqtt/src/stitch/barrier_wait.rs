@@ -5,8 +5,7 @@ use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, Wave, Wav
 use super::class::Class;
 use super::program::{LineId, NO_CODE, Program, plain_records};
 use super::walk::can_be_skipped;
-use crate::Profile;
-use crate::profile::Switch;
+use crate::profile::{Switch, Switches};
 
 /// An `s_barrier_wait` without a record.
 #[derive(Clone, Copy)]
@@ -23,12 +22,12 @@ pub(super) struct Gap {
 /// which is surely not meant, but decides the result.
 pub(super) fn left_no_record(
     program: &mut Program<'_>,
-    profile: Profile,
+    switches: Switches,
     id: LineId,
     records: &[Instruction],
     visits: &mut usize,
 ) -> bool {
-    if records[0].category() != Category::IMMED || profile.has(Switch::NoBarrierLookAhead) {
+    if records[0].category() != Category::IMMED || switches.has(Switch::NoBarrierLookAhead) {
         return true;
     }
     let (mut ahead, mut index, mut telling) = (program.next(id), 0, None);
@@ -46,8 +45,8 @@ pub(super) fn left_no_record(
             continue;
         }
         let is_immediate = category == Category::IMMED;
-        let is_plain = plain_records(class, profile) >> (category.0 & 31) & 1 == 1;
-        if !(is_plain || is_immediate && can_be_skipped(class, profile)) {
+        let is_plain = plain_records(class, switches) >> (category.0 & 31) & 1 == 1;
+        if !(is_plain || is_immediate && can_be_skipped(class, switches)) {
             return false;
         }
         if !is_immediate && class != Class::Plain(Category::VALU) {

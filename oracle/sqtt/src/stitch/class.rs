@@ -4,8 +4,7 @@ use std::sync::OnceLock;
 
 use rocprof_oracle_records::Category;
 
-use crate::Profile;
-use crate::profile::Switch;
+use crate::profile::{Switch, Switches};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Class {
@@ -68,16 +67,16 @@ fn flatten(table: &[(Class, &'static str)]) -> impl Iterator<Item = (&'static st
     table.iter().flat_map(|&(class, all)| all.split_whitespace().map(move |one| (one, class)))
 }
 
-/// The prefixes that `profile` knows, sorted.
-fn prefixes(profile: Profile) -> Vec<(&'static str, Class)> {
-    let is_early = profile.has(Switch::EarlyMnemonics);
+/// The prefixes that a decoder with `switches` knows, sorted.
+fn prefixes(switches: Switches) -> Vec<(&'static str, Class)> {
+    let is_early = switches.has(Switch::EarlyMnemonics);
     let mut prefixes: Vec<_> = flatten(PREFIXES)
         .filter(|(prefix, _)| !(is_early && LATER_PREFIXES.contains(prefix)))
         .map(|(prefix, class)| match prefix {
             "s_set_inst" if is_early => ("s_set_inst_prefetch_distance", class),
             "s_wait_dep" if is_early => (prefix, plain(Category::IMMED)),
-            "s_prefetch" if profile.has(Switch::PrefetchIsSalu) => (prefix, plain(Category::SALU)),
-            "global_" | "scratch_" if profile.has(Switch::GlobalIsFlat) => {
+            "s_prefetch" if switches.has(Switch::PrefetchIsSalu) => (prefix, plain(Category::SALU)),
+            "global_" | "scratch_" if switches.has(Switch::GlobalMnemonicsAreFlat) => {
                 (prefix, plain(Category::FLAT))
             }
             _ => (prefix, class),
@@ -89,10 +88,12 @@ fn prefixes(profile: Profile) -> Vec<(&'static str, Class)> {
 
 /// The class of the first prefix that the text spells out, where letters that continue no prefix
 /// are passed over. That is how AMD's decoder reads, and so it knows `lds_param_load` as `ds_`.
-fn by_loose_prefix(text: &str, profile: Profile) -> Option<Class> {
-    static SORTED: [OnceLock<Vec<(&str, Class)>>; Profile::ALL.len()] =
+fn by_loose_prefix(text: &str, switches: Switches) -> Option<Class> {
+    const SWITCHES: [Switch; 3] =
+        [Switch::EarlyMnemonics, Switch::PrefetchIsSalu, Switch::GlobalMnemonicsAreFlat];
+    static SORTED: [OnceLock<Vec<(&str, Class)>>; 1 << SWITCHES.len()] =
         [const { OnceLock::new() }; _];
-    let sorted = SORTED[profile as usize].get_or_init(|| prefixes(profile));
+    let sorted = SORTED[switches.index(SWITCHES)].get_or_init(|| prefixes(switches));
     let (mut candidates, mut depth) = (&sorted[..], 0);
     for letter in text.bytes() {
         let first = candidates.partition_point(|(prefix, _)| prefix.as_bytes()[depth] < letter);
@@ -107,22 +108,22 @@ fn by_loose_prefix(text: &str, profile: Profile) -> Option<Class> {
     None
 }
 
-pub(super) fn classify(text: &str, gfxip: u64, profile: Profile) -> Class {
-    let is_new = profile.has(Switch::Gfx1250Mnemonics);
+pub(super) fn classify(text: &str, gfxip: u64, switches: Switches) -> Class {
+    let is_new = switches.has(Switch::Gfx1250Mnemonics);
     let starts = |prefix: &str| text.starts_with(prefix);
     let added = flatten(if is_new { GFX1250_PREFIXES } else { &[] }).find(|(one, _)| starts(one));
     match gfxip {
         _ if text.contains("branch") => Class::Branch,
         9 if starts("v_") && text.contains("v_mfma_scale_") => Class::ScaledMatrix,
-        9 if starts("s_barrier") && !profile.has(Switch::Gfx9MessagesDropped) => {
+        9 if starts("s_barrier") && !switches.has(Switch::Gfx9MessagesDropped) => {
             Class::TwoPartBarrier
         }
-        12 if starts("ds_bvh") && profile.has(Switch::LdsRayTracingIsBvh) => plain(Category::BVH),
+        12 if starts("ds_bvh") && !switches.has(Switch::LdsRayTracingIsLds) => plain(Category::BVH),
         12 if starts("v_mov_b64") && is_new => Class::WideMove,
 
         _ if starts("v_") => plain(Category::VALU),
         _ => (added.map(|(_, class)| class))
-            .or_else(|| by_loose_prefix(text, profile))
+            .or_else(|| by_loose_prefix(text, switches))
             .unwrap_or(if starts("s_") { plain(Category::SALU) } else { Class::Unknown }),
     }
 }
@@ -151,7 +152,7 @@ mod tests {
             ("ds_bvh_stack_rtn_b32", plain(Category::BVH)),
             (".long 0x12345678", Class::Unknown),
         ] {
-            assert_eq!(classify(text, 12, Profile::V0_1_7), class, "{text}");
+            assert_eq!(classify(text, 12, Switches::of(crate::Profile::V0_1_7)), class, "{text}");
         }
     }
 

@@ -11,7 +11,7 @@ mod walk;
 
 use rocprof_oracle_records::{Category, Isa};
 
-use crate::profile::Switch;
+use crate::profile::{Switch, Switches};
 use crate::waves::{PENDING, UnstitchedWave};
 use crate::{Cause, Profile};
 use program::Program;
@@ -22,14 +22,18 @@ use walk::Walk;
 /// Whether an `s_barrier_wait` leaves a record is remembered from wave to wave, so that results
 /// can depend on their order, as they do in AMD's decoder.
 pub struct Stitcher<'a> {
-    profile: Profile,
     program: Program<'a>,
 }
 
 impl<'a> Stitcher<'a> {
     /// A stitcher that asks `isa` about each instruction once.
     pub fn new(profile: Profile, isa: &'a dyn Isa) -> Self {
-        Self { profile, program: Program::new(isa, profile) }
+        Self { program: Program::new(isa, Switches::of(profile)) }
+    }
+
+    /// Sets the switches for the waves that follow.
+    pub(crate) fn set_switches(&mut self, switches: Switches) {
+        self.program.switches = switches;
     }
 
     /// Gives the records of `wave` their PCs, and returns whether it got to the last of them.
@@ -38,17 +42,18 @@ impl<'a> Stitcher<'a> {
     /// corrected.
     pub fn stitch(&mut self, wave: &mut UnstitchedWave) -> Result<bool, Cause> {
         self.program.gfxip = wave.gfxip;
-        let mut walk = Walk::new(&mut self.program, self.profile, wave);
+        let switches = self.program.switches;
+        let mut walk = Walk::new(&mut self.program, switches, wave);
         let reached = walk.run()?;
         let gaps = walk.into_gaps();
         let is_whole = reached == wave.wave.instructions.len();
-        let rest = wave.wave.instructions.get_mut(reached..).unwrap_or_default();
         if wave.gfxip == 9 {
-            let category = if self.profile.has(Switch::Gfx9MessagesDropped) {
-                Category::NONE
-            } else {
-                Category(15)
+            let (first, category) = match () {
+                () if switches.has(Switch::Gfx9MessagesDropped) => (reached, Category::NONE),
+                () if switches.has(Switch::Gfx9PendingIs14) => (0, Category(14)),
+                () => (reached, Category(15)),
             };
+            let rest = wave.wave.instructions.get_mut(first..).unwrap_or_default();
             rest.iter_mut()
                 .filter(|record| record.category() == PENDING)
                 .for_each(|record| record.set_category(category));

@@ -7,8 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::class::{Class, branch_distance, classify};
 use super::scaled_matrix::include_scale_load;
-use crate::Profile;
-use crate::profile::Switch;
+use crate::profile::{Switch, Switches};
 
 /// The index of a [`Line`].
 pub(super) type LineId = u32;
@@ -67,7 +66,7 @@ pub(super) enum BarrierWait {
 
 pub(super) struct Program<'a> {
     isa: &'a dyn Isa,
-    profile: Profile,
+    pub(super) switches: Switches,
     pub(super) gfxip: u64,
     ids: FxHashMap<Pc, LineId>,
     links: Vec<Link>,
@@ -75,11 +74,11 @@ pub(super) struct Program<'a> {
 }
 
 /// The categories that are the record of a `class` instruction without further ado.
-pub(super) fn plain_records(class: Class, profile: Profile) -> u32 {
+pub(super) fn plain_records(class: Class, switches: Switches) -> u32 {
     let bit = |category: Category| 1 << category.0;
     match class {
         Class::Plain(Category::IMMED) => bit(Category::IMMED) | bit(Category::MESSAGE),
-        Class::Plain(Category::VMEM) if !profile.has(Switch::GlobalIsFlat) => {
+        Class::Plain(Category::VMEM) if !switches.has(Switch::GlobalMnemonicsAreFlat) => {
             bit(Category::VMEM) | bit(Category::FLAT)
         }
         Class::Plain(category) => bit(category),
@@ -89,7 +88,7 @@ pub(super) fn plain_records(class: Class, profile: Profile) -> u32 {
 }
 
 impl<'a> Program<'a> {
-    pub(super) fn new(isa: &'a dyn Isa, profile: Profile) -> Self {
+    pub(super) fn new(isa: &'a dyn Isa, switches: Switches) -> Self {
         let link = Link { pc: Pc::UNKNOWN, accepts: 0, goes_straight: 0, line: NO_CODE };
         let line = Line {
             pc: Pc::UNKNOWN,
@@ -103,7 +102,7 @@ impl<'a> Program<'a> {
             barrier_wait: BarrierWait::No,
         };
         let (links, lines) = (vec![link], vec![line]);
-        Self { isa, profile, gfxip: 0, ids: FxHashMap::default(), links, lines }
+        Self { isa, switches, gfxip: 0, ids: FxHashMap::default(), links, lines }
     }
 
     pub(super) fn line(&self, id: LineId) -> Line {
@@ -129,13 +128,13 @@ impl<'a> Program<'a> {
     fn fetch(&mut self, pc: Pc) -> Option<LineId> {
         let instruction = self.isa.instruction_at(pc)?;
         let text = &*instruction.text;
-        let class = classify(text, self.gfxip, self.profile);
+        let class = classify(text, self.gfxip, self.switches);
         let distance = if class == Class::Branch { branch_distance(text)? } else { 0 };
         let is_wait = text.starts_with("s_waitcnt");
         let is_barrier_wait = text.starts_with("s_barrier_wait") && self.gfxip != 9;
         let (id, mut link) = (self.lines.len() as LineId, 0);
         if !matches!(class, Class::Silent | Class::Unknown) {
-            let accepts = if is_barrier_wait { 0 } else { plain_records(class, self.profile) };
+            let accepts = if is_barrier_wait { 0 } else { plain_records(class, self.switches) };
             link = self.links.len() as LinkId;
             self.links.push(Link { pc, accepts, goes_straight: 0, line: id });
         }
@@ -159,7 +158,7 @@ impl<'a> Program<'a> {
         let line = &mut self.lines[id as usize];
         let link = &mut self.links[line.link as usize];
         (line.class, line.then) = (class, [None; 2]);
-        (link.accepts, link.goes_straight) = (plain_records(class, self.profile), 0);
+        (link.accepts, link.goes_straight) = (plain_records(class, self.switches), 0);
     }
 
     pub(super) fn next_pc(&self, id: LineId) -> Pc {

@@ -6,9 +6,9 @@ use super::barrier_wait::{self, Gap};
 use super::class::Class;
 use super::program::{BarrierWait, LineId, NO_CODE, Program, plain_records};
 use super::scaled_matrix::include_scale_load;
-use crate::profile::Switch;
+use crate::Cause;
+use crate::profile::{Switch, Switches};
 use crate::waves::{Anchor, PENDING, UnstitchedWave};
-use crate::{Cause, Profile};
 
 /// After this many instructions in a row that do not fit a record, the wave is taken to be lost.
 const MAX_MISSES: u32 = 1000;
@@ -30,7 +30,7 @@ enum Verdict {
 
 pub(super) struct Walk<'w, 'a> {
     program: &'w mut Program<'a>,
-    profile: Profile,
+    switches: Switches,
     wave: &'w mut Wave,
     /// Those that are still ahead.
     anchors: &'w [Anchor],
@@ -47,9 +47,9 @@ pub(super) struct Walk<'w, 'a> {
 }
 
 /// Whether an instruction of `class` leaves an IMMED record when all its lanes are off.
-pub(super) fn can_be_skipped(class: Class, profile: Profile) -> bool {
+pub(super) fn can_be_skipped(class: Class, switches: Switches) -> bool {
     match class {
-        Class::Plain(Category::SMEM) => profile.has(Switch::Gfx1250Mnemonics),
+        Class::Plain(Category::SMEM) => switches.has(Switch::Gfx1250Mnemonics),
         Class::Plain(category) => matches!(
             category,
             Category::VALU | Category::VMEM | Category::FLAT | Category::LDS | Category::IMMED
@@ -61,12 +61,12 @@ pub(super) fn can_be_skipped(class: Class, profile: Profile) -> bool {
 impl<'w, 'a> Walk<'w, 'a> {
     pub(super) fn new(
         program: &'w mut Program<'a>,
-        profile: Profile,
+        switches: Switches,
         unstitched: &'w mut UnstitchedWave,
     ) -> Self {
         Self {
             program,
-            profile,
+            switches,
             wave: &mut unstitched.wave,
             anchors: &unstitched.anchors,
             hides_barrier_wait: unstitched.hides_barrier_wait,
@@ -195,12 +195,12 @@ impl<'w, 'a> Walk<'w, 'a> {
     fn judge(&mut self, id: LineId, category: Category) -> Result<Verdict, Cause> {
         let line = self.program.line(id);
         let stays_hidden = line.barrier_wait == BarrierWait::Hidden
-            && self.profile.has(Switch::NoBarrierLookAhead);
+            && self.switches.has(Switch::NoBarrierLookAhead);
         if stays_hidden || self.hides_barrier_wait && line.barrier_wait != BarrierWait::No {
             let records = &self.wave.instructions[self.index..];
             if barrier_wait::left_no_record(
                 self.program,
-                self.profile,
+                self.switches,
                 id,
                 records,
                 &mut self.revisits,
@@ -212,10 +212,10 @@ impl<'w, 'a> Walk<'w, 'a> {
         }
         let class = line.class_now();
         Ok(match (class, category) {
-            _ if plain_records(class, self.profile) >> (category.0 & 31) & 1 == 1 => Verdict::Fits,
+            _ if plain_records(class, self.switches) >> (category.0 & 31) & 1 == 1 => Verdict::Fits,
             (Class::Branch, _) => Verdict::Lost,
             (Class::Plain(Category::LDS), Category::BVH)
-                if self.profile.has(Switch::EarlyMnemonics) =>
+                if self.switches.has(Switch::EarlyMnemonics) =>
             {
                 self.program.reclassify(id, Class::Plain(Category::BVH));
                 Verdict::Fits
@@ -245,9 +245,9 @@ impl<'w, 'a> Walk<'w, 'a> {
             }
             (_, Category::IMMED)
                 if self.program.gfxip != 9
-                    && match self.profile.has(Switch::ImmediateFitsAll) {
+                    && match self.switches.has(Switch::ImmediateFitsAll) {
                         true => !line.is_landmark,
-                        false => can_be_skipped(class, self.profile),
+                        false => can_be_skipped(class, self.switches),
                     } =>
             {
                 self.credits += 1;

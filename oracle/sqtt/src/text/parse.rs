@@ -98,7 +98,6 @@ impl<'a> Assembler<'a> {
             return Err(format!("longer than the limit of {MAX_LINE_BYTES} bytes"));
         }
         let line = str::from_utf8(bytes).map_err(|_| "not UTF-8 text; is this a binary trace?")?;
-        let line = line.trim_start_matches('\u{feff}');
         let line = line.split_once('#').map_or(line, |(code, _comment)| code).trim();
         let mut words = line
             .split_whitespace()

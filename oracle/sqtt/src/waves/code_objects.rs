@@ -5,8 +5,7 @@ use std::cell::Cell;
 use rocprof_oracle_records::Pc;
 use rustc_hash::FxHashMap;
 
-use crate::Profile;
-use crate::profile::Switch;
+use crate::profile::{Switch, Switches};
 
 #[derive(Clone, Copy)]
 struct Range {
@@ -23,15 +22,15 @@ struct Ranges {
 }
 
 impl Ranges {
-    fn insert(&mut self, start: u64, size: u64, id: u64, profile: Profile) {
+    fn insert(&mut self, start: u64, size: u64, id: u64, switches: Switches) {
         let size =
-            if profile.has(Switch::CodeObjectSizeOf44Bits) { size % (1 << 44) } else { size };
+            if switches.has(Switch::CodeObjectSizeOf44Bits) { size % (1 << 44) } else { size };
         let mut new = Range { start, end: start.saturating_add(size), id };
-        if profile.has(Switch::CodeObjectsOverlap) {
+        if switches.has(Switch::CodeObjectsOverlap) {
             let after = self.by_start.partition_point(|range| range.start <= start);
             return self.by_start.insert(self.last_from(start).unwrap_or(after), new);
         }
-        let first_stays = profile.has(Switch::FirstCodeObjectStays);
+        let first_stays = switches.has(Switch::FirstCodeObjectStays);
         if first_stays {
             new.end = new.end.max(start.saturating_add(1));
         }
@@ -66,8 +65,8 @@ impl Ranges {
         (self.by_start[index].start == start).then_some(index)
     }
 
-    fn remove(&mut self, address: u64, profile: Profile) {
-        let is_exact = profile.has(Switch::CodeObjectsOverlap);
+    fn remove(&mut self, address: u64, switches: Switches) {
+        let is_exact = switches.has(Switch::CodeObjectsOverlap);
         if let Some(index) = if is_exact { self.last_from(address) } else { self.find(address) } {
             self.by_start.remove(index);
             self.last_hit.set(None);
@@ -85,7 +84,7 @@ impl Ranges {
 
 #[derive(Default)]
 pub(super) struct CodeObjects {
-    profile: Profile,
+    switches: Switches,
     addresses_by_id: FxHashMap<u64, u64>,
     loaded: Ranges,
     /// Those that were there before the trace began, so also before their own markers.
@@ -93,8 +92,8 @@ pub(super) struct CodeObjects {
 }
 
 impl CodeObjects {
-    pub(super) fn new(profile: Profile) -> Self {
-        Self { profile, ..Self::default() }
+    pub(super) fn new(switches: Switches) -> Self {
+        Self { switches, ..Self::default() }
     }
 
     /// Returns whether `id` was not loaded yet; if it was, nothing changes.
@@ -103,20 +102,20 @@ impl CodeObjects {
             return false;
         }
         self.addresses_by_id.insert(id, address);
-        self.loaded.insert(address, size, id, self.profile);
+        self.loaded.insert(address, size, id, self.switches);
         if preloaded {
-            self.preloaded.insert(address, size, id, self.profile);
+            self.preloaded.insert(address, size, id, self.switches);
         }
         true
     }
 
     /// Returns whether `id` was loaded.
     pub(super) fn unload(&mut self, id: u64) -> bool {
-        if self.profile.has(Switch::UnloadIgnored) {
+        if self.switches.has(Switch::UnloadIgnored) {
             return false;
         }
         let Some(address) = self.addresses_by_id.remove(&id) else { return false };
-        self.loaded.remove(address, self.profile);
+        self.loaded.remove(address, self.switches);
         true
     }
 
@@ -150,7 +149,7 @@ mod tests {
 
     #[test]
     fn a_load_evicts_what_it_overlaps_and_nothing_else() {
-        let mut objects = CodeObjects::new(Profile::V0_1_7);
+        let mut objects = CodeObjects::new(Switches::of(crate::Profile::V0_1_7));
         for (id, address) in [(1, 100), (2, 200), (3, 300), (4, 400)] {
             objects.load(id, address, 100, false);
         }

@@ -13,8 +13,8 @@ use rocprof_oracle_records::Batch;
 
 use crate::packet::reader::detect;
 use crate::packet::window::Window;
-use crate::profile::Switch;
-use crate::{Architecture, Cause, DecodeError, Profile};
+use crate::profile::{Switch, Switches};
+use crate::{Architecture, Behaviours, Cause, DecodeError, Profile};
 use output::Output;
 pub(crate) use wave::PENDING;
 pub use wave::{Anchor, UnstitchedWave};
@@ -47,39 +47,52 @@ pub fn decode(
     batching: Batching,
     receiver: &mut dyn Receiver,
 ) -> Result<Option<u64>, DecodeError> {
-    decode_window(Window::new(trace), profile, batching, receiver)
+    let mut window = Window::new(trace);
+    let Some(architecture) = open(&mut window, &profile.into())? else { return Ok(None) };
+    decode_opened(window, architecture, Switches::of(profile), batching, receiver)
 }
 
-fn decode_window(
-    mut window: Window<'_>,
-    profile: Profile,
-    batching: Batching,
-    receiver: &mut dyn Receiver,
-) -> Result<Option<u64>, DecodeError> {
-    let architecture = match detect(&mut window) {
+/// Reads the header, and refuses what a decoder with `behaviours` refuses. Nothing for no bytes.
+pub(crate) fn open(
+    window: &mut Window<'_>,
+    behaviours: &Behaviours,
+) -> Result<Option<Architecture>, DecodeError> {
+    let accepts_bare_header = behaviours.has(Switch::BareHeaderAccepted, Architecture::Gfx9);
+    let architecture = match detect(window) {
         Err(DecodeError { cause: Cause::NoPackets(0), .. }) => return Ok(None),
         Err(DecodeError { cause: Cause::NoPackets(_), .. })
-            if profile.has(Switch::ReadsPastTheEnd)
-                && let Some(announced) = Architecture::detect(window.bytes_from(0))
-                && (announced != Architecture::Gfx9 || profile.has(Switch::BareHeaderAccepted)) =>
+            if let Some(announced) = Architecture::detect(window.bytes_from(0))
+                && behaviours.has(Switch::ReadsPastTheEnd, announced)
+                && (announced != Architecture::Gfx9 || accepts_bare_header) =>
         {
             announced
         }
         other => other?,
     };
-    if architecture == Architecture::Gfx1250 && !profile.has(Switch::Gfx1250) {
-        return Err(Cause::UnsupportedArchitecture(profile, architecture).at(0));
+    if !behaviours.reads(architecture) {
+        let release = behaviours.release().min(Profile::V0_1_7);
+        return Err(Cause::UnsupportedArchitecture(release, architecture).at(0));
     }
     if architecture == Architecture::Gfx9
         && window.end() == gfx9::FIRST_PACKET
-        && !profile.has(Switch::BareHeaderAccepted)
+        && !accepts_bare_header
     {
         return Err(Cause::NoPackets(window.end() / 2).at(window.end() / 2));
     }
-    let output = Output::new(architecture.gfxip(), profile, batching, receiver);
+    Ok(Some(architecture))
+}
+
+pub(crate) fn decode_opened(
+    window: Window<'_>,
+    architecture: Architecture,
+    switches: Switches,
+    batching: Batching,
+    receiver: &mut dyn Receiver,
+) -> Result<Option<u64>, DecodeError> {
+    let output = Output::new(architecture.gfxip(), switches, batching, receiver);
     match architecture {
-        Architecture::Gfx9 => gfx9::decode(window, profile, output),
-        _ => rdna::decode(window, architecture, profile, output),
+        Architecture::Gfx9 => gfx9::decode(window, switches, output),
+        _ => rdna::decode(window, architecture, switches, output),
     }
 }
 

@@ -9,8 +9,8 @@ use super::code_objects::CodeObjects;
 use super::registers::Pipe;
 use super::wave::{Launch, Place};
 use super::{Batching, Receiver, UnstitchedWave};
-use crate::profile::Switch;
-use crate::{Cause, Profile};
+use crate::Cause;
+use crate::profile::{Switch, Switches};
 
 /// The size at which AMD's decoder hands a batch over.
 pub(super) const BATCH: usize = 65536;
@@ -22,7 +22,7 @@ const MAX_OPEN_RECORDS: usize = 128 << 20;
 
 pub(super) struct Output<'a> {
     receiver: &'a mut dyn Receiver,
-    profile: Profile,
+    switches: Switches,
     batching: Batching,
     gfxip: u64,
     pub(super) is_double_buffered: bool,
@@ -52,23 +52,23 @@ macro_rules! flush {
 impl<'a> Output<'a> {
     pub(super) fn new(
         gfxip: u64,
-        profile: Profile,
+        switches: Switches,
         batching: Batching,
         receiver: &'a mut dyn Receiver,
     ) -> Self {
-        if !profile.has(Switch::WavesComeLast) {
+        if !switches.has(Switch::WavesComeLast) {
             receiver.records(Batch::GfxIp(gfxip));
         }
         Self {
             gfxip,
             receiver,
-            profile,
+            switches,
             batching,
             is_double_buffered: false,
             packets_lost: false,
             occupancy: Vec::new(),
             unseen_starts: Vec::new(),
-            unseen_start_time: (!profile.has(Switch::UnseenStartAtFirstPacket)).then_some(0),
+            unseen_start_time: (!switches.has(Switch::UnseenStartAtFirstPacket)).then_some(0),
             shader_data: Vec::new(),
             other_simd: Vec::new(),
             realtime: Vec::new(),
@@ -81,7 +81,7 @@ impl<'a> Output<'a> {
     /// `launch`, if this release reports it.
     #[inline(always)]
     pub(super) fn reported(&self, launch: impl FnOnce() -> Launch) -> Launch {
-        if self.profile.has(Switch::EventsAndDispatches) { launch() } else { Launch::default() }
+        if self.switches.has(Switch::LaunchReported) { launch() } else { Launch::default() }
     }
 
     #[inline(always)]
@@ -102,9 +102,9 @@ impl<'a> Output<'a> {
     }
 
     /// Makes up the start of a wave that has ended, and returns its time.
-    pub(super) fn unseen_start(&mut self, place: Place) -> i64 {
+    pub(super) fn unseen_start(&mut self, place: Place, launch: Launch) -> i64 {
         let time = self.unseen_start_time.unwrap_or(0);
-        self.unseen_starts.push(occupancy(true, place, Launch::default(), time, Pc::UNKNOWN));
+        self.unseen_starts.push(occupancy(true, place, launch, time, Pc::UNKNOWN));
         time
     }
 
@@ -131,7 +131,7 @@ impl<'a> Output<'a> {
 
     #[inline(always)]
     pub(super) fn shader_data(&mut self, record: ShaderData) {
-        if !self.profile.has(Switch::NoShaderDataOrRealtime) {
+        if !self.switches.has(Switch::NoShaderDataOrRealtime) {
             self.shader_data.push(record);
         }
         if self.shader_data.len() >= BATCH {
@@ -152,15 +152,17 @@ impl<'a> Output<'a> {
     }
 
     pub(super) fn flush_realtime(&mut self) {
-        if self.profile.has(Switch::NoShaderDataOrRealtime) {
+        if self.switches.has(Switch::NoShaderDataOrRealtime) {
             self.realtime.clear();
         }
         flush!(self.realtime as Realtime);
     }
 
     pub(super) fn event(&mut self, event: Event) {
-        if self.profile.has(Switch::EventsAndDispatches) {
-            self.receiver.records(Batch::Events(&[event]));
+        if self.switches.has(Switch::EventsAndDispatches) {
+            let me =
+                if self.switches.has(Switch::EventMeIsOneBit) { event.me & 1 } else { event.me };
+            self.receiver.records(Batch::Events(&[Event { me, ..event }]));
         }
     }
 
@@ -169,13 +171,27 @@ impl<'a> Output<'a> {
         self.event(Event { time, kind, ..Event::default() });
     }
 
-    pub(super) fn code_object_event(&mut self, kind: EventKind, id: u64, pipe: Pipe, time: i64) {
+    pub(super) fn code_object_event(
+        &mut self,
+        kind: EventKind,
+        id: u64,
+        pipe: Pipe,
+        flags: u16,
+        time: i64,
+    ) {
         let (Pipe { me, pipe }, payload) = (pipe, u64::from(id as u32));
-        self.event(Event { time, kind, me, pipe, payload, ..Event::default() });
+        self.event(Event { time, kind, me, pipe, flags, payload, ..Event::default() });
+    }
+
+    pub(super) fn dispatch_end(&mut self, payload: u64, Pipe { me, pipe }: Pipe, time: i64) {
+        if self.switches.has(Switch::DispatchEndEvents) {
+            let (kind, flags) = (EventKind::DISPATCH_END, Event::PER_PIPE);
+            self.event(Event { time, kind, me, pipe, flags, payload, ..Event::default() });
+        }
     }
 
     pub(super) fn dispatch(&mut self, dispatch: impl FnOnce() -> Dispatch) {
-        if self.profile.has(Switch::EventsAndDispatches) {
+        if self.switches.has(Switch::EventsAndDispatches) {
             self.receiver.records(Batch::Dispatches(&[dispatch()]));
         }
     }
@@ -185,9 +201,9 @@ impl<'a> Output<'a> {
         wave: &mut UnstitchedWave,
         code_objects: &CodeObjects,
     ) -> Result<(), Cause> {
-        if !self.profile.has(Switch::WavesComeLast) {
-            if !wave.has_ended || !self.profile.has(Switch::LateMarkersMissEndedWaves) {
-                wave.apply_late_markers(code_objects, self.profile);
+        if !self.switches.has(Switch::WavesComeLast) {
+            if !wave.has_ended || !self.switches.has(Switch::LateMarkersMissEndedWaves) {
+                wave.apply_late_markers(code_objects, self.switches);
             }
             return self.receiver.wave(wave);
         }
@@ -205,13 +221,13 @@ impl<'a> Output<'a> {
             _ => (0, wave.wave_id, wave.begin_time),
         });
         self.held_waves.drain(..).try_for_each(|mut wave| {
-            wave.apply_late_markers(code_objects, self.profile);
+            wave.apply_late_markers(code_objects, self.switches);
             self.receiver.wave(&mut wave)
         })
     }
 
     /// Keeps memory bounded. To be called every few thousand packets.
-    pub(super) fn relieve(
+    pub(super) fn limit_memory(
         &mut self,
         code_objects: &CodeObjects,
         open_records: usize,
@@ -244,7 +260,7 @@ impl<'a> Output<'a> {
 
     fn report_frequency(&mut self, hertz: Option<u64>) {
         if let Some(hertz @ 1..) = hertz
-            && !self.profile.has(Switch::NoShaderDataOrRealtime)
+            && !self.switches.has(Switch::NoShaderDataOrRealtime)
         {
             self.receiver.records(Batch::RealtimeFrequency(hertz));
         }
@@ -263,15 +279,15 @@ impl<'a> Output<'a> {
         open_waves: impl Iterator<Item = &'w mut UnstitchedWave>,
     ) -> Result<(), Cause> {
         let mut frequency = Some(registers.realtime_frequency);
-        if self.profile.has(Switch::WavesComeLast) {
+        if self.switches.has(Switch::WavesComeLast) {
             self.report_loss();
             self.receiver.records(Batch::GfxIp(self.gfxip));
             self.report_frequency(frequency.take());
         }
-        if !self.profile.has(Switch::OccupancyComesLate) {
+        if !self.switches.has(Switch::OccupancyComesLate) {
             self.flush_occupancy(&registers.code_objects);
         }
-        if self.profile.has(Switch::WavesComeLast) {
+        if self.switches.has(Switch::WavesComeLast) {
             flush!(self.perf_events as PerfEvents);
         }
         self.flush_realtime();

@@ -3,8 +3,8 @@
 use rocprof_oracle_records::{Dispatch, EventKind, Pc};
 
 use super::code_objects::CodeObjects;
-use crate::profile::Switch;
-use crate::{Architecture, Profile};
+use crate::Architecture;
+use crate::profile::{Switch, Switches};
 
 /// The register through which the runtime sends markers.
 pub(super) const MARKER_REGISTER: u64 = 0xc342;
@@ -19,7 +19,7 @@ pub(super) struct Pipe {
 }
 
 impl Pipe {
-    fn index(self) -> usize {
+    pub(super) fn index(self) -> usize {
         usize::from((self.me & 1) << 2 | self.pipe & 3)
     }
 }
@@ -73,10 +73,10 @@ pub(super) struct Registers {
 }
 
 impl Registers {
-    pub(super) fn new(profile: Profile) -> Self {
-        let knows_agent = !profile.has(Switch::MarkersAlwaysOn);
+    pub(super) fn new(switches: Switches) -> Self {
+        let knows_agent = !switches.has(Switch::MarkersAlwaysOn);
         let expected = if knows_agent { Expected::Switch } else { Expected::Header };
-        Self { knows_agent, expected, code_objects: CodeObjects::new(profile), ..Self::default() }
+        Self { knows_agent, expected, code_objects: CodeObjects::new(switches), ..Self::default() }
     }
 
     pub(super) fn write_compute(&mut self, pipe: Pipe, address: u64, value: u32) {
@@ -162,8 +162,15 @@ impl Registers {
         }
     }
 
-    /// The kernel that `pipe` launches with the registers as they are.
-    pub(super) fn dispatch(&self, architecture: Architecture, pipe: Pipe, time: i64) -> Dispatch {
+    /// The kernel that `pipe` launches with the registers as they are. `has_large_lds`: LDS comes
+    /// in blocks of 1,280 bytes, not 512.
+    pub(super) fn dispatch(
+        &self,
+        architecture: Architecture,
+        has_large_lds: bool,
+        pipe: Pipe,
+        time: i64,
+    ) -> Dispatch {
         let [first, second] = self.resources;
         let scale = if architecture == Architecture::Gfx1250 { 2 } else { 1 };
         let flags = [first >> 10, first >> 11, first >> 14, second];
@@ -179,7 +186,7 @@ impl Registers {
             } else {
                 128
             },
-            lds_size: (second >> 15 & 0x1ff) * 512 * scale,
+            lds_size: (second >> 15 & 0x1ff) * if has_large_lds { 1280 } else { 512 } * scale,
             thread_dims: self.thread_dims,
             entry: self.entry(pipe),
             ..Dispatch::default()

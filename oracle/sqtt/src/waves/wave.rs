@@ -5,8 +5,7 @@ use std::hint::select_unpredictable;
 use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, Wave, WaveState};
 
 use super::code_objects::CodeObjects;
-use crate::Profile;
-use crate::profile::Switch;
+use crate::profile::{Switch, Switches};
 
 /// The PC of one instruction, from which those of the next ones follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +46,7 @@ pub struct UnstitchedWave {
 pub(crate) const PENDING: Category = Category(16);
 
 /// Where a wave runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Place {
     pub(super) cu: u8,
     pub(super) simd: u8,
@@ -104,11 +103,11 @@ impl UnstitchedWave {
     }
 
     /// Places the anchors that were seen before their code object's marker.
-    pub(super) fn apply_late_markers(&mut self, code_objects: &CodeObjects, profile: Profile) {
-        if profile.has(Switch::LateMarkersMissAllWaves) {
+    pub(super) fn apply_late_markers(&mut self, code_objects: &CodeObjects, switches: Switches) {
+        if switches.has(Switch::LateMarkersMissAllWaves) {
             return;
         }
-        if profile.has(Switch::LateMarkersMissEndedWaves) {
+        if switches.has(Switch::LateMarkersMissEndedWaves) {
             for &index in &self.raw_anchors {
                 if let Some(record) = self.wave.instructions.get_mut(index) {
                     record.pc = code_objects.place_late(record.pc);
@@ -142,7 +141,7 @@ impl UnstitchedWave {
 
 /// Adds `cycles` of `state` to a timeline, to its last entry if that has the same state.
 #[inline(always)]
-pub(super) fn spend(timeline: &mut Vec<TimelineEntry>, state: WaveState, cycles: i64) {
+pub(super) fn add_cycles(timeline: &mut Vec<TimelineEntry>, state: WaveState, cycles: i64) {
     let (mut kept, mut before) = (timeline.len(), 0);
     if let Some(last) = timeline.last() {
         let merged = (kept - 1, last.duration);

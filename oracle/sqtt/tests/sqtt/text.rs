@@ -18,7 +18,7 @@ proptest! {
 
 #[test]
 fn a_dump_shows_offsets_times_and_what_is_cut_off() {
-    let source = "\u{feff}# A comment\r\nsqtt 1 gfx11\r\ncode 2 16 4 s_nop 0\r\nheader version=3\r\n\
+    let source = "# A comment\r\nsqtt 1 gfx11\r\ncode 2 16 4 s_nop 0\r\nheader version=3\r\n\
                   valu delta=3 slot=0b101\r\ntime delta=1\r\nnop repeat=4\r\nraw 94f\r\n";
     let trace = assemble(source).unwrap();
     assert_eq!(

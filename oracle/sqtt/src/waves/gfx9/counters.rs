@@ -3,9 +3,9 @@
 
 use rocprof_oracle_records::PerfEvent;
 
-use crate::profile::Switch;
+use crate::Cause;
+use crate::profile::{Switch, Switches};
 use crate::waves::output::BATCH;
-use crate::{Cause, Profile};
 
 const UNITS: usize = 16;
 const BANKS: usize = 4;
@@ -34,7 +34,7 @@ impl LastSamples {
 
 #[derive(Default)]
 pub(super) struct Counters {
-    profile: Profile,
+    switches: Switches,
     /// Cycles between samples; 0 until it is announced.
     interval: i64,
     last: LastSamples,
@@ -47,15 +47,15 @@ fn silence(time: i64, like: &PerfEvent) -> PerfEvent {
 }
 
 impl Counters {
-    pub(super) fn new(profile: Profile) -> Self {
-        Self { profile, ..Self::default() }
+    pub(super) fn new(switches: Switches) -> Self {
+        Self { switches, ..Self::default() }
     }
 
     pub(super) fn sample(&mut self, sample: PerfEvent, samples: &mut Vec<PerfEvent>) {
         if self.interval != 0
             && self
                 .last
-                .gap_before(&sample, self.interval, self.profile.has(Switch::CounterTimesUnsigned))
+                .gap_before(&sample, self.interval, self.switches.has(Switch::CounterTimesUnsigned))
                 .is_some()
         {
             samples.push(silence(sample.time, &sample));

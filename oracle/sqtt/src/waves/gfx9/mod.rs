@@ -2,6 +2,7 @@
 
 mod counters;
 mod fifo;
+mod realtime;
 mod split;
 mod wave;
 
@@ -13,11 +14,12 @@ use super::wave::{Launch, Place};
 use crate::Architecture::Gfx9;
 use crate::packet::window::Window;
 use crate::packet::{Field, Kind, Layout};
-use crate::profile::Switch;
-use crate::{Cause, DecodeError, Profile};
+use crate::profile::{Switch, Switches};
+use crate::{Cause, DecodeError};
 use counters::Counters;
+use realtime::ClockWords;
 pub(super) use split::{FIRST_PACKET, count_packets};
-use split::{Packets, split, vet};
+use split::{Packets, check_slot, split};
 use wave::Slot;
 
 const SLOTS_PER_SIMD: usize = 10;
@@ -44,24 +46,25 @@ fn place(word: u64) -> Place {
 
 pub(super) fn decode(
     mut window: Window<'_>,
-    profile: Profile,
+    switches: Switches,
     mut output: Output<'_>,
 ) -> Result<Option<u64>, DecodeError> {
     let header = window.bits(0) as u64;
     output.is_double_buffered =
-        field!(header, Header.DoubleBuffer) == 1 && profile.has(Switch::DoubleBuffering);
+        field!(header, Header.DoubleBuffer) == 1 && switches.has(Switch::DoubleBuffering);
     let mut engine = Box::new(Engine {
-        profile,
+        switches,
         output,
         traced_cu: field!(header, Header.Cu) as u8,
         slots: std::array::from_fn(|_| Slot::default()),
         running: [None; _],
-        registers: Registers::new(profile),
-        counters: Counters::new(profile),
-        clock_words: None,
+        registers: Registers::new(switches),
+        counters: Counters::new(switches),
+        clock_words: ClockWords::default(),
+        has_large_lds: field!(header, Header.Version) == 6 && switches.has(Switch::Mi350LdsScaled),
         phase: 15,
     });
-    let cut_packet = split(&mut window, profile, &mut *engine)?;
+    let cut_packet = split(&mut window, switches, &mut *engine)?;
     let Engine { mut output, mut slots, registers, counters, .. } = *engine;
     counters.finish(&mut output.perf_events);
     let open_waves = slots.iter_mut().filter(|slot| slot.is_live).map(|slot| &mut slot.wave);
@@ -71,7 +74,7 @@ pub(super) fn decode(
 
 /// What a shader engine is doing.
 struct Engine<'a> {
-    profile: Profile,
+    switches: Switches,
     output: Output<'a>,
     traced_cu: u8,
     /// The traced unit's waves, by `simd << 4 | slot`.
@@ -80,8 +83,8 @@ struct Engine<'a> {
     running: [Option<Pc>; 1024],
     registers: Registers,
     counters: Counters,
-    /// The words of a clock reading so far, if one is under way.
-    clock_words: Option<Vec<u64>>,
+    clock_words: ClockWords,
+    has_large_lds: bool,
     /// Which of the four cycles of an issue the packets are taken to be aligned with.
     phase: u64,
 }
@@ -98,9 +101,9 @@ fn running_index(place: Place) -> usize {
 }
 
 impl Packets for Engine<'_> {
-    fn pause(&mut self) -> Result<(), Cause> {
+    fn check_limits(&mut self) -> Result<(), Cause> {
         let open_records = self.slots.iter().filter(|slot| slot.is_live).map(Slot::weight).sum();
-        self.output.relieve(&self.registers.code_objects, open_records)
+        self.output.limit_memory(&self.registers.code_objects, open_records)
     }
 
     #[inline(always)]
@@ -121,8 +124,8 @@ impl Packets for Engine<'_> {
             (field!(word, Inst.Simd) << 4 | field!(word, Inst.Slot)) as usize,
             field!(word, Inst.Op),
         );
-        if self.slots[index].simply_runs() {
-            return self.slots[index].inst_while_running(op, time, &mut self.phase, self.profile);
+        if self.slots[index].runs_normally() {
+            return self.slots[index].inst_while_running(op, time, &mut self.phase, self.switches);
         }
         std::hint::cold_path();
         self.unusual_inst(word, time)
@@ -136,14 +139,14 @@ impl Packets for Engine<'_> {
             Kind::Inst => return self.inst(word, time),
             Kind::WaveStart => return self.wave_start(word, time),
             Kind::WaveEnd => return self.wave_end(word, time),
-            Kind::WaveAlloc => return vet(kind, word),
+            Kind::WaveAlloc => return check_slot(kind, word),
             Kind::NewPc => {
                 let index = slot_index(field!(word, NewPc.Simd), field!(word, NewPc.Slot))?;
                 let address = field!(word, NewPc.Address) << 2;
                 self.slots[index].jumped_to(|| self.registers.code_objects.place(address));
             }
             Kind::ShaderData => {
-                vet(kind, word)?;
+                check_slot(kind, word)?;
                 let Place { cu, simd, slot: wave_id } = place(word);
                 let value = field!(word, ShaderData.Value);
                 self.output.shader_data(ShaderData { time, cu, simd, wave_id, flags: 0, value });
@@ -168,7 +171,7 @@ impl Engine<'_> {
             let place = Place { cu: self.traced_cu, simd: simd as u8, slot: slot as u8 };
             self.begin_wave(index, place, Launch::default(), time, Pc::UNKNOWN)?;
         }
-        self.slots[index].inst(field!(word, Inst.Op), time, &mut self.phase, self.profile)
+        self.slots[index].inst(field!(word, Inst.Op), time, &mut self.phase, self.switches)
     }
 
     /// The slot of a packet's wave, if that is on the traced unit.
@@ -178,17 +181,28 @@ impl Engine<'_> {
         Ok((place.cu == self.traced_cu && field!(word, WaveEnd.ShaderArray) == 0).then_some(index))
     }
 
+    /// As much of a launch as is reported.
+    #[inline(always)]
+    fn launch(&self, me: u8, pipe: u8, workgroup: u64) -> Launch {
+        self.output.reported(|| {
+            let is_ext = self.switches.has(Switch::Gfx9WorkgroupsReported);
+            let workgroup = if is_ext { workgroup as u8 } else { 0 };
+            Launch { me, pipe, is_ext, workgroup, cluster: 0 }
+        })
+    }
+
     fn wave_start(&mut self, word: u64, time: i64) -> Result<(), Cause> {
         let (me, pipe) = (field!(word, WaveStart.Me) as u8, field!(word, WaveStart.Pipe) as u8);
-        let launch = self.output.reported(|| Launch { me, pipe, ..Launch::default() });
+        let launch = self.launch(me, pipe, field!(word, WaveStart.Workgroup));
         let (place, entry) = (place(word), self.registers.entry(Pipe { me, pipe }));
         if let Some(index) = self.traced_slot(word)? {
             let slot = &mut self.slots[index];
             if field!(word, WaveStart.Count) > 64 {
-                slot.switch_context(time, self.profile);
+                slot.switch_context(time, self.switches);
                 return Ok(());
             }
             if !slot.is_taken() {
+                let launch = self.launch(me, pipe, field!(word, WaveStart.Count));
                 self.begin_wave(index, place, launch, time, entry)?;
             }
         }
@@ -218,19 +232,19 @@ impl Engine<'_> {
     fn wave_end(&mut self, word: u64, time: i64) -> Result<(), Cause> {
         if let Some(index) = self.traced_slot(word)? {
             let slot = &mut self.slots[index];
-            if !slot.end(time, self.profile) {
+            if !slot.end(time, self.switches) {
                 return Ok(());
             }
             if !slot.is_live {
                 self.output.wave(&mut slot.wave, &self.registers.code_objects)?;
             }
         }
-        let (place, launch) = (place(word), Launch::default());
+        let (place, launch) = (place(word), self.launch(0, 0, 0));
         match self.running[running_index(place)].take() {
             Some(entry) => self.output.occupancy(false, place, launch, time, entry),
             None if self.output.packets_lost => {}
             None => {
-                let time = self.output.unseen_start(place);
+                let time = self.output.unseen_start(place, launch);
                 self.output.occupancy(false, place, launch, time, Pc::UNKNOWN);
             }
         }
@@ -273,16 +287,24 @@ impl Engine<'_> {
         self.counters.sample(sample, &mut self.output.perf_events);
     }
 
+    /// The flags of a code object event. A partial flush has the opposite.
+    fn load_flags(&self) -> u16 {
+        if self.switches.has(Switch::Gfx9LoadsArePerPipe) { Event::PER_PIPE } else { 0 }
+    }
+
     fn compute_register(&mut self, word: u64, time: i64) {
         const DISPATCH_INITIATOR: u64 = 0;
         const NOWHERE: u64 = 0x7f;
         let (me, pipe) = (field!(word, RegCs.Me) as u8 ^ 1, field!(word, RegCs.Pipe) as u8);
         match (field!(word, RegCs.Address), field!(word, RegCs.Value) as u32) {
             (DISPATCH_INITIATOR, value) if value & 1 == 1 => {
-                self.output.dispatch(|| self.registers.dispatch(Gfx9, Pipe { me, pipe }, time));
+                self.output.dispatch(|| {
+                    self.registers.dispatch(Gfx9, self.has_large_lds, Pipe { me, pipe }, time)
+                });
             }
             (NOWHERE, 7) => {
-                let (kind, flags) = (EventKind::CS_PARTIAL_FLUSH, Event::PER_PIPE);
+                let (kind, flags) =
+                    (EventKind::CS_PARTIAL_FLUSH, Event::PER_PIPE ^ self.load_flags());
                 self.output.event(Event { time, kind, me, pipe, flags, ..Event::default() });
             }
             (address, value) => self.registers.write_compute(Pipe { me, pipe }, address, value),
@@ -290,16 +312,20 @@ impl Engine<'_> {
     }
 
     fn register(&mut self, word: u64, time: i64) -> Result<(), Cause> {
-        if field!(word, Reg.Valid) == 0 && self.profile.has(Switch::EventsAndDispatches) {
+        if field!(word, Reg.Valid) == 0 && self.switches.has(Switch::Gfx9InvalidWritesIgnored) {
             return Ok(());
         }
         let pipe = Pipe { me: field!(word, Reg.Me) as u8 ^ 1, pipe: field!(word, Reg.Pipe) as u8 };
         let value = field!(word, Reg.Value);
         match field!(word, Reg.Address) {
-            CLOCK_REGISTER if self.registers.markers_are_on() => self.clock_word(value, time),
+            CLOCK_REGISTER if self.registers.markers_are_on() => {
+                let clock = self.clock_words.push(value, self.switches);
+                let sample = |realtime_clock| Realtime { shader_clock: time, realtime_clock };
+                self.output.realtime.extend(clock.map(sample));
+            }
             MARKER_REGISTER => match self.registers.write_marker(pipe, value as u32) {
                 Some(Marker::CodeObject(kind, id)) => {
-                    self.output.code_object_event(kind, id, pipe, time);
+                    self.output.code_object_event(kind, id, pipe, self.load_flags(), time);
                 }
                 Some(Marker::CounterInterval(cycles)) => {
                     self.counters.set_interval(cycles, &mut self.output.perf_events)?;
@@ -309,18 +335,5 @@ impl Engine<'_> {
             _ => {}
         }
         Ok(())
-    }
-
-    /// A reading is a 5, both halves of the clock, and its low half again at the packet's time.
-    fn clock_word(&mut self, value: u64, time: i64) {
-        match self.clock_words.as_deref() {
-            None => self.clock_words = (value == 5).then(Vec::new),
-            Some(&[low, high]) => {
-                let realtime_clock = (high + u64::from(value < low)) << 32 | value;
-                self.output.realtime.push(Realtime { shader_clock: time, realtime_clock });
-                self.clock_words = None;
-            }
-            Some(_) => self.clock_words.get_or_insert_default().push(value),
-        }
     }
 }

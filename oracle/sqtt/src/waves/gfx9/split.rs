@@ -10,14 +10,14 @@ use crate::packet::clock::Resets;
 use crate::packet::dispatch::Dispatch;
 use crate::packet::window::Window;
 use crate::packet::{Field, Kind, Layout};
-use crate::profile::Switch;
-use crate::{Cause, DecodeError, Profile};
+use crate::profile::{Switch, Switches};
+use crate::{Cause, DecodeError};
 
 /// The position after the header.
 pub(in crate::waves) const FIRST_PACKET: u64 = 16;
 /// In nibbles.
 const LONGEST_PACKET: u64 = 16;
-const PACKETS_BETWEEN_PAUSES: u32 = 256;
+const PACKETS_BETWEEN_LIMIT_CHECKS: u32 = 256;
 
 const fn layout(kind: Kind) -> &'static Layout {
     Layout::of(Gfx9, kind).expect("gfx9 has this kind")
@@ -33,11 +33,11 @@ pub(super) trait Packets {
     fn other(&mut self, kind: Kind, word: u64, time: i64) -> Result<(), Cause>;
 
     /// Called now and then.
-    fn pause(&mut self) -> Result<(), Cause>;
+    fn check_limits(&mut self) -> Result<(), Cause>;
 }
 
 /// Refuses a packet that names a slot which does not exist.
-pub(super) fn vet(kind: Kind, word: u64) -> Result<(), Cause> {
+pub(super) fn check_slot(kind: Kind, word: u64) -> Result<(), Cause> {
     let slot = match kind {
         Kind::WaveStart | Kind::WaveAlloc | Kind::WaveEnd | Kind::ShaderData => {
             field!(word, WaveEnd.Slot)
@@ -51,22 +51,22 @@ pub(super) fn vet(kind: Kind, word: u64) -> Result<(), Cause> {
 /// Hands over the packets, and returns the offset of the last if that is cut off.
 pub(super) fn split(
     window: &mut Window<'_>,
-    profile: Profile,
+    switches: Switches,
     packets: &mut impl Packets,
 ) -> Result<Option<u64>, DecodeError> {
-    let table = Dispatch::get(Gfx9, profile);
-    let (mut position, mut clock, mut resets) = (FIRST_PACKET, 0i64, Resets::new(profile));
-    let mut countdown = PACKETS_BETWEEN_PAUSES;
+    let table = Dispatch::get(Gfx9, switches);
+    let (mut position, mut clock, mut resets) = (FIRST_PACKET, 0i64, Resets::new(switches));
+    let mut countdown = PACKETS_BETWEEN_LIMIT_CHECKS;
     loop {
         window.cover(position, position + LONGEST_PACKET)?;
         let (offset, word) = (position / 2, window.bits(position) as u64);
         let step = table.steps[usize::from(word as u8)];
         let is_cut = position + u64::from(step.nibbles) > window.end();
-        if is_cut && (position >= window.end() || !profile.has(Switch::ReadsPastTheEnd)) {
+        if is_cut && (position >= window.end() || !switches.has(Switch::ReadsPastTheEnd)) {
             return Ok((position < window.end()).then_some(offset));
         }
         clock = match Resets::concerns(step.kind, word) {
-            true => resets.apply(table, window, position, clock, vet)?,
+            true => resets.apply(table, window, position, clock, check_slot)?,
             false => clock.wrapping_add(step.delta(word)),
         };
         packets.other(step.kind, word, clock).map_err(|cause| cause.at(offset))?;
@@ -81,8 +81,8 @@ pub(super) fn split(
         position += 2 * taken as u64;
         countdown -= 1;
         if countdown == 0 {
-            countdown = PACKETS_BETWEEN_PAUSES;
-            packets.pause().map_err(|cause| cause.at(position / 2))?;
+            countdown = PACKETS_BETWEEN_LIMIT_CHECKS;
+            packets.check_limits().map_err(|cause| cause.at(position / 2))?;
         }
     }
 }
@@ -141,11 +141,11 @@ pub(in crate::waves) fn count_packets(mut window: Window<'_>) -> Result<u64, Dec
             self.inst(word, time)
         }
 
-        fn pause(&mut self) -> Result<(), Cause> {
+        fn check_limits(&mut self) -> Result<(), Cause> {
             Ok(())
         }
     }
 
     let mut count = Count(0);
-    split(&mut window, Profile::default(), &mut count).map(|_| count.0)
+    split(&mut window, Switches::of(Default::default()), &mut count).map(|_| count.0)
 }

@@ -4,10 +4,10 @@
 use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, Wave, WaveState};
 
 use super::fifo::Fifo;
-use crate::profile::Switch;
+use crate::Cause;
+use crate::profile::{Switch, Switches};
 use crate::waves::UnstitchedWave;
-use crate::waves::wave::{Launch, PENDING, Place, spend};
-use crate::{Cause, Profile};
+use crate::waves::wave::{Launch, PENDING, Place, add_cycles};
 
 const WRITES_PC: u64 = 7;
 const MESSAGE: u64 = 15;
@@ -111,7 +111,7 @@ impl Slot {
 
     /// Whether it is taken by a wave whose instructions are its own.
     #[inline(always)]
-    pub(super) fn simply_runs(&self) -> bool {
+    pub(super) fn runs_normally(&self) -> bool {
         self.mode == Mode::Running && self.wave.wave.end_time == 0
     }
 
@@ -147,7 +147,7 @@ impl Slot {
             _ => self.immediate(before, time),
         }
         if time > self.mark {
-            spend(&mut self.wave.wave.timeline, before, time - self.mark);
+            add_cycles(&mut self.wave.wave.timeline, before, time - self.mark);
             self.mark = time;
         }
     }
@@ -166,7 +166,7 @@ impl Slot {
         let cycles = 4 + time - start;
         self.wave.record(start, Category::IMMED, cycles, cycles);
         if self.mark < start {
-            spend(&mut self.wave.wave.timeline, before, start - self.mark);
+            add_cycles(&mut self.wave.wave.timeline, before, start - self.mark);
         }
         let wait = TimelineEntry { state: WaveState::WAIT, duration: cycles as i32 };
         self.wave.wave.timeline.push(wait);
@@ -178,7 +178,7 @@ impl Slot {
         op: u64,
         time: i64,
         phase: &mut u64,
-        profile: Profile,
+        switches: Switches,
     ) -> Result<(), Cause> {
         if self.mode != Mode::Running {
             if self.mode == Mode::Returning && op == WRITES_PC {
@@ -186,7 +186,7 @@ impl Slot {
             }
             return Ok(());
         }
-        self.inst_while_running(op, time, phase, profile)
+        self.inst_while_running(op, time, phase, switches)
     }
 
     #[inline(always)]
@@ -195,7 +195,7 @@ impl Slot {
         op: u64,
         time: i64,
         phase: &mut u64,
-        profile: Profile,
+        switches: Switches,
     ) -> Result<(), Cause> {
         let Some(index) = self.issued.pop_if(|_| true) else { return Ok(()) };
         let simd = u64::from(self.wave.wave.simd);
@@ -215,12 +215,12 @@ impl Slot {
         let is_plain = PLAIN_OPS >> op & 1 == 1;
         if !is_plain
             && (category == Category::NONE
-                || op == MESSAGE && profile.has(Switch::Gfx9MessagesDropped))
+                || op == MESSAGE && switches.has(Switch::Gfx9MessagesDropped))
         {
             if op == MESSAGE {
                 self.last_message = issue_time;
             }
-            return self.drop_record(index, op, time, profile);
+            return self.drop_record(index, op, time, switches);
         }
 
         let record = &mut records[index];
@@ -262,7 +262,7 @@ impl Slot {
         Ok(())
     }
 
-    /// If the wave's last deed was a message, that was `s_endpgm`.
+    /// If the wave's last instruction was a message, that was `s_endpgm`.
     fn record_end_of_program(&mut self) {
         let wave = &mut self.wave.wave;
         let issued = self.last_message;
@@ -296,7 +296,7 @@ impl Slot {
         index: usize,
         op: u64,
         time: i64,
-        profile: Profile,
+        switches: Switches,
     ) -> Result<(), Cause> {
         let records = &mut self.wave.wave.instructions;
         if records[index + 1..].len() > MAX_LAG {
@@ -315,7 +315,7 @@ impl Slot {
         }
         records.remove(index);
         self.is_misnumbered |=
-            !self.issued.waiting().is_empty() && profile.has(Switch::Gfx9WavesLinger);
+            !self.issued.waiting().is_empty() && switches.has(Switch::Gfx9WavesLinger);
         Ok(())
     }
 
@@ -341,12 +341,12 @@ impl Slot {
     }
 
     /// The first such start saves the wave, and the second restores it.
-    pub(super) fn switch_context(&mut self, time: i64, profile: Profile) {
+    pub(super) fn switch_context(&mut self, time: i64, switches: Switches) {
         match self.mode {
             Mode::ToBeSaved => {
                 self.mode = Mode::Saved;
                 self.wave.wave.contexts = self.wave.wave.contexts.saturating_add(1);
-                if !profile.has(Switch::Gfx9SaveLeavesNoRecord) {
+                if !switches.has(Switch::Gfx9SaveLeavesNoRecord) {
                     self.wave.is_cut_off = false;
                     self.wave.record(time, Category::CONTEXT, 0, 4);
                 }
@@ -357,11 +357,11 @@ impl Slot {
     }
 
     /// Returns whether this ends a wave; the end of a trap handler or of nothing does not.
-    pub(super) fn end(&mut self, time: i64, profile: Profile) -> bool {
+    pub(super) fn end(&mut self, time: i64, switches: Switches) -> bool {
         if self.mode != Mode::Running {
             return false;
         }
-        let (time, state) = if profile.has(Switch::Gfx9MessagesDropped) {
+        let (time, state) = if switches.has(Switch::Gfx9MessagesDropped) {
             self.record_end_of_program();
             (time, Some(WaveState::IDLE))
         } else {
@@ -377,7 +377,7 @@ impl Slot {
         self.wave.wave.end_time = time;
         (self.state, self.mark) = (WaveState::EMPTY, time);
         (self.wave.has_ended, self.wave.is_cut_off) = (true, false);
-        if !profile.has(Switch::Gfx9WavesLinger) {
+        if !switches.has(Switch::Gfx9WavesLinger) {
             self.vacate();
         }
         true

@@ -1,15 +1,14 @@
 //! Where the engine finds the fields of its packets.
 //!
 //! A header may come again in mid-trace. AMD's decoder then goes on splitting packets as before,
-//! but reads their fields as the new version has them, so these are looked up at run time.
+//! but reads their fields as the new version has them, so field positions are looked up at run time.
 
 use rocprof_oracle_records::EventKind;
 
 use crate::Architecture::{self, Gfx10, Gfx11, Gfx12, Gfx1250};
-use crate::Profile;
 use crate::packet::dispatch::Dispatch;
 use crate::packet::{Bits, Field, Kind, Layout};
-use crate::profile::Switch;
+use crate::profile::{Switch, Switches};
 use crate::waves::wave::Place;
 
 /// The fields that say where a wave runs.
@@ -51,6 +50,8 @@ pub(super) struct StartBits {
     pub(super) pipe: Bits,
     pub(super) count: Bits,
     pub(super) workgroup: Bits,
+    /// The bit of an extended start that says that it describes LDS, where that is heeded.
+    pub(super) describes_lds: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -73,8 +74,9 @@ pub(super) struct MiscBits {
 }
 
 impl MiscBits {
-    fn new(architecture: Architecture) -> Self {
+    fn new(architecture: Architecture, switches: Switches) -> Self {
         let bits = |field| Layout::bits_of(architecture, Kind::Misc, field);
+        let cluster = |field| bits(field).raised(switches.has(Switch::ClusterBitsHigher).into());
         let events = [
             (Field::Lost, EventKind::PACKET_LOSS),
             (Field::SaveContext, EventKind::SAVE_CONTEXT),
@@ -88,9 +90,9 @@ impl MiscBits {
         Self {
             lost: bits(Field::Lost),
             save_context: bits(Field::SaveContext),
-            cluster: bits(Field::Cluster),
-            cluster_first: bits(Field::ClusterFirst),
-            cluster_last: bits(Field::ClusterLast),
+            cluster: cluster(Field::Cluster),
+            cluster_first: cluster(Field::ClusterFirst),
+            cluster_last: cluster(Field::ClusterLast),
             events: events.map(|(field, kind)| (bits(field), kind)),
         }
     }
@@ -100,13 +102,13 @@ impl MiscBits {
 pub(super) struct Format {
     /// The architecture whose ops and header these are.
     pub(super) architecture: Architecture,
-    /// Whether markers also come with the mark of compute registers.
-    pub(super) is_gfx10: bool,
+    /// The version in the last header.
+    pub(super) version: u64,
     pub(super) inst_slot: Bits,
     pub(super) inst_op: Bits,
     /// The bit of an `inst` packet that doubles its cycles, if one does.
     pub(super) inst_doubling: Bits,
-    /// 1 if that bit of a `valu` packet does.
+    /// 1 if the `half` bit of a `valu` packet doubles its cycles, and otherwise 0.
     pub(super) valu_doubling: u64,
     pub(super) immediate_slot: Bits,
     pub(super) misc: MiscBits,
@@ -117,23 +119,23 @@ pub(super) struct Format {
 }
 
 impl Format {
-    pub(super) fn new(version: u64, profile: Profile) -> Self {
+    pub(super) fn new(version: u64, switches: Switches) -> Self {
         let (architecture, for_places) = match version {
             ..=2 => (Gfx10, Gfx10),
             3 => (Gfx11, Gfx11),
             4 => (Gfx12, Gfx12),
-            _ if profile.has(Switch::Gfx1250) => (Gfx1250, Gfx1250),
+            _ if switches.has(Switch::KnowsGfx1250) => (Gfx1250, Gfx1250),
             _ => (Gfx10, Gfx12),
         };
-        let in_bit_3 = profile.has(Switch::ShaderArrayInBit3);
-        let doubles = profile.has(Switch::HalfDoublesCycles);
+        let in_bit_3 = switches.has(Switch::ShaderArrayInBit3);
+        let doubles = switches.has(Switch::HalfDoublesCycles);
         let inst = |field| Layout::bits_of(architecture, Kind::Inst, field);
         let start = |field| Layout::bits_of(for_places, Kind::WaveStartExt, field);
         let shader_data = |kind| ShaderDataBits {
             place: PlaceBits::new(
                 for_places,
                 kind,
-                profile.has(Switch::ShaderArrayInBit3OfShaderData),
+                switches.has(Switch::ShaderArrayInBit3OfShaderData),
             ),
             value: Layout::bits_of(for_places, kind, Field::Value),
             privileged: Layout::bits_of(for_places, kind, Field::Privileged),
@@ -145,27 +147,32 @@ impl Format {
         };
         Self {
             architecture,
-            is_gfx10: version <= 2,
+            version,
             inst_slot: inst(Field::Slot),
             inst_op: inst(Field::Op),
             inst_doubling: if doubles { inst(Field::Half) } else { Bits::default() },
             valu_doubling: doubles.into(),
             immediate_slot: Layout::bits_of(architecture, Kind::ImmOne, Field::Slot),
-            misc: MiscBits::new(if version > 2 { architecture.max(Gfx11) } else { Gfx10 }),
+            misc: MiscBits::new(
+                if version > 2 { architecture.max(Gfx11) } else { Gfx10 },
+                switches,
+            ),
             start: StartBits {
                 place: PlaceBits::new(for_places, Kind::WaveStart, in_bit_3),
                 me: start(Field::Me),
                 pipe: start(Field::Pipe),
                 count: start(Field::Count),
                 workgroup: start(Field::Workgroup),
+                describes_lds: u64::from(switches.has(Switch::LdsStartHasNoWorkgroup)) << 32,
             },
             end: PlaceBits::new(architecture, Kind::WaveEnd, in_bit_3),
             shader_data: [Kind::ShaderData, Kind::ShaderDataShort].map(shader_data),
         }
     }
 
-    /// By first byte: the bits that tell what a common packet means, and none of any other.
-    pub(super) fn telling_bits(&self, architecture: Architecture, table: &Dispatch) -> [u32; 256] {
+    /// By first byte: the bits of a common packet that decide its event, for the packet cache.
+    /// Zero for other packets.
+    pub(super) fn key_masks(&self, architecture: Architecture, table: &Dispatch) -> [u32; 256] {
         let mask = |bits: Bits| (bits.max() << bits.low()) as u32;
         let unchanged = |kind, field| mask(Layout::bits_of(Gfx10, kind, field));
         let valu = unchanged(Kind::Valu, Field::Slot) | unchanged(Kind::Valu, Field::Half);

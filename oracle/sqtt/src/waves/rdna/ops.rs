@@ -5,8 +5,7 @@ use std::ops::RangeInclusive;
 use rocprof_oracle_records::Category;
 
 use crate::Architecture::{self, Gfx10, Gfx11, Gfx12, Gfx1250};
-use crate::Profile;
-use crate::profile::Switch;
+use crate::profile::{Switch, Switches};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Effect {
@@ -52,18 +51,18 @@ impl Ops {
         self.0[op as usize % 512]
     }
 
-    pub(super) fn new(architecture: Architecture, rates: Rates, profile: Profile) -> Self {
+    pub(super) fn new(architecture: Architecture, rates: Rates, switches: Switches) -> Self {
         let mut ops = Self([Op::default(); _]);
         ops.add_common();
         let global =
-            if profile.has(Switch::GlobalIsFlat) { Category::FLAT } else { Category::VMEM };
+            if switches.has(Switch::GlobalIsFlat) { Category::FLAT } else { Category::VMEM };
         match architecture {
             Gfx11 => ops.add_gfx11(rates, global),
             Gfx12 => ops.add_gfx12(rates, global),
             Gfx1250 => ops.add_gfx1250(rates, global),
             _ => ops.add_gfx10(rates, global),
         }
-        ops.add_quirks(architecture, profile);
+        ops.add_quirks(architecture, switches);
         ops
     }
 
@@ -72,19 +71,23 @@ impl Ops {
         others.for_each(|op| *op = Op::default());
     }
 
-    fn add_quirks(&mut self, architecture: Architecture, profile: Profile) {
-        if architecture == Gfx10 && profile.has(Switch::Gfx10IgnoresDoubleRate) {
+    fn add_quirks(&mut self, architecture: Architecture, switches: Switches) {
+        if architecture == Gfx10 && switches.has(Switch::Gfx10IgnoresDoubleRate) {
             self.list(12, Category::VALU, &[1, 2, 4, 16, 1, 1]);
         }
-        if architecture == Gfx11 && profile.has(Switch::Gfx11IgnoresDoubleRate) {
+        if architecture == Gfx11 && switches.has(Switch::Gfx11IgnoresDoubleRate) {
             self.list(10, Category::VALU, &[1, 4, 1, 2, 4, 16]);
             self.rising_on_other_simd(102..=102, Category::VMEM, 13);
         }
-        if architecture == Gfx12 && profile.has(Switch::OtherFlatIsLds) {
+        if architecture == Gfx12 && switches.has(Switch::OtherFlatIsLds) {
             self.rising_on_other_simd(85..=89, Category::LDS, 2);
         }
-        if architecture == Gfx12 && profile.has(Switch::PrefetchIsSalu) {
+        if architecture >= Gfx12 && switches.has(Switch::PrefetchIsSalu) {
             self.list(150, Category::SALU, &[1, 1]);
+        }
+        if architecture == Gfx1250 && switches.has(Switch::Gfx1250LaterOps) {
+            self.list(184, Category::VALU, &[4]);
+            self.list(187, Category::VALU, &[32]);
         }
     }
 

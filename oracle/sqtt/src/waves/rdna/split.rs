@@ -1,47 +1,53 @@
-//! The decoder's packet splitter.
+//! Splits a trace into tokens, and keeps the clock.
+//!
+//! Short packets go through the [`Scanner`]. Long ones, and the last bytes of the trace, are read
+//! one at a time.
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::skim::{self, Notes, RUN_BYTES, Skimmer};
-use super::tail::{Tail, Turn};
-use super::token::{CLOCK_ONLY, IDLE, KindSet, Token};
+use super::scan::{self, Labels, RUN_BYTES, Scanner};
+use super::tail::{Tail, Transition};
+use super::token::{CLOCK_ONLY, IDLE, KindSet, Token, keeps_idle_packets};
 use crate::packet::Kind;
 use crate::packet::dispatch::Dispatch;
 use crate::packet::window::Window;
-use crate::profile::Switch;
-use crate::{Architecture, DecodeError, Profile};
+use crate::profile::{Switch, Switches};
+use crate::{Architecture, DecodeError};
 
 /// How many tokens are split off at a time, at least. They should fit the nearest cache.
 const ENOUGH_TOKENS: usize = 256;
-/// Room for those, for as many that were held back, and for one more run.
+/// Room for new tokens, for as many that were held back, and for one more run of the scanner.
 const CAPACITY: usize = 2 * ENOUGH_TOKENS + RUN_BYTES;
-/// Skimming keeps this many nibbles from the end of the data, where the tail may begin.
-const RESERVE: u64 = 64 + skim::MAX_NIBBLES;
-/// Long packets come in bursts, in which a run would be too short to pay.
-const PATIENCE: u8 = 3;
+/// The scanner stays this many nibbles from the end of the data, where the tail may begin.
+const RESERVE: u64 = 64 + scan::MAX_NIBBLES;
+/// After a long packet, this many short ones in a row restart the scanner. Long packets come in
+/// bursts, during which starting the scanner costs more than it saves.
+const SHORT_PACKETS_TO_RESTART: u8 = 3;
 
 pub(super) struct Splitter<'a> {
     window: Window<'a>,
-    profile: Profile,
+    switches: Switches,
     table: &'static Dispatch,
-    skimmer: &'static Skimmer,
-    /// Whether this is gfx10 or gfx11, where `wave_ready` speaks of the cycle before its own.
+    scanner: &'static Scanner,
+    /// Whether this is gfx10 or gfx11, where a `wave_ready` applies to the cycle before its own.
     is_ready_late: bool,
+    /// See [`Switch::LossActsEarly`].
+    loss_acts_early: bool,
     /// The kinds that become tokens.
     kept: KindSet,
-    /// The kinds that are longer than a word, or bear on other packets.
+    /// The kinds that need [`Self::take_one`]: longer than 64 bits, or changing other packets.
     special: KindSet,
     position: u64,
     clock: i64,
     /// Whether odd tags are extensions of a wave start.
     is_extending: bool,
     saw_idle_packet: bool,
-    /// How many more short packets in a row it takes to go back to skimming.
-    patience: u8,
+    /// How many more short packets in a row restart the scanner.
+    until_restart: u8,
     tail: Tail,
     is_done: bool,
     level: Level,
-    notes: Notes,
+    labels: Labels,
     tokens: Box<[Token; CAPACITY]>,
     count: usize,
     /// How many of `tokens` are in their final order.
@@ -55,16 +61,25 @@ pub(super) struct Splitter<'a> {
 }
 
 impl<'a> Splitter<'a> {
-    pub(super) fn new(window: Window<'a>, architecture: Architecture, profile: Profile) -> Self {
-        let has_events = profile.has(Switch::EventsAndDispatches);
-        let kept = KindSet::all_but(if has_events { &[CLOCK_ONLY] } else { &[CLOCK_ONLY, IDLE] });
+    pub(super) fn new(window: Window<'a>, architecture: Architecture, switches: Switches) -> Self {
+        let clock_only = match switches.has(Switch::LossEventAtEnd) {
+            true if switches.has(Switch::EventsAndDispatches) => {
+                CLOCK_ONLY.without(Kind::MediumTime)
+            }
+            _ => CLOCK_ONLY,
+        };
+        let dropped =
+            if keeps_idle_packets(switches) { &[clock_only][..] } else { &[clock_only, IDLE] };
         Self {
             window,
-            profile,
-            table: Dispatch::get(architecture, profile),
-            skimmer: Skimmer::get(architecture, profile, kept),
+            switches,
+            table: Dispatch::get(architecture, switches),
+            scanner: Scanner::get(architecture, switches),
             is_ready_late: architecture < Architecture::Gfx12,
-            kept,
+            loss_acts_early: architecture == Architecture::Gfx11
+                && switches.has(Switch::LossActsEarly)
+                && switches.has(Switch::LossEndsWave),
+            kept: KindSet::all_but(dropped),
             special: KindSet::of(match architecture < Architecture::Gfx12 {
                 true => &[Kind::WaveReady],
                 false => &[Kind::WaveStartExt, Kind::NewPc],
@@ -73,16 +88,16 @@ impl<'a> Splitter<'a> {
             clock: 0,
             is_extending: false,
             saw_idle_packet: false,
-            patience: 0,
-            tail: Tail::new(profile),
+            until_restart: 0,
+            tail: Tail::new(architecture, switches),
             is_done: false,
             level: Level::new(),
-            notes: [0; _],
+            labels: [0; _],
             tokens: Box::new([Token { time: 0, word: 0, extra: 0 }; _]),
             count: 0,
             settled: 0,
             clock_packets_count: architecture == Architecture::Gfx10
-                || profile.has(Switch::NoShaderDataOrRealtime),
+                || switches.has(Switch::NoShaderDataOrRealtime),
             first_time: None,
             cut_packet: None,
         }
@@ -112,9 +127,9 @@ impl<'a> Splitter<'a> {
                 (self.position, !self.is_extending && self.first_time.is_some());
             match self.is_ready_late {
                 _ if !is_plain => {}
-                _ if self.patience > 0 => self.take_burst(enough),
-                true => dispatch!(self.level, simd => self.skim::<true>(simd)),
-                false => dispatch!(self.level, simd => self.skim::<false>(simd)),
+                _ if self.until_restart > 0 => self.take_burst(enough),
+                true => dispatch!(self.level, simd => self.scan::<true>(simd)),
+                false => dispatch!(self.level, simd => self.scan::<false>(simd)),
             }
             if self.position == position {
                 settles_all = self.take_one();
@@ -123,30 +138,28 @@ impl<'a> Splitter<'a> {
         self.settled = self.count;
         if self.is_ready_late && !settles_all {
             // A `wave_ready` that is still to come may go before the tokens of the current cycle.
-            let held = self.tokens[..self.count]
-                .iter()
-                .rev()
-                .take_while(|token| token.time == self.clock)
-                .count();
+            // An early loss may go before those of the last cycle that had any.
+            let last = self.tokens[..self.count].last().filter(|_| self.loss_acts_early);
+            let held = self.tokens_at(last.map_or(self.clock, |token| token.time));
             self.settled -= if held < ENOUGH_TOKENS { held } else { 0 };
         }
         Ok(true)
     }
 
-    /// Takes short packets.
+    /// Takes short packets, until a long one comes.
     #[inline(always)]
-    fn skim<const READY_IS_LATE: bool>(&mut self, simd: impl Simd) {
+    fn scan<const READY_IS_LATE: bool>(&mut self, simd: impl Simd) {
         let start = self.position & !1;
         let length =
             (self.window.end().saturating_sub(start + RESERVE) as usize / 2).min(RUN_BYTES);
         let bytes = self.window.bytes_from(start);
         let (steps, tokens, mut count) = (&self.table.steps, &mut *self.tokens, self.count);
         let is_odd = self.position != start;
-        let run = self.skimmer.run(
+        let run = self.scanner.run(
             simd,
             (bytes, length, is_odd),
             self.clock,
-            &mut self.notes,
+            &mut self.labels,
             #[inline(always)]
             |word, time| {
                 (tokens[count].time, tokens[count].word) = (time, word);
@@ -157,16 +170,17 @@ impl<'a> Splitter<'a> {
             },
         );
         (self.count, self.position, self.clock) = (count, start + run.next, run.clock);
-        self.patience = run.is_stopped.into();
+        self.until_restart = run.is_stopped.into();
         self.saw_idle_packet |= run.saw_idle_packet;
     }
 
-    /// Takes packets of any length that need no special care, until short ones prevail again.
+    /// Takes packets of any length that need no special care, until the scanner can restart.
     #[inline(never)]
     fn take_burst(&mut self, enough: usize) {
         let last = self.window.end().saturating_sub(RESERVE);
-        let (mut position, mut clock, mut patience) = (self.position, self.clock, self.patience);
-        while patience > 0 && position < last && self.count < enough {
+        let (mut position, mut clock, mut until_restart) =
+            (self.position, self.clock, self.until_restart);
+        while until_restart > 0 && position < last && self.count < enough {
             let word = self.window.bits(position) as u64;
             let step = self.table.steps[usize::from(word as u8)];
             if self.special.has(step.kind) {
@@ -174,7 +188,11 @@ impl<'a> Splitter<'a> {
             }
             position += u64::from(step.nibbles);
             clock = clock.wrapping_add(step.delta(word));
-            patience = if self.skimmer.finds(word) { patience - 1 } else { PATIENCE };
+            until_restart = if self.scanner.is_short(word) {
+                until_restart - 1
+            } else {
+                SHORT_PACKETS_TO_RESTART
+            };
             self.saw_idle_packet |= IDLE.has(step.kind);
             if step.kind == Kind::Timestamp {
                 clock = self.timestamp(word, clock);
@@ -182,21 +200,21 @@ impl<'a> Splitter<'a> {
             self.tokens[self.count] = Token { time: clock, word, extra: 0 };
             self.count += usize::from(self.kept.has(step.kind));
         }
-        (self.position, self.clock, self.patience) = (position, clock, patience);
+        (self.position, self.clock, self.until_restart) = (position, clock, until_restart);
     }
 
     /// Takes one packet of any kind, and returns whether all tokens so far are settled.
     fn take_one(&mut self) -> bool {
         let (position, end) = (self.position, self.window.end());
-        match self.tail.turn(end, self.is_ready_late) {
-            Turn::None => {}
-            Turn::Begin => {
+        match self.tail.transition(position, end, self.is_ready_late) {
+            Transition::None => {}
+            Transition::Begin => {
                 if self.tail.reads_zeros {
                     self.window.truncate(self.tail.fetched);
                 }
                 return true;
             }
-            Turn::End => {
+            Transition::End => {
                 self.is_done = true;
                 return true;
             }
@@ -220,7 +238,7 @@ impl<'a> Splitter<'a> {
         }
         self.is_extending = kind == Kind::WaveStartExt && !self.is_ready_late;
         self.saw_idle_packet |= IDLE.has(kind);
-        if CLOCK_ONLY.has(kind) {
+        if CLOCK_ONLY.has(kind) && !self.kept.has(kind) {
             if kind == Kind::Timestamp {
                 self.clock = self.timestamp(word, self.clock);
             }
@@ -247,6 +265,22 @@ impl<'a> Splitter<'a> {
         self.tail.has_begun && self.is_ready_late && self.tail.releases_at(time)
     }
 
+    /// How many tokens at the end have this time.
+    fn tokens_at(&self, time: i64) -> usize {
+        self.tokens[..self.count].iter().rev().take_while(|token| token.time == time).count()
+    }
+
+    /// Moves the last token, a loss, before the tokens of the cycle that precedes it.
+    #[cold]
+    fn move_loss_forward(&mut self) {
+        if let [.., previous, loss] = &mut self.tokens[..self.count] {
+            let time = previous.time;
+            loss.time = time;
+            let first = self.count - self.tokens_at(time);
+            self.tokens[first..self.count].rotate_right(1);
+        }
+    }
+
     fn push(&mut self, token: Token) {
         self.tokens[self.count] = token;
         self.count += 1;
@@ -257,16 +291,18 @@ impl<'a> Splitter<'a> {
         let stamp = self.table.timestamp.read(word);
         let time = clock.wrapping_add(stamp.delta);
         let reports_loss = match self.is_ready_late {
-            false if self.profile.has(Switch::TimestampLossIgnored) => false,
-            false if self.profile.has(Switch::SampleLossReported) => stamp.marks_loss,
+            false if self.switches.has(Switch::TimestampLossIgnored) => false,
+            false if self.switches.has(Switch::SampleLossReported) => stamp.marks_loss,
             _ => stamp.marks_loss && !stamp.is_sample,
         };
         let extra = if reports_loss {
             Token::LOSS
         } else if stamp.realtime != 0 {
             // gfx10 and gfx11 smooth only in the tail, and the later ones everywhere but there.
-            let is_smoothed = self.is_ready_late == self.tail.has_begun
-                && !self.profile.has(Switch::RealtimeNotSmoothed);
+            let is_smoothed = match self.is_ready_late {
+                true => self.tail.has_begun,
+                false => !self.tail.has_begun && !self.switches.has(Switch::RealtimeNotSmoothed),
+            };
             let after_idle = std::mem::take(&mut self.saw_idle_packet);
             (if is_smoothed { Token::SMOOTHED_SAMPLE } else { Token::SAMPLE })
                 | if after_idle { Token::AFTER_IDLE_PACKET } else { 0 }
@@ -274,6 +310,9 @@ impl<'a> Splitter<'a> {
             return time;
         };
         self.push(Token { time, word: stamp.realtime << 8 | word & 0xff, extra });
+        if reports_loss && self.loss_acts_early {
+            self.move_loss_forward();
+        }
         time
     }
 }

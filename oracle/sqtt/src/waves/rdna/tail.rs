@@ -1,23 +1,25 @@
 //! The last few bytes of a trace.
 //!
-//! AMD's decoder fetches 64 bits ahead of the packet that it reads, and goes over to other rules
-//! when that comes near the end. Those rules decide which of the last packets count, and in which
+//! AMD's decoder fetches 64 bits ahead of the packet that it reads, and changes its rules when
+//! the fetch comes near the end. Those rules decide which of the last packets count, and in which
 //! order, so they are followed here.
 
-use crate::Profile;
-use crate::profile::Switch;
+use crate::Architecture;
+use crate::profile::{Switch, Switches};
 
 /// How far ahead the decoder fetches, in nibbles.
 const FETCH: u64 = 16;
 
 pub(super) struct Tail {
-    /// How near to the end the fetching has come when the tail begins.
+    /// The tail begins when the fetch position is this many nibbles from the end.
     margin: u64,
-    /// How far it has come.
+    /// The position up to which the decoder has fetched.
     pub(super) fetched: u64,
     pub(super) has_begun: bool,
     /// Whether all that is fetched in the tail is zero. Such a release holds every packet back there.
     pub(super) reads_zeros: bool,
+    /// Whether a packet is read only if a whole fetch from its start lies inside the trace.
+    drops_last_word: bool,
     /// Whether the 64 bits that were fetched last were all zero.
     last_word_was_zero: bool,
     last_was_long: bool,
@@ -26,7 +28,7 @@ pub(super) struct Tail {
 }
 
 /// What comes before the next packet.
-pub(super) enum Turn {
+pub(super) enum Transition {
     None,
     /// The tail begins: no packet is held back any longer.
     Begin,
@@ -34,17 +36,20 @@ pub(super) enum Turn {
 }
 
 impl Tail {
-    pub(super) fn new(profile: Profile) -> Self {
+    pub(super) fn new(architecture: Architecture, switches: Switches) -> Self {
         let margin = match () {
-            () if profile.has(Switch::LastPacketsDropped) => 0,
-            () if profile.has(Switch::LastBitsReadAsZero) => 4,
+            () if switches.has(Switch::LastPacketsDropped) => 0,
+            () if switches.has(Switch::LastBitsReadAsZero) => 4,
             () => FETCH,
         };
         Self {
             margin,
             fetched: 0,
             has_begun: false,
-            reads_zeros: profile.has(Switch::LastBitsReadAsZero),
+            reads_zeros: switches.has(Switch::LastBitsReadAsZero),
+            drops_last_word: margin == FETCH
+                && architecture >= Architecture::Gfx12
+                && switches.has(Switch::LastWordDropped),
             last_word_was_zero: true,
             last_was_long: false,
             held_time: None,
@@ -58,17 +63,28 @@ impl Tail {
 
     /// `holds_packets`: whether this architecture holds a cycle's packets back.
     #[inline(always)]
-    pub(super) fn turn(&mut self, end: u64, holds_packets: bool) -> Turn {
-        if !self.is_near(end) {
-            Turn::None
+    pub(super) fn transition(
+        &mut self,
+        position: u64,
+        end: u64,
+        holds_packets: bool,
+    ) -> Transition {
+        if self.drops_last_word && position + FETCH > end {
+            Transition::End
+        } else if !self.is_near(end) {
+            Transition::None
         } else if self.has_begun {
-            if self.fetched >= end && self.last_word_was_zero { Turn::End } else { Turn::None }
+            if self.fetched >= end && self.last_word_was_zero {
+                Transition::End
+            } else {
+                Transition::None
+            }
         } else {
             self.has_begun = true;
             // Between two packets, with only zeros in hand, the decoder takes the trace to be over.
             let is_between_packets = holds_packets || self.last_was_long || self.fetched == 0;
             let is_over = self.margin == 0 || is_between_packets && self.last_word_was_zero;
-            if is_over { Turn::End } else { Turn::Begin }
+            if is_over { Transition::End } else { Transition::Begin }
         }
     }
 

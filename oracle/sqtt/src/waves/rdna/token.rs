@@ -1,6 +1,7 @@
 //! What the splitter hands to the engine.
 
 use crate::packet::Kind;
+use crate::profile::{Switch, Switches};
 
 /// A packet that the engine acts on.
 #[derive(Clone, Copy, Debug)]
@@ -8,7 +9,7 @@ pub(super) struct Token {
     pub(super) time: i64,
     /// The packet, or its first 64 bits. Of a realtime sample, the first byte and then the reading.
     pub(super) word: u64,
-    /// Bits 64 to 71 of a `new_pc`. Of a `timestamp`, made of the constants below. Else nothing.
+    /// Bits 64 to 71 of a `new_pc`. Of a `timestamp`, one of the constants below. Otherwise unused.
     pub(super) extra: u8,
 }
 
@@ -17,12 +18,13 @@ impl Token {
     pub(super) const LOSS: u8 = 0;
     /// A realtime sample.
     pub(super) const SAMPLE: u8 = 1;
-    /// The same, to be averaged with the one before it unless both clocks have advanced.
+    /// A realtime sample to be averaged with the one before it unless both clocks have advanced.
     pub(super) const SMOOTHED_SAMPLE: u8 = 2;
-    /// With either: an [`IDLE`] packet came since the previous sample.
+    /// Added to either sample: an [`IDLE`] packet came since the previous sample.
     pub(super) const AFTER_IDLE_PACKET: u8 = 4;
 }
 
+/// A set of packet kinds.
 #[derive(Clone, Copy)]
 pub(super) struct KindSet(u64);
 
@@ -39,16 +41,22 @@ impl KindSet {
         Self(sets.iter().fold(u64::MAX, |rest, set| rest & !set.0))
     }
 
+    pub(super) fn without(self, kind: Kind) -> Self {
+        Self(self.0 & !(1 << kind as u8))
+    }
+
     #[inline(always)]
     pub(super) fn has(self, kind: Kind) -> bool {
         self.0 >> kind as u8 & 1 == 1
     }
 }
 
+/// Packets that only move the clock.
 pub(super) const CLOCK_ONLY: KindSet =
     KindSet::of(&[Kind::Nop, Kind::Time, Kind::MediumTime, Kind::Timestamp]);
 
-/// Packets that lead to no record before 0.2.
+/// Packets that give no record, except for events and dispatches. AMD's decoder does its
+/// housekeeping when it meets one: it reports lost packets, and hands over realtime samples.
 pub(super) const IDLE: KindSet = KindSet::of(&[
     Kind::Event,
     Kind::EventSync,
@@ -62,3 +70,8 @@ pub(super) const IDLE: KindSet = KindSet::of(&[
     Kind::LdsConfig,
     Kind::Unknown,
 ]);
+
+/// Whether the engine has any use for [`IDLE`] packets.
+pub(super) fn keeps_idle_packets(switches: Switches) -> bool {
+    switches.has(Switch::EventsAndDispatches) || switches.has(Switch::LossEndsWave)
+}

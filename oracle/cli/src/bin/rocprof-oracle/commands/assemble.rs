@@ -1,10 +1,11 @@
 //! `assemble`: packet text back into a trace.
 
 use std::fs;
+use std::io::BufReader;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use rocprof_oracle_files::{AtomicFile, write_atomically};
+use rocprof_oracle_files::{AtomicFile, utf8_reader, write_atomically};
 use rocprof_oracle_sqtt::text;
 
 use super::Outcome;
@@ -34,7 +35,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     }
     let unwritable = |path: &PathBuf| format!("cannot write {}", path.display());
     let mut trace = AtomicFile::create(&args.output).with_context(|| unwritable(&args.output))?;
-    let listing = text::assemble_into(input, &mut trace)
+    let listing = text::assemble_into(BufReader::new(utf8_reader(input)), &mut trace)
         .with_context(|| format!("cannot assemble {name} into {}", args.output.display()))?;
     if let Some(path) = &args.isa_output {
         write_atomically(path, listing.to_string()).with_context(|| unwritable(path))?;

@@ -37,30 +37,38 @@ impl Engine<'_> {
         let (place, count) = (bits.place.of(word), bits.count.of(word));
         let (me, pipe) = (bits.me.of(word) as u8, bits.pipe.of(word) as u8);
         let mut launch = self.output.reported(|| {
-            let is_ext = kind == Kind::WaveStartExt && bits.workgroup.max() != 0;
+            let is_ext = kind == Kind::WaveStartExt
+                && bits.workgroup.max() != 0
+                && word & bits.describes_lds == 0;
             let workgroup = if is_ext { bits.workgroup.of(word) as u8 } else { 0 };
             Launch { me, pipe, is_ext, workgroup, cluster: 0 }
         });
         let entry = self.registers.entry(Pipe { me, pipe });
-        let codes = if self.profile.has(Switch::MoreContextCodes) { 66..90 } else { 66..76 };
+        let codes = if self.switches.has(Switch::MoreContextCodes) { 66..90 } else { 66..76 };
         if codes.contains(&count) {
             self.switch_context(count, place, launch, time);
             return Ok(());
         }
-        launch.cluster = self.cluster.0;
+        launch = self.output.reported(|| Launch { cluster: self.cluster.0, ..launch });
         if self.cluster.1 {
             self.cluster = (0, false);
         }
 
-        if self.running.at(place).replace(entry).is_some() && self.loss_is_news {
+        if self.running.at(place).replace(entry).is_some()
+            && self.has_unreported_loss
+            && self.switches.has(Switch::LossEndsWave)
+        {
             let before = time.wrapping_sub(1);
             self.output.occupancy(false, place, Launch::default(), before, Pc::UNKNOWN);
         }
         self.output.occupancy(true, place, launch, time, entry);
+        if let Some(dispatches) = &mut self.dispatches {
+            dispatches.wave_start(place, Pipe { me, pipe });
+        }
         self.output.split_occupancy(&self.registers.code_objects);
         if self.is_traced(place) {
             let code_objects = &self.registers.code_objects;
-            let is_final = self.profile.has(Switch::WavesComeLast);
+            let is_final = self.switches.has(Switch::WavesComeLast);
             self.slots.retire(place.slot, is_final, |wave| self.output.wave(wave, code_objects))?;
             self.begin_wave(place, launch, time, entry);
         }
@@ -68,13 +76,13 @@ impl Engine<'_> {
     }
 
     fn begin_wave(&mut self, place: Place, launch: Launch, time: i64, entry: Pc) {
-        let builder = self.slots.cover(place.slot);
+        let builder = self.slots.make_room(place.slot);
         builder.start(place, launch, time, entry);
         builder.wave.gfxip = self.architecture.gfxip();
         builder.wave.hides_barrier_wait = self.hides_barrier_wait;
     }
 
-    /// A start whose count is a code: the wave in that place is saved or restored.
+    /// A `wave_start` whose count is a context-switch code: it saves or restores the wave in `place`.
     #[cold]
     fn switch_context(&mut self, code: u64, place: Place, launch: Launch, time: i64) {
         let (key, is_traced) = ((place.cu, place.simd, place.slot), self.is_traced(place));
@@ -82,7 +90,7 @@ impl Engine<'_> {
         match code {
             66 | 67 | 70 | 71 => {
                 if is_traced && !builder.is_vacant() {
-                    builder.save(time, self.profile);
+                    builder.save(time, self.switches);
                 }
                 if let Some(entry) = *self.running.at(place) {
                     self.saved.insert(key, entry);
@@ -94,7 +102,7 @@ impl Engine<'_> {
                     if builder.is_vacant() || builder.wave.has_ended {
                         self.begin_wave(place, launch, time, Pc::UNKNOWN);
                     }
-                    self.slots.get(place.slot.into()).restore(time, self.profile);
+                    self.slots.get(place.slot.into()).restore(time, self.switches);
                 }
                 let entry = self.saved.remove(&key).unwrap_or(Pc::UNKNOWN);
                 *self.running.at(place) = Some(entry);
@@ -109,23 +117,41 @@ impl Engine<'_> {
         let place = self.format.end.of(word);
         if self.is_traced(place) {
             let builder = self.slots.get(place.slot.into());
-            let is_kept = self.profile.has(Switch::WavesOutliveTheirEnd);
+            let is_kept = self.switches.has(Switch::WavesOutliveTheirEnd);
             if !builder.is_vacant() {
-                builder.end(time, self.profile);
+                builder.end(time, self.switches);
             } else if !is_kept {
                 return Ok(());
             }
-            if !is_kept && !self.profile.has(Switch::WavesComeLast) {
+            if !is_kept && !self.switches.has(Switch::WavesComeLast) {
                 let code_objects = &self.registers.code_objects;
                 self.slots
                     .retire(place.slot, false, |wave| self.output.wave(wave, code_objects))?;
             }
         }
         let entry = self.running.at(place).take().unwrap_or_else(|| {
-            self.output.unseen_start(place);
+            self.output.unseen_start(place, Launch::default());
             Pc::UNKNOWN
         });
-        self.output.occupancy(false, place, Launch::default(), time, entry);
+        let launch = match self.dispatches {
+            None => Launch::default(),
+            Some(_) => self.leave_dispatch(place, time),
+        };
+        self.output.occupancy(false, place, launch, time, entry);
         Ok(())
+    }
+
+    /// Takes an ending wave out of its dispatch, and returns what its end says about its launch.
+    #[inline(never)]
+    fn leave_dispatch(&mut self, place: Place, time: i64) -> Launch {
+        let left = self.dispatches.as_mut().and_then(|dispatches| dispatches.wave_end(place));
+        let Some((Pipe { me, pipe }, ended)) = left else { return Launch::default() };
+        if let Some(number) = ended {
+            self.output.dispatch_end(number, Pipe { me, pipe }, time);
+        }
+        match self.switches.has(Switch::EndsNameTheirPipe) {
+            true => self.output.reported(|| Launch { me, pipe, ..Launch::default() }),
+            false => Launch::default(),
+        }
     }
 }

@@ -2,14 +2,15 @@
 
 use rocprof_oracle_records::{Event, EventKind, Realtime, ShaderData};
 
+use super::dispatches::DISPATCH_END_REGISTER;
 use super::{Engine, field};
 use crate::Architecture::{self, Gfx10, Gfx1250};
 use crate::packet::{Field, Kind, Layout, Packet};
 use crate::profile::Switch;
 use crate::waves::output::BATCH;
 use crate::waves::rdna::format::{Format, PlaceBits};
-use crate::waves::rdna::memo::Memo;
 use crate::waves::rdna::ops::{Ops, Rates};
+use crate::waves::rdna::packet_cache::PacketCache;
 use crate::waves::rdna::token::{IDLE, Token};
 use crate::waves::registers::{MARKER_REGISTER, Marker, Pipe};
 use crate::waves::wave::Place;
@@ -20,7 +21,7 @@ impl Engine<'_> {
         match kind {
             Kind::Timestamp if extra == Token::LOSS => {
                 self.output.packets_lost = true;
-                self.loss_is_news = self.profile.has(Switch::EventsAndDispatches);
+                self.has_unreported_loss = true;
             }
             Kind::Timestamp => {
                 self.realtime(Realtime { shader_clock: time, realtime_clock: word >> 8 }, extra)
@@ -39,12 +40,12 @@ impl Engine<'_> {
                 if field!(word, RegInit.Type) == 2 && field!(word, RegInit.Value) & 1 == 1 =>
             {
                 let (me, pipe) = (field!(word, RegInit.Me) as u8, field!(word, RegInit.Pipe) as u8);
-                let architecture = self.format.architecture;
-                self.output
-                    .dispatch(|| self.registers.dispatch(architecture, Pipe { me, pipe }, time));
+                self.dispatch(Pipe { me, pipe }, time);
             }
             Kind::RegInit => {}
-            _ if IDLE.has(kind) && std::mem::take(&mut self.loss_is_news) => {
+            _ if (IDLE.has(kind) || kind == Kind::MediumTime)
+                && std::mem::take(&mut self.has_unreported_loss) =>
+            {
                 self.output.engine_event(EventKind::PACKET_LOSS, time);
             }
             _ => {}
@@ -84,24 +85,41 @@ impl Engine<'_> {
         let pipe = Pipe { me: field!(word, Reg.Me) as u8, pipe: field!(word, Reg.Pipe) as u8 };
         let (address, value) = (field!(word, Reg.Address), field!(word, Reg.Value) as u32);
         let is_compute = field!(word, Reg.Compute) == 1;
-        if address == MARKER_REGISTER && (!is_compute || self.format.is_gfx10) {
+        // gfx10 sends markers with the mark of compute registers too.
+        if address == MARKER_REGISTER && (!is_compute || self.format.version <= 2) {
             if let Some(Marker::CodeObject(kind, id)) = self.registers.write_marker(pipe, value) {
-                self.output.code_object_event(kind, id, pipe, time);
+                self.output.code_object_event(kind, id, pipe, 0, time);
             }
         } else if is_compute {
             self.registers.write_compute(pipe, address, value);
+            if address == DISPATCH_END_REGISTER
+                && let Some(dispatches) = &mut self.dispatches
+                && let Some(number) = dispatches.launched(pipe)
+            {
+                self.output.dispatch_end(number, pipe, time);
+            }
+        }
+    }
+
+    fn dispatch(&mut self, pipe: Pipe, time: i64) {
+        let is_as_gfx9 =
+            self.format.version == 1 && self.switches.has(Switch::Version1DispatchAsGfx9);
+        let architecture = if is_as_gfx9 { Architecture::Gfx9 } else { self.format.architecture };
+        self.output.dispatch(|| self.registers.dispatch(architecture, is_as_gfx9, pipe, time));
+        if let Some(dispatches) = &mut self.dispatches {
+            dispatches.start(pipe);
         }
     }
 
     #[inline(never)]
     fn header(&mut self, word: u64) {
         let version = field!(word, Header.Version);
-        self.format = Format::new(version, self.profile);
+        self.format = Format::new(version, self.switches);
         let architecture = self.format.architecture;
         let header = unpack(architecture, Kind::Header, word.into());
-        let in_bit_3 = self.profile.has(Switch::ShaderArrayInBit3);
+        let in_bit_3 = self.switches.has(Switch::ShaderArrayInBit3);
         let traced = PlaceBits::new(architecture, Kind::Header, in_bit_3).of(word);
-        let cu = if self.profile.has(Switch::HeaderShaderArrayIgnored) {
+        let cu = if self.switches.has(Switch::HeaderShaderArrayIgnored) {
             header(Field::Cu) as u8
         } else {
             traced.cu
@@ -109,27 +127,27 @@ impl Engine<'_> {
         self.traced = (cu, traced.simd);
         if architecture >= Architecture::Gfx12 {
             self.output.is_double_buffered =
-                header(Field::DoubleBuffer) == 1 && self.profile.has(Switch::DoubleBuffering);
+                header(Field::DoubleBuffer) == 1 && self.switches.has(Switch::DoubleBuffering);
             self.hides_barrier_wait = header(Field::NoBarrierWait) == 1;
         }
         let double = match header(Field::DpRate) & if version < 3 { 15 } else { 7 } {
-            0 if self.profile.has(Switch::EventsAndDispatches) => 1,
+            0 if self.switches.has(Switch::ZeroDoubleRateIsOne) => 1,
             0 => 1 << 31,
             rate => 1 << (rate - 1),
         };
         let derate = 1 << header(Field::DpDerate);
         let rates = Rates { double, derate, transcendental: 4 >> header(Field::FastTrans) };
         let is_unknown = version > 4 && architecture != Gfx1250;
-        let as_gfx12 = is_unknown && self.profile.has(Switch::UnknownVersionHasGfx12Ops);
+        let as_gfx12 = is_unknown && self.switches.has(Switch::UnknownVersionHasGfx12Ops);
         self.ops = Ops::new(
             if as_gfx12 { Architecture::Gfx12 } else { architecture },
             rates,
-            self.profile,
+            self.switches,
         );
-        if is_unknown || self.profile.has(Switch::NoOtherSimd) {
+        if is_unknown || self.switches.has(Switch::NoOtherSimd) {
             self.ops.forget_other_simd();
         }
-        self.memo = Memo::new(self.format.telling_bits(self.architecture, self.table));
+        self.cache = PacketCache::new(self.format.key_masks(self.architecture, self.table));
     }
 
     fn misc(&mut self, word: u64, time: i64) {
@@ -141,7 +159,7 @@ impl Engine<'_> {
         if bits.cluster_first.of(word) | bits.cluster_last.of(word) == 1 {
             self.cluster = (bits.cluster.of(word) as u8, bits.cluster_last.of(word) == 1);
         }
-        if self.profile.has(Switch::EventsAndDispatches) {
+        if self.switches.has(Switch::EventsAndDispatches) {
             for (_, kind) in bits.events.iter().filter(|(flag, _)| flag.of(word) == 1) {
                 self.output.engine_event(*kind, time);
             }

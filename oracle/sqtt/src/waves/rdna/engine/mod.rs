@@ -1,25 +1,27 @@
-//! What each token does to the shader engine.
+//! The state of one shader engine, and what each token does to it.
 
+mod dispatches;
 mod launches;
 mod messages;
 
-use rocprof_oracle_records::{OtherSimd, Pc};
+use rocprof_oracle_records::{EventKind, OtherSimd, Pc};
 use rustc_hash::FxHashMap;
 
-use super::deed::{Act, Deed};
+use super::event::{WaveEvent, WaveEventKind};
 use super::format::Format;
-use super::memo::Memo;
 use super::ops::{Effect, Op, Ops, Rates};
+use super::packet_cache::PacketCache;
 use super::queues::OTHER_SIMD;
 use super::slots::Slots;
 use super::token::Token;
 use crate::Architecture::{self, Gfx10, Gfx1250};
+use crate::Cause;
 use crate::packet::dispatch::{Dispatch, ValuCode};
 use crate::packet::{Field, Kind, Layout};
-use crate::profile::Switch;
+use crate::profile::{Switch, Switches};
 use crate::waves::output::Output;
 use crate::waves::registers::Registers;
-use crate::{Cause, Profile};
+use dispatches::Dispatches;
 use launches::Running;
 
 /// `field!(word, Kind.Field)`, for the packets that no architecture has changed.
@@ -33,12 +35,12 @@ use field;
 pub(super) struct Engine<'a> {
     /// The architecture that the packets are split by.
     architecture: Architecture,
-    profile: Profile,
+    switches: Switches,
     output: Output<'a>,
     table: &'static Dispatch,
     format: Format,
     ops: Ops,
-    memo: Memo,
+    cache: PacketCache,
     /// The traced unit and SIMD.
     traced: (u8, u8),
     hides_barrier_wait: bool,
@@ -46,47 +48,52 @@ pub(super) struct Engine<'a> {
     running: Running,
     saved: FxHashMap<(u8, u8, u8), Pc>,
     registers: Registers,
+    /// Kept only for builds that report the ends of dispatches or the pipes of wave ends.
+    dispatches: Option<Box<Dispatches>>,
     /// gfx1250: the slots that last ran a vector instruction, latest first.
     recent: Vec<u8>,
     /// gfx1250: the cluster that is being launched, and whether the next wave is its last.
     cluster: (u8, bool),
-    /// Packets were lost, and no event has said so yet.
-    loss_is_news: bool,
+    /// Packets were lost, and no event record has reported that yet.
+    has_unreported_loss: bool,
 }
 
 impl<'a> Engine<'a> {
     pub(super) fn new(
         architecture: Architecture,
-        profile: Profile,
+        switches: Switches,
         output: Output<'a>,
     ) -> Box<Self> {
         let rates = Rates { double: 1, derate: 1, transcendental: 4 };
-        let (table, format) = (Dispatch::get(architecture, profile), Format::new(0, profile));
+        let (table, format) = (Dispatch::get(architecture, switches), Format::new(0, switches));
         Box::new(Self {
             architecture,
-            profile,
+            switches,
             output,
             table,
             format,
-            ops: Ops::new(Gfx10, rates, profile),
-            memo: Memo::new(format.telling_bits(architecture, table)),
+            ops: Ops::new(Gfx10, rates, switches),
+            cache: PacketCache::new(format.key_masks(architecture, table)),
             traced: (0, 0),
             hides_barrier_wait: false,
-            slots: Slots::new(profile),
+            slots: Slots::new(switches),
             running: Running::default(),
             saved: FxHashMap::default(),
-            registers: Registers::new(profile),
+            registers: Registers::new(switches),
+            dispatches: (switches.has(Switch::DispatchEndEvents)
+                || switches.has(Switch::EndsNameTheirPipe))
+            .then(Box::default),
             recent: Vec::new(),
             cluster: (0, false),
-            loss_is_news: false,
+            has_unreported_loss: false,
         })
     }
 
     pub(super) fn run(&mut self, mut tokens: &[Token]) -> Result<(), Cause> {
         while let Some(token) = tokens.split_off_first() {
             self.token(token)?;
-            if tokens.first().is_some_and(|next| self.memo.could_know(next.word)) {
-                tokens = self.slots.queues.push_known(tokens, &self.memo);
+            if tokens.first().is_some_and(|next| self.cache.is_cacheable(next.word)) {
+                tokens = self.slots.queues.push_cached(tokens, &self.cache);
             }
         }
         Ok(())
@@ -96,44 +103,50 @@ impl<'a> Engine<'a> {
         self.output.note_packet_time(time);
     }
 
-    pub(super) fn pause(&mut self) -> Result<(), Cause> {
-        self.put_out_other_simd();
-        self.output.relieve(&self.registers.code_objects, self.slots.weight())
+    pub(super) fn check_limits(&mut self) -> Result<(), Cause> {
+        self.flush_other_simd();
+        self.output.limit_memory(&self.registers.code_objects, self.slots.weight())
     }
 
     pub(super) fn finish(mut self: Box<Self>) -> Result<(), Cause> {
-        self.put_out_other_simd();
+        self.flush_other_simd();
+        if self.has_unreported_loss && self.switches.has(Switch::LossEventAtEnd) {
+            self.output.engine_event(EventKind::PACKET_LOSS, 0);
+        }
         self.output.finish(&self.registers, self.slots.waves())
     }
 
-    /// Records come in the order of their packets, so this goes before any other output.
+    /// Records come in the order of their packets, so the other SIMD's queue is emptied before any
+    /// other record is made.
     #[inline(always)]
-    fn put_out_other_simd(&mut self) {
-        let (wgp, backlog) = (self.traced.0, self.slots.queues.take(OTHER_SIMD));
-        self.output.other_simd(backlog.deeds(), |deed| OtherSimd {
-            time: backlog.epoch.wrapping_add(deed.time()),
-            cycles: deed.cycles(),
+    fn flush_other_simd(&mut self) {
+        let (wgp, queued) = (self.traced.0, self.slots.queues.take(OTHER_SIMD));
+        self.output.other_simd(queued.events(), |event| OtherSimd {
+            time: queued.epoch.wrapping_add(event.time()),
+            cycles: event.cycles(),
             wgp,
-            category: deed.category(),
+            category: event.category(),
         });
     }
 
     fn token(&mut self, token: &Token) -> Result<(), Cause> {
         let word = token.word;
         match self.table.steps[usize::from(word as u8)].kind {
-            Kind::WaveReady => self.queue(token, field!(word, WaveReady.Slots), Deed::READY),
+            Kind::WaveReady => self.queue(token, field!(word, WaveReady.Slots), WaveEvent::READY),
             kind @ (Kind::Valu | Kind::Inst) if self.architecture == Gfx1250 => {
                 self.ranked_instruction(kind, token);
             }
             Kind::Valu => {
                 let cycles = 1 + (field!(word, Valu.Half) & self.format.valu_doubling) as u16;
-                self.queue(token, 1 << field!(word, Valu.Slot), Deed::valu(cycles));
+                self.queue(token, 1 << field!(word, Valu.Slot), WaveEvent::valu(cycles));
             }
             Kind::Inst => self.queue_inst(token),
             Kind::ImmOne => {
-                self.queue(token, 1 << self.format.immediate_slot.of(word), Deed::IMMEDIATE);
+                self.queue(token, 1 << self.format.immediate_slot.of(word), WaveEvent::IMMEDIATE);
             }
-            Kind::Immediate => self.queue(token, field!(word, Immediate.Slots), Deed::IMMEDIATE),
+            Kind::Immediate => {
+                self.queue(token, field!(word, Immediate.Slots), WaveEvent::IMMEDIATE)
+            }
             kind => return self.other_token(kind, token),
         }
         Ok(())
@@ -141,9 +154,9 @@ impl<'a> Engine<'a> {
 
     fn other_token(&mut self, kind: Kind, token: &Token) -> Result<(), Cause> {
         let &Token { time, word, .. } = token;
-        self.put_out_other_simd();
+        self.flush_other_simd();
         match kind {
-            Kind::WaveStartExt if self.profile.has(Switch::ExtendedStartIgnored) => {}
+            Kind::WaveStartExt if self.switches.has(Switch::ExtendedStartIgnored) => {}
             Kind::WaveStart | Kind::WaveStartExt => self.wave_start(kind, word, time)?,
             Kind::WaveEnd => self.wave_end(word, time)?,
             Kind::ShaderData | Kind::ShaderDataShort => self.shader_data(kind, word, time),
@@ -152,38 +165,38 @@ impl<'a> Engine<'a> {
         Ok(())
     }
 
-    /// Adds a deed to each queue whose bit is set in `queues`.
-    fn queue(&mut self, token: &Token, mut queues: u64, deed: Deed) {
+    /// Adds an event to each queue whose bit is set in `queues`.
+    fn queue(&mut self, token: &Token, mut queues: u64, event: WaveEvent) {
         if queues.is_power_of_two() {
-            self.memo.remember(token.word, deed.in_queue(queues.trailing_zeros() as u8));
+            self.cache.insert(token.word, event.in_queue(queues.trailing_zeros() as u8));
         }
         let time = self.slots.queues.since_epoch(token.time).unwrap_or_else(|| {
-            self.put_out_other_simd();
-            self.slots.catch_up_all();
+            self.flush_other_simd();
+            self.slots.drain_all();
             self.slots.queues.epoch = token.time;
             0
         });
         while queues != 0 {
             let queue = queues.trailing_zeros() as u8;
-            if self.slots.queues.push(deed.at(time).in_queue(queue)) {
+            if self.slots.queues.push(event.at(time).in_queue(queue)) {
                 queues &= queues - 1;
             } else if usize::from(queue) == OTHER_SIMD {
-                self.put_out_other_simd();
+                self.flush_other_simd();
             } else {
-                self.slots.catch_up(queue.into());
+                self.slots.drain(queue.into());
             }
         }
     }
 
     fn queue_inst(&mut self, token: &Token) {
         let (slot, op) = self.op_of(token.word);
-        let deed = Deed::new(Act::Inst, op.category, op.cycles as u16);
+        let event = WaveEvent::new(WaveEventKind::Inst, op.category, op.cycles as u16);
         match op.effect {
-            Effect::OtherSimd => self.queue(token, 1 << OTHER_SIMD, deed),
+            Effect::OtherSimd => self.queue(token, 1 << OTHER_SIMD, event),
             Effect::Record if op.cycles <= u32::from(u16::MAX) => {
-                self.queue(token, 1 << slot, deed)
+                self.queue(token, 1 << slot, event)
             }
-            _ => self.slots.get(slot).inst(op, token.time, self.profile),
+            _ => self.slots.get(slot).inst(op, token.time, self.switches),
         }
     }
 
@@ -196,14 +209,14 @@ impl<'a> Engine<'a> {
         (self.format.inst_slot.of(word), op)
     }
 
-    /// A gfx1250 `valu` packet names its wave by how recently that ran a vector instruction.
+    /// A gfx1250 `valu` packet names its wave by how recently the wave ran a vector instruction.
     #[inline(never)]
     fn ranked_instruction(&mut self, kind: Kind, token: &Token) {
-        const REMEMBERED: usize = 6;
+        const MAX_RANKS: usize = 6;
         let bits = |field| Layout::bits_of(Gfx1250, kind, field).of(token.word);
         let slot = if kind == Kind::Valu {
             let Some(&slot) = self.recent.get(ValuCode(bits(Field::Code)).rank()) else { return };
-            self.queue(token, 1 << slot, Deed::valu(1));
+            self.queue(token, 1 << slot, WaveEvent::valu(1));
             slot
         } else {
             self.queue_inst(token);
@@ -214,6 +227,6 @@ impl<'a> Engine<'a> {
         };
         self.recent.retain(|&other| other != slot);
         self.recent.insert(0, slot);
-        self.recent.truncate(REMEMBERED);
+        self.recent.truncate(MAX_RANKS);
     }
 }

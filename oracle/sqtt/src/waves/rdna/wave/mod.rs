@@ -1,30 +1,29 @@
-//! One wave of gfx10 or later.
+//! Builds one wave of gfx10 or later: its instruction records, and its timeline of states.
 
-mod catch_up;
-mod stretch;
+mod apply;
+mod chunk;
 mod timeline;
 
 use rocprof_oracle_records::{Category, Instruction, Pc, WaveState};
 
 use super::ops::{Effect, Op};
-use crate::Profile;
-use crate::profile::Switch;
+use crate::profile::{Switch, Switches};
 use crate::waves::UnstitchedWave;
 use crate::waves::wave::{Launch, Place};
-pub(super) use stretch::LONGEST_STRETCH;
+pub(super) use chunk::MAX_CHUNK;
 use timeline::Timeline;
 
-/// What sets a wave apart from one that simply runs. The common packets test them all at once.
+/// The unusual states of a wave. They share a byte, so that the fast paths test all at once.
 mod flag {
     /// There is no wave.
     pub(super) const VACANT: u8 = 1;
-    /// It is in a trap handler or saved, and its instructions are not its own.
+    /// The wave is in a trap handler or saved. Packets of its slot are the handler's.
     pub(super) const TRAPPED: u8 = 2;
-    /// Its last record is a barrier that lasts until it goes on.
+    /// The wave's last record is a barrier, which lasts until the wave's next packet.
     pub(super) const AT_BARRIER: u8 = 4;
-    /// Its next instruction began a cycle before its packet.
+    /// The wave's next instruction began a cycle before its packet.
     pub(super) const LOADING_SCALE: u8 = 8;
-    /// It waits to issue a memory instruction again.
+    /// The wave waits to issue a memory instruction again.
     pub(super) const REPLAYING: u8 = 16;
 }
 
@@ -60,14 +59,15 @@ impl Builder {
     }
 
     /// The wave, ready to be handed over.
-    pub(super) fn settled(&mut self) -> &mut UnstitchedWave {
-        self.timeline.settle(&mut self.wave.wave.timeline);
+    pub(super) fn finished(&mut self) -> &mut UnstitchedWave {
+        self.timeline.flush(&mut self.wave.wave.timeline);
         &mut self.wave
     }
 
-    /// Ends a barrier, and returns whether a packet at `time` is the wave's own.
+    /// Ends a pending barrier at `time`. Returns whether a packet at `time` belongs to the wave, and
+    /// not to a trap handler or an empty slot.
     #[inline(always)]
-    fn goes_on(&mut self, time: i64) -> bool {
+    fn accepts_packet(&mut self, time: i64) -> bool {
         if self.flags == 0 {
             return true;
         }
@@ -89,10 +89,10 @@ impl Builder {
         self.switch(WaveState::EXEC, time.wrapping_add(1));
     }
 
-    /// The wave could issue from now on.
+    /// The wave is ready to issue, and stalls until it does.
     #[inline(always)]
     pub(super) fn ready(&mut self, time: i64) {
-        self.goes_on(time.wrapping_sub(1));
+        self.accepts_packet(time.wrapping_sub(1));
         if self.flags & (flag::VACANT | flag::REPLAYING) == 0 {
             self.switch(WaveState::STALL, time);
         }
@@ -100,8 +100,8 @@ impl Builder {
 
     #[inline(always)]
     fn issue(&mut self, time: i64, category: Category, cycles: i64) {
-        let Timeline { state, mark, .. } = self.timeline;
-        let start = if state == WaveState::STALL { mark.min(time) } else { time };
+        let Timeline { state, updated_at, .. } = self.timeline;
+        let start = if state == WaveState::STALL { updated_at.min(time) } else { time };
         let stall = time.wrapping_sub(start);
         self.wave.record(start, category, stall, stall.wrapping_add(cycles));
         self.switch(WaveState::EXEC, time);
@@ -109,7 +109,7 @@ impl Builder {
 
     #[inline(always)]
     pub(super) fn valu(&mut self, time: i64, cycles: u64) {
-        if self.goes_on(time) {
+        if self.accepts_packet(time) {
             self.issue(time, Category::VALU, cycles as i64);
         }
     }
@@ -117,7 +117,7 @@ impl Builder {
     /// An instruction that needs no unit is taken to have waited since the one before it ended.
     #[inline(always)]
     pub(super) fn immediate(&mut self, time: i64) {
-        if self.goes_on(time) {
+        if self.accepts_packet(time) {
             let start =
                 self.wave.wave.instructions.last().map_or(time, |last| last.end().min(time));
             let stall = time.wrapping_sub(start);
@@ -128,40 +128,40 @@ impl Builder {
     }
 
     #[inline(always)]
-    pub(super) fn inst(&mut self, op: Op, time: i64, profile: Profile) {
+    pub(super) fn inst(&mut self, op: Op, time: i64, switches: Switches) {
         if self.flags == 0 && op.effect == Effect::Record {
             self.wave.wave.end_time = time;
             self.issue(time, op.category, op.cycles.into());
         } else if !self.is_vacant() {
-            self.unusual_inst(op, time, profile);
+            self.unusual_inst(op, time, switches);
         }
     }
 
     #[inline(never)]
-    fn unusual_inst(&mut self, op: Op, time: i64, profile: Profile) {
+    fn unusual_inst(&mut self, op: Op, time: i64, switches: Switches) {
         match op.effect {
-            Effect::Replay => return self.rewind(),
+            Effect::Replay => return self.rewind(switches.has(Switch::ReplayKeepsEmptyStates)),
             Effect::LoadScale => return self.flags |= flag::LOADING_SCALE,
             _ => {}
         }
         let early = i64::from(self.flags & flag::LOADING_SCALE != 0);
         self.flags &= !flag::LOADING_SCALE;
         let time = time.wrapping_sub(early);
-        let is_own = self.goes_on(time);
+        let is_own = self.accepts_packet(time);
         match op.effect {
             Effect::LeaveTrap => {
                 self.wave.expect_jump_to(self.wave.wave.instructions.len());
                 self.flags &= !flag::TRAPPED;
-                return self.stretch_context(time, profile);
+                return self.extend_context(time, switches);
             }
-            Effect::EnterTrap => return self.enter_trap(time, profile),
+            Effect::EnterTrap => return self.enter_trap(time, switches),
             _ if !is_own => return,
-            Effect::Barrier if profile.has(Switch::BarrierIsPlain) => {
+            Effect::Barrier if switches.has(Switch::BarrierIsPlain) => {
                 self.issue(time, Category::IMMED, op.cycles.into());
             }
             Effect::Barrier => {
                 self.immediate(time);
-                if profile.has(Switch::BarrierExtends) && self.wave.gfxip < 12 {
+                if switches.has(Switch::BarrierExtends) && self.wave.gfxip < 12 {
                     self.flags |= flag::AT_BARRIER;
                 }
             }
@@ -178,22 +178,26 @@ impl Builder {
     }
 
     /// Takes back the memory instruction that will be issued again, and the waits behind it.
-    fn rewind(&mut self) {
+    fn rewind(&mut self, keeps_empty_states: bool) {
         let wave = &mut self.wave.wave;
         while wave.instructions.pop_if(|last| last.category() == Category::IMMED).is_some() {}
         let Some(from) = wave.instructions.last().map(|last| last.time.wrapping_sub(1)) else {
+            if keeps_empty_states {
+                self.switch(WaveState::STALL, self.timeline.updated_at);
+                self.flags |= flag::REPLAYING;
+            }
             return;
         };
         let is_memory = |last: &mut Instruction| {
             matches!(last.category(), Category::VMEM | Category::LDS | Category::SMEM)
         };
         wave.instructions.pop_if(is_memory);
-        self.timeline.stall_from(&mut wave.timeline, from);
+        self.timeline.stall_from(&mut wave.timeline, from, keeps_empty_states);
         self.flags |= flag::REPLAYING;
     }
 
     pub(super) fn jumped_to(&mut self, pc: impl FnOnce() -> Pc, time: i64) {
-        if self.goes_on(time) {
+        if self.accepts_packet(time) {
             self.wave.jumped_to(pc);
         }
     }
@@ -202,41 +206,41 @@ impl Builder {
         self.flags |= flag::TRAPPED;
     }
 
-    fn enter_trap(&mut self, time: i64, profile: Profile) {
+    fn enter_trap(&mut self, time: i64, switches: Switches) {
         self.suspend();
-        if profile.has(Switch::TrapsLeaveRecords) {
+        if switches.has(Switch::TrapsLeaveRecords) {
             self.wave.record(time, Category::CONTEXT, 0, 1);
         }
     }
 
-    fn stretch_context(&mut self, time: i64, profile: Profile) {
-        if profile.has(Switch::TrapsLeaveRecords)
+    fn extend_context(&mut self, time: i64, switches: Switches) {
+        if switches.has(Switch::TrapsLeaveRecords)
             && let Some(context) = self.wave.open_context()
         {
-            let stretched = time.wrapping_add(1).wrapping_sub(context.time);
-            context.duration = stretched.max(context.duration.into()) as i32;
+            let extended = time.wrapping_add(1).wrapping_sub(context.time);
+            context.duration = extended.max(context.duration.into()) as i32;
         }
     }
 
-    pub(super) fn save(&mut self, time: i64, profile: Profile) {
-        self.enter_trap(time, profile);
+    pub(super) fn save(&mut self, time: i64, switches: Switches) {
+        self.enter_trap(time, switches);
         self.wave.wave.contexts = self.wave.wave.contexts.wrapping_add(1);
     }
 
     /// The wave stays trapped until its handler returns.
-    pub(super) fn restore(&mut self, time: i64, profile: Profile) {
+    pub(super) fn restore(&mut self, time: i64, switches: Switches) {
         self.suspend();
-        self.stretch_context(time, profile);
+        self.extend_context(time, switches);
         self.wave.wave.contexts = self.wave.wave.contexts.wrapping_add(1);
     }
 
-    pub(super) fn end(&mut self, time: i64, profile: Profile) {
+    pub(super) fn end(&mut self, time: i64, switches: Switches) {
         self.switch(WaveState::EMPTY, time);
         self.wave.wave.end_time = time;
         (self.wave.has_ended, self.wave.is_cut_off) = (true, false);
         // `s_endpgm` has no packet of its own.
         let last_end = self.wave.wave.instructions.last().map(Instruction::end);
-        let is_trapped = self.flags & flag::TRAPPED != 0 && profile.has(Switch::TrapsLeaveRecords);
+        let is_trapped = self.flags & flag::TRAPPED != 0 && switches.has(Switch::TrapsLeaveRecords);
         if let Some(start) = last_end.filter(|&end| end < time && !is_trapped) {
             self.wave.record(start, Category::MESSAGE, 0, time.wrapping_sub(start));
         }

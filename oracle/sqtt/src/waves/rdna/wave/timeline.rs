@@ -1,34 +1,34 @@
-//! The end of a wave's timeline, which gets its entries as late as it can.
+//! The open end of a wave's timeline. An entry is written only when the state changes.
 
 use rocprof_oracle_records::{TimelineEntry, WaveState};
 
-use crate::waves::wave::spend;
+use crate::waves::wave::add_cycles;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Timeline {
     pub(super) state: WaveState,
     /// The latest time at which the state was set.
-    pub(super) mark: i64,
-    /// Where the entries end. From there to `mark` the wave was in `state`.
+    pub(super) updated_at: i64,
+    /// Where the entries end. From there to `updated_at` the wave was in `state`.
     recorded: i64,
 }
 
 impl Timeline {
     pub(super) fn new(state: WaveState, time: i64) -> Self {
-        Self { state, mark: time, recorded: time }
+        Self { state, updated_at: time, recorded: time }
     }
 
     /// The present state lasts until `time` at least.
     #[inline(always)]
     pub(super) fn reach(&mut self, time: i64) {
-        self.mark = self.mark.max(time);
+        self.updated_at = self.updated_at.max(time);
     }
 
     #[inline(always)]
     pub(super) fn switch(&mut self, entries: &mut Vec<TimelineEntry>, state: WaveState, time: i64) {
         self.reach(time);
         if state != self.state {
-            self.settle(entries);
+            self.flush(entries);
             self.state = state;
         }
     }
@@ -41,26 +41,32 @@ impl Timeline {
         self.recorded.checked_sub(epoch).filter(|_| !may_grow).unwrap_or(i64::MAX)
     }
 
-    /// Takes back all after `time`, from when the wave stalls.
-    pub(super) fn stall_from(&mut self, entries: &mut Vec<TimelineEntry>, time: i64) {
-        self.settle(entries);
-        while let Some(last) = entries.last_mut().filter(|_| self.mark > time) {
-            let cut = self.mark.wrapping_sub(time).min(last.duration.into());
+    /// Removes everything after `time`, and makes the wave stall from then on.
+    pub(super) fn stall_from(
+        &mut self,
+        entries: &mut Vec<TimelineEntry>,
+        time: i64,
+        keeps_empty: bool,
+    ) {
+        self.flush(entries);
+        while let Some(last) = entries.last_mut().filter(|_| self.updated_at > time) {
+            let cut = self.updated_at.wrapping_sub(time).min(last.duration.into());
             last.duration = last.duration.wrapping_sub(cut as i32);
-            self.mark = self.mark.wrapping_sub(cut);
-            if entries.pop_if(|last| last.duration == 0).is_none() {
+            self.updated_at = self.updated_at.wrapping_sub(cut);
+            let is_kept = keeps_empty && self.updated_at == time;
+            if entries.pop_if(|last| last.duration == 0 && !is_kept).is_none() {
                 break;
             }
         }
-        *self = Self::new(WaveState::STALL, self.mark);
+        *self = Self::new(WaveState::STALL, self.updated_at);
     }
 
-    /// Brings the entries up to date.
+    /// Writes the open state into `entries`.
     #[inline(always)]
-    pub(super) fn settle(&mut self, entries: &mut Vec<TimelineEntry>) {
-        if self.mark != self.recorded {
-            spend(entries, self.state, self.mark.wrapping_sub(self.recorded));
-            self.recorded = self.mark;
+    pub(super) fn flush(&mut self, entries: &mut Vec<TimelineEntry>) {
+        if self.updated_at != self.recorded {
+            add_cycles(entries, self.state, self.updated_at.wrapping_sub(self.recorded));
+            self.recorded = self.updated_at;
         }
     }
 }

@@ -1,9 +1,10 @@
-//! Finds the short packets, which are nearly all, without a branch and a byte at a time.
+//! A branch-free scanner for short packets, which make up nearly all of a trace.
 //!
 //! Stepping from packet to packet is slow, since each step waits for two loads: the packet's tag,
-//! then its length. Here the only thing that one byte hands to the next is how many nibbles of a
-//! packet are still to come. A byte's row holds the next such count for every present one, so that
-//! the wait is one shift. Once the starts are known, vectors work out the times.
+//! then its length. The scanner is a state machine over bytes instead, whose state is the number of
+//! nibbles left in the current packet. A byte's row of the transition table holds the next state
+//! for all eight current states, so a step waits only for one shift. Once the packet starts are
+//! known, vector code sums the time deltas.
 
 use std::array::from_fn;
 use std::sync::OnceLock;
@@ -11,17 +12,18 @@ use std::sync::OnceLock;
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x16, u8x64, u64x8};
 
-use super::token::{CLOCK_ONLY, IDLE, KindSet};
+use super::token::{CLOCK_ONLY, IDLE, KindSet, keeps_idle_packets};
+use crate::Architecture;
 use crate::packet::Kind;
 use crate::packet::dispatch::{Dispatch, Step};
-use crate::{Architecture, Profile};
+use crate::profile::Switches;
 
 /// The longest packet that is found here.
 pub(super) const MAX_NIBBLES: u64 = 6;
 /// The most bytes that one run looks at.
 pub(super) const RUN_BYTES: usize = 512;
 const BLOCK_BYTES: usize = 64;
-/// After how many bytes a run looks whether it has met a long packet.
+/// A run checks for a long packet once in this many bytes.
 const STRIDE: usize = 16;
 /// The cycles of this many bytes add up to less than 256.
 const GROUP_BYTES: usize = 8;
@@ -29,24 +31,24 @@ const GROUP_BYTES: usize = 8;
 /// The most ways in which one architecture places the deltas of its short packets.
 const MAX_RULES: usize = 5;
 
-/// Memory for a run.
-pub(super) type Notes = [u8; RUN_BYTES + BLOCK_BYTES];
+/// Scratch space for a run: one label for each byte.
+pub(super) type Labels = [u8; RUN_BYTES + BLOCK_BYTES];
 
-/// What is noted of each byte.
-mod note {
-    /// The nibbles still to come after it. Being multiplied by 8, they select a note in a row.
+/// The label that the state machine gives each byte.
+mod label {
+    /// The nibbles of the packet that are left after the byte, times 8: the shift into a row.
     pub(super) const STATE: u8 = 0x38;
     /// The state from the start of a longer packet on.
     pub(super) const STOP: u8 = STATE;
-    /// A packet starts in it.
+    /// A packet starts in the byte.
     pub(super) const START: u8 = 0x40;
-    /// That packet starts in its high half.
+    /// That packet starts in the byte's high nibble.
     pub(super) const HIGH: u8 = 0x80;
 }
 
 /// What a packet's first nibble, its tag, says about it.
 mod tag {
-    /// Its delta, if the second nibble is zero.
+    /// The packet's delta, if the second nibble is zero.
     pub(super) const CYCLES: u8 = 0x1f;
     pub(super) const IDLE: u8 = 0x40;
     pub(super) const KEPT: u8 = 0x80;
@@ -64,14 +66,14 @@ struct DeltaRule {
 pub(super) struct Run {
     /// The position of the next packet, in nibbles from the first byte.
     pub(super) next: u64,
-    /// Whether a long packet ended it.
+    /// Whether a long packet ended the run.
     pub(super) is_stopped: bool,
     pub(super) clock: i64,
     pub(super) saw_idle_packet: bool,
 }
 
-pub(super) struct Skimmer {
-    /// By byte: its note, for each state before it.
+pub(super) struct Scanner {
+    /// The transition table. By byte: its label, for each state before the byte.
     rows: [u64; 256],
     tags: [u8; 16],
     rules: [DeltaRule; MAX_RULES],
@@ -88,16 +90,18 @@ struct Block {
     cycles: [u8; BLOCK_BYTES],
 }
 
-impl Skimmer {
-    pub(super) fn get(
-        architecture: Architecture,
-        profile: Profile,
-        kept: KindSet,
-    ) -> &'static Self {
-        static TABLES: [[OnceLock<Box<Skimmer>>; Profile::ALL.len()]; Architecture::ALL.len()] =
-            [const { [const { OnceLock::new() }; _] }; _];
-        TABLES[architecture as usize][profile as usize]
-            .get_or_init(|| Box::new(Self::new(&Dispatch::get(architecture, profile).steps, kept)))
+impl Scanner {
+    pub(super) fn get(architecture: Architecture, switches: Switches) -> &'static Self {
+        type Variants = [[OnceLock<Box<Scanner>>; 2]; Dispatch::VARIANTS];
+        static TABLES: [Variants; Architecture::ALL.len()] =
+            [const { [const { [const { OnceLock::new() }; _] }; _] }; _];
+        let keeps_idle = keeps_idle_packets(switches);
+        let table = &TABLES[architecture as usize][switches.index(Dispatch::SWITCHES)];
+        table[usize::from(keeps_idle)].get_or_init(|| {
+            let kept =
+                KindSet::all_but(if keeps_idle { &[CLOCK_ONLY] } else { &[CLOCK_ONLY, IDLE] });
+            Box::new(Self::new(&Dispatch::get(architecture, switches).steps, kept))
+        })
     }
 
     fn new(steps: &[Step; 256], kept: KindSet) -> Self {
@@ -128,7 +132,7 @@ impl Skimmer {
         }
         Self {
             rows: from_fn(|byte| {
-                u64::from_le_bytes(from_fn(|state| note_of(byte, state as u8, &lengths)))
+                u64::from_le_bytes(from_fn(|state| label_of(byte, state as u8, &lengths)))
             }),
             tags: from_fn(|tag| delta(tag) & tag::CYCLES | flags(steps[tag].kind)),
             rules,
@@ -136,8 +140,8 @@ impl Skimmer {
     }
 
     /// Whether the packet in `word` is short.
-    pub(super) fn finds(&self, word: u64) -> bool {
-        self.rows[word as usize & 15] as u8 != note::STOP
+    pub(super) fn is_short(&self, word: u64) -> bool {
+        self.rows[word as usize & 15] as u8 != label::STOP
     }
 
     /// Goes through the first `length` of `bytes`, from the high half of the first if `is_odd`,
@@ -151,17 +155,17 @@ impl Skimmer {
         simd: impl Simd,
         (bytes, length, is_odd): (&[u8], usize, bool),
         mut clock: i64,
-        notes: &mut Notes,
+        labels: &mut Labels,
         mut keep: impl FnMut(u64, i64),
     ) -> Run {
-        let (passed, state) = self.take_notes(&bytes[..length], is_odd, notes);
-        notes[passed..][..BLOCK_BYTES].fill(0);
+        let (passed, state) = self.label_bytes(&bytes[..length], is_odd, labels);
+        labels[passed..][..BLOCK_BYTES].fill(0);
         let mut saw_idle_packet = false;
         for first in (0..passed).step_by(BLOCK_BYTES) {
             // With the rest of a word that starts in the block's last byte.
             let bytes: &[u8; BLOCK_BYTES + 3] = bytes[first..].first_chunk().expect("it is longer");
             let Block { mut kept, has_idle_packet, shifts, cycles } =
-                self.measure(simd, bytes, &notes[first..][..BLOCK_BYTES]);
+                self.time_block(simd, bytes, &labels[first..][..BLOCK_BYTES]);
             saw_idle_packet |= has_idle_packet;
             let mut group_starts = [0; BLOCK_BYTES / GROUP_BYTES];
             for (start, cycles) in group_starts.iter_mut().zip(cycles.as_chunks::<GROUP_BYTES>().0)
@@ -185,32 +189,32 @@ impl Skimmer {
         }
     }
 
-    /// Returns how many bytes it got through, and the state after them.
+    /// Runs the state machine. Returns how many bytes were labelled, and the state after them.
     #[inline(always)]
-    fn take_notes(&self, bytes: &[u8], is_odd: bool, notes: &mut [u8]) -> (usize, u8) {
+    fn label_bytes(&self, bytes: &[u8], is_odd: bool, labels: &mut [u8]) -> (usize, u8) {
         let first_state = u8::from(is_odd) * 8;
         let (mut passed, mut last) = (0, u64::from(first_state));
-        for (bytes, notes) in bytes.as_chunks::<STRIDE>().0.iter().zip(notes.as_chunks_mut().0) {
-            let notes: &mut [u8; STRIDE] = notes;
-            for (&byte, note) in bytes.iter().zip(&mut *notes) {
+        for (bytes, labels) in bytes.as_chunks::<STRIDE>().0.iter().zip(labels.as_chunks_mut().0) {
+            let labels: &mut [u8; STRIDE] = labels;
+            for (&byte, label) in bytes.iter().zip(&mut *labels) {
                 last = self.rows[usize::from(byte)].wrapping_shr(last as u32);
-                *note = last as u8;
+                *label = last as u8;
             }
-            if last as u8 == note::STOP {
-                passed += notes.iter().filter(|&&note| note != note::STOP).count();
+            if last as u8 == label::STOP {
+                passed += labels.iter().filter(|&&label| label != label::STOP).count();
                 break;
             }
             passed += STRIDE;
         }
-        (passed, notes[..passed].last().map_or(first_state, |last| last & note::STATE))
+        (passed, labels[..passed].last().map_or(first_state, |last| last & label::STATE))
     }
 
     #[inline(always)]
-    fn measure<S: Simd>(&self, simd: S, bytes: &[u8], notes: &[u8]) -> Block {
-        let [here, next, notes] = [&bytes[..BLOCK_BYTES], &bytes[1..=BLOCK_BYTES], notes];
+    fn time_block<S: Simd>(&self, simd: S, bytes: &[u8], labels: &[u8]) -> Block {
+        let [here, next, labels] = [&bytes[..BLOCK_BYTES], &bytes[1..=BLOCK_BYTES], labels];
         let (here, next) = (u8x64::from_slice(simd, here), u8x64::from_slice(simd, next));
-        let (notes, zero) = (u8x64::from_slice(simd, notes), u8x64::splat(simd, 0));
-        let (starts, is_high) = (has(notes, note::START), has(notes, note::HIGH));
+        let (labels, zero) = (u8x64::from_slice(simd, labels), u8x64::splat(simd, 0));
+        let (starts, is_high) = (has(labels, label::START), has(labels, label::HIGH));
         // A byte in which no packet starts gets the tag of padding.
         let first = starts.select(is_high.select(here >> 4, here & 15), zero);
         let second = is_high.select(next & 15, here >> 4);
@@ -233,9 +237,9 @@ impl Skimmer {
     }
 }
 
-/// The note of `byte`, where `to_come` nibbles of a packet were left before it.
-fn note_of(byte: usize, to_come: u8, lengths: &[Option<u8>; 16]) -> u8 {
-    const STOP: u8 = note::STOP / 8;
+/// The label of `byte`, where `to_come` nibbles of a packet were left before it.
+fn label_of(byte: usize, to_come: u8, lengths: &[Option<u8>; 16]) -> u8 {
+    const STOP: u8 = label::STOP / 8;
     let after = |to_come: u8, nibble: usize| match to_come {
         0 => lengths[nibble].map_or(STOP, |length| length - 1),
         STOP => STOP,
@@ -243,10 +247,10 @@ fn note_of(byte: usize, to_come: u8, lengths: &[Option<u8>; 16]) -> u8 {
     };
     let halfway = after(to_come, byte & 15);
     match (to_come, halfway, after(halfway, byte >> 4)) {
-        (_, _, STOP) => note::STOP,
+        (_, _, STOP) => label::STOP,
         // What ends in the low half, having started there, is padding.
-        (_, 0, left) => (8 * left) | note::START | note::HIGH,
-        (0, _, left) => (8 * left) | note::START,
+        (_, 0, left) => (8 * left) | label::START | label::HIGH,
+        (0, _, left) => (8 * left) | label::START,
         (_, _, left) => 8 * left,
     }
 }
@@ -276,15 +280,15 @@ mod tests {
         #[test]
         fn a_run_finds_the_packets_that_were_written(
             architecture in prop::sample::select(&Architecture::ALL[1..]),
-            profile in prop::sample::select(Profile::ALL),
+            switches in prop::sample::select(crate::Profile::ALL).prop_map(Switches::of),
             is_odd: bool,
             words in prop::collection::vec(0..1u64 << 24, 0..300),
         ) {
-            let (steps, kept) = (&Dispatch::get(architecture, profile).steps, KindSet::all_but(&[CLOCK_ONLY, IDLE]));
-            let skimmer = Skimmer::new(steps, kept);
+            let (steps, kept) = (&Dispatch::get(architecture, switches).steps, KindSet::all_but(&[CLOCK_ONLY, IDLE]));
+            let scanner = Scanner::new(steps, kept);
             let (mut encoder, mut written, mut clock, mut has_idle) = (Encoder::default(), Vec::new(), 0, false);
             encoder.push_nibbles(0xf, is_odd.into());
-            for word in words.into_iter().filter(|&word| skimmer.finds(word)).take(150) {
+            for word in words.into_iter().filter(|&word| scanner.is_short(word)).take(150) {
                 let step = steps[usize::from(word as u8)];
                 encoder.push_nibbles(word.into(), step.nibbles);
                 (clock, has_idle) = (clock + step.delta(word), has_idle || IDLE.has(step.kind));
@@ -296,7 +300,7 @@ mod tests {
             for level in [Level::baseline(), Level::new()] {
                 let mut found = Vec::new();
                 let (input, keep) = ((&bytes[..], RUN_BYTES, is_odd), |word, time| found.push((word as u8, time)));
-                let run = dispatch!(level, simd => skimmer.run(simd, input, 0, &mut [0; _], keep));
+                let run = dispatch!(level, simd => scanner.run(simd, input, 0, &mut [0; _], keep));
                 prop_assert_eq!((run.is_stopped, run.clock, run.saw_idle_packet), (true, clock, has_idle));
                 prop_assert_eq!(&found, &written);
             }
