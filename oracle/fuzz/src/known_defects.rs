@@ -3,36 +3,28 @@
 //! An entry excuses a failure only for the very binaries that it names, with one of its
 //! signatures, on a case that holds its trigger. Each has a fixture in `fixtures/defects/`.
 
-use std::ops::RangeInclusive;
-
 use rocprof_oracle_fixture::{Failure, Judge, UNSTABLE};
+use rocprof_oracle_sqtt::Architecture;
 use rocprof_oracle_sqtt::packet::{Field, Kind, Packet};
-use rocprof_oracle_sqtt::{Architecture, Profile};
-use rocprof_oracle_traces::Engine;
+use rocprof_oracle_traces::{Engine, ReleaseFault};
 
 use crate::{Case, splice};
 
 pub(crate) struct KnownDefect {
-    pub(crate) name: &'static str,
-    pub(crate) description: &'static str,
-    releases: RangeInclusive<Profile>,
+    pub(crate) fault: ReleaseFault,
     /// Signatures, or their starts.
     signatures: &'static [&'static str],
     is_triggered_by: fn(&[u8]) -> bool,
 }
 
-const KNOWN_DEFECTS: &[KnownDefect] = &[
+static KNOWN_DEFECTS: &[KnownDefect] = &[
     KnownDefect {
-        name: "short-header",
-        description: "a trace of fewer than 8 bytes crashes or hangs the decoder",
-        releases: Profile::V0_1_4..=Profile::V0_1_5,
+        fault: ReleaseFault::SHORT_HEADER,
         signatures: &["crash", "hang"],
         is_triggered_by: is_shorter_than_a_header,
     },
     KnownDefect {
-        name: "reset-without-timestamp",
-        description: "on gfx9, times after a clock reset that no timestamp follows are uninitialised",
-        releases: Profile::V0_1_2..=Profile::V0_1_3,
+        fault: ReleaseFault::RESET_WITHOUT_TIMESTAMP,
         signatures: &[
             "wave.",
             "occupancy.",
@@ -48,9 +40,7 @@ const KNOWN_DEFECTS: &[KnownDefect] = &[
         is_triggered_by: ends_after_a_reset,
     },
     KnownDefect {
-        name: "first-fp64-rate",
-        description: "on gfx12, 64-bit floats keep the rate of the first trace that the process decoded",
-        releases: Profile::V0_1_2..=Profile::V0_1_2,
+        fault: ReleaseFault::FIRST_FP64_RATE,
         signatures: &["wave.instruction.", "wave.timeline.", "wave.end_time", "info.", UNSTABLE],
         is_triggered_by: has_gfx12_fp64,
     },
@@ -94,7 +84,7 @@ impl KnownDefect {
     fn afflicts(&self, engine: &Engine) -> bool {
         engine.is_live_native()
             && engine.identity().detected_by == "hash"
-            && self.releases.contains(&engine.profile())
+            && self.fault.releases.contains(&engine.profile())
     }
 }
 
@@ -109,7 +99,7 @@ mod tests {
     fn each_is_documented_and_triggered_by_its_fixture_but_not_by_a_plain_trace() {
         let read = |path: String| std::fs::read_to_string(repository().join(path)).unwrap();
         let trace = |name: &str| assemble(&read(format!("fixtures/{name}.sqtt"))).unwrap().bytes;
-        for KnownDefect { name, is_triggered_by, .. } in KNOWN_DEFECTS {
+        for KnownDefect { fault: ReleaseFault { name, .. }, is_triggered_by, .. } in KNOWN_DEFECTS {
             assert!(read("docs/fuzzing.md".into()).contains(&format!("| `{name}` |")), "{name}");
             assert!(is_triggered_by(&trace(&format!("defects/{name}"))), "{name}");
             assert!(!is_triggered_by(&trace("traces/gfx9-clock-reset")), "{name}");

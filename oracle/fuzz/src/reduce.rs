@@ -127,7 +127,7 @@ impl Reducer {
         let deadline = Instant::now() + self.time;
         // A known defect can have the same signature, and is often the easier one to reach.
         let defect = |case: &Case, failure: &Failure| {
-            known_defects::explain(judge, case, failure).map(|it| it.name)
+            known_defects::explain(judge, case, failure).map(|it| it.fault.name)
         };
         let original = defect(&case, &failure);
         let fails = |case: &Case| {
@@ -186,11 +186,11 @@ impl Small {
 
 /// Whether there was another profile to turn to.
 fn turn_to_default_profile(judge: &mut Judge, checker: &Checker) -> bool {
-    let follows_library = checker.libraries.len() == 1 && checker.profile.is_none();
+    let follows_library = checker.libraries.len() == 1 && checker.pinned().is_none();
     let turns = follows_library && judge.engines[0].profile() < Profile::default();
     if turns {
         judge.engines[0] = Engine::rust(Profile::default());
-        judge.pinned = Some(Profile::default());
+        judge.pinned = Some(Profile::default().into());
     }
     turns
 }

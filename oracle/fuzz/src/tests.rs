@@ -13,7 +13,7 @@ use rocprof_oracle_traces::{Checker, Engine, Trace};
 use crate::shrink::Shrinker;
 use crate::{Case, Generator, Level, rules};
 
-/// An execution that binds in full and has shader data and a busy first wave, with its records.
+/// An execution that applies_to in full and has shader data and a busy first wave, with its records.
 fn decoded_execution() -> (Case, Records) {
     let generator = Generator::new(Architecture::Gfx11, Level::Executions);
     let mut decoded = (0..).map(|number| {
@@ -23,7 +23,7 @@ fn decoded_execution() -> (Case, Records) {
         (case, records)
     });
     let suits = |(case, records): &(Case, Records)| {
-        case.truth.as_ref().unwrap().binds(Aspect::Pcs, Profile::default())
+        case.truth.as_ref().unwrap().applies_to(Aspect::Pcs, &Profile::default().into())
             && !records.shaderdata.is_empty()
             && records.waves.first().is_some_and(|wave| wave.instructions.len() > 4)
     };

@@ -18,14 +18,16 @@ mod snapshot;
 mod trace;
 
 pub use capture::{Capture, group_captures, is_trace, looks_like_trace};
-pub use check::{Checked, Checker, ComparisonReport, TraceReport, check_capture, check_pairs};
+pub use check::{
+    Checked, Checker, ComparisonReport, TraceReport, check_capture, check_pairs, check_pairs_with,
+};
 pub use compare::{
     Compared, Comparison, Disagreement, WavePair, WaveView, compare, compare_observed,
     compare_records,
 };
 pub use engine::{
-    Ending, Engine, EngineKind, Identity, LibraryOptions, RecordingError, recording_name,
-    serve_library, write_recording,
+    Ending, Engine, EngineKind, Identity, LibraryOptions, RecordingError, ReleaseFault,
+    recording_name, serve_library, write_recording,
 };
 pub use explain::{Change, Example, Explainer};
 pub use rocprof_oracle_isa::{

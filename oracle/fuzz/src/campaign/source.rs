@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rocprof_oracle_fixture::{Judge, reads};
+use rocprof_oracle_fixture::Judge;
 use rocprof_oracle_isa::UsedCode;
 use rocprof_oracle_sqtt::Architecture;
 use rocprof_oracle_traces::{Checker, Trace, TraceIsa};
@@ -71,7 +71,7 @@ fn chosen<'a, T: Copy + PartialEq>(all: &'a [T], asked: &'a [T]) -> impl Iterato
 
 fn judge_for(architecture: Architecture, checker: &Checker) -> Result<Judge, Error> {
     let judge = Judge::new(checker, Some(architecture))?;
-    match judge.engines.iter().find(|engine| !reads(engine.profile(), architecture)) {
+    match judge.engines.iter().find(|engine| !engine.behaviours().reads(architecture)) {
         Some(engine) => Err(Error::Unsupported(architecture, engine.profile())),
         None => Ok(judge),
     }

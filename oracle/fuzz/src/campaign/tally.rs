@@ -71,7 +71,7 @@ impl Tally {
         let (mut defects, mut unexplained) = (Vec::new(), Vec::<Failure>::new());
         for failure in failures {
             match known_defects::explain(&source.judge, case, &failure) {
-                Some(defect) => defects.push((defect.name, defect.description)),
+                Some(defect) => defects.push((defect.fault.name, defect.fault.description)),
                 None if unexplained.iter().any(|it| it.signature == failure.signature) => {}
                 None => unexplained.push(failure),
             }

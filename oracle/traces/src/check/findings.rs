@@ -75,7 +75,7 @@ impl Ending {
 fn flags(engine: &Engine) -> Vec<String> {
     let identity = engine.identity();
     match (identity.kind, engine.recording_path(), &identity.path) {
-        (EngineKind::Rust, ..) => vec!["--profile".into(), identity.profile.clone()],
+        (EngineKind::Rust, ..) => vec!["--profile".into(), engine.behaviours().to_string()],
         (_, Some(recording), _) => vec!["--recordings".into(), shown(recording)],
         (.., Some(library)) => vec!["--decoder".into(), library.clone()],
         (.., None) => Vec::new(),

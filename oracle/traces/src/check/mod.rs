@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rocprof_oracle_files::{file_name, first_bytes, stem};
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_records::{Batch, Sink, Summary};
-use rocprof_oracle_sqtt::{Architecture, Profile};
+use rocprof_oracle_sqtt::{Architecture, Behaviours, Profile};
 
 pub use report::{ComparisonReport, TraceReport};
 
@@ -33,6 +33,8 @@ pub struct Checker {
     pub libraries: Vec<Engine>,
     /// The Rust decoder's profile, in place of that of what it is compared with.
     pub profile: Option<Profile>,
+    /// As `profile`, with any switches. It wins over `profile`.
+    pub behaviours: Option<Behaviours>,
     /// Where programs come from.
     pub isa: IsaFinder,
     /// Recordings, and folders of them, to use besides those that lie next to a trace.
@@ -40,6 +42,11 @@ pub struct Checker {
 }
 
 impl Checker {
+    /// The Rust decoder's behaviours, if they were stated and do not follow the other decoder.
+    pub fn pinned(&self) -> Option<Behaviours> {
+        self.behaviours.or(self.profile.map(Behaviours::from))
+    }
+
     /// Compares the Rust decoder with each library and recording on the trace at `path`.
     /// `observer` sees one Rust decode, which has the profile of [`profile_for`](Self::profile_for).
     pub fn check(&self, path: &Path, observer: &mut dyn Sink) -> Checked {
@@ -47,7 +54,7 @@ impl Checker {
         let mut checked = match Trace::open(path, &*program) {
             Ok(trace) => self.check_opened(path, &trace, observer),
             Err(error) => Checked {
-                report: TraceReport::new(path, self.alone(None)),
+                report: TraceReport::new(path, self.alone(None).release()),
                 findings: vec![findings::unreadable(path, &error)],
             },
         };
@@ -60,7 +67,7 @@ impl Checker {
 
     fn check_opened(&self, path: &Path, trace: &Trace<'_>, observer: &mut dyn Sink) -> Checked {
         let (references, unusable) = self.references(path);
-        let rust = |other: &Engine| Engine::rust(self.profile.unwrap_or(other.profile()));
+        let rust = |other: &Engine| Engine::rust_with(self.pinned().unwrap_or(other.behaviours()));
         let pairs: Vec<_> = references.into_iter().map(|other| (rust(&other), other)).collect();
         let mut running = 0_i64;
         let mut observed = |batch: Batch<'_>| {
@@ -82,9 +89,9 @@ impl Checker {
     /// The profile of the decode that [`check`](Self::check) shows to its observer.
     pub fn profile_for(&self, path: &Path) -> Profile {
         let of_reference = || self.references(path).0.first().map(Engine::profile);
-        self.profile.or_else(of_reference).unwrap_or_else(|| {
+        self.pinned().as_ref().map(Behaviours::release).or_else(of_reference).unwrap_or_else(|| {
             let header = rocprof_oracle_files::open(path).and_then(first_bytes);
-            self.alone(Architecture::detect(&header.unwrap_or_default()))
+            self.alone(Architecture::detect(&header.unwrap_or_default())).release()
         })
     }
 
@@ -102,8 +109,8 @@ impl Checker {
         found
     }
 
-    fn alone(&self, architecture: Option<Architecture>) -> Profile {
-        self.profile.or(architecture.map(Profile::default_for)).unwrap_or_default()
+    fn alone(&self, architecture: Option<Architecture>) -> Behaviours {
+        self.pinned().unwrap_or(Behaviours::default_for(architecture))
     }
 
     /// What to compare with, and a finding for each recording that cannot be read.
@@ -131,6 +138,16 @@ pub fn check_pairs(
     pairs: &[(Engine, Engine)],
     alone: Profile,
 ) -> Checked {
+    check_pairs_with(path, trace, pairs, alone.into())
+}
+
+/// As [`check_pairs`], with any switches.
+pub fn check_pairs_with(
+    path: &Path,
+    trace: &Trace<'_>,
+    pairs: &[(Engine, Engine)],
+    alone: Behaviours,
+) -> Checked {
     check_observed(path, trace, pairs, alone, &mut |_: Batch<'_>| {})
 }
 
@@ -138,7 +155,7 @@ fn check_observed(
     path: &Path,
     trace: &Trace<'_>,
     pairs: &[(Engine, Engine)],
-    alone: Profile,
+    alone: Behaviours,
     observer: &mut dyn Sink,
 ) -> Checked {
     let mut summary = Summary::default();
@@ -146,7 +163,7 @@ fn check_observed(
         summary.accept(batch);
         observer.accept(batch);
     };
-    let first = pairs.first().map_or_else(|| Engine::rust(alone), |(left, _)| left.clone());
+    let first = pairs.first().map_or_else(|| Engine::rust_with(alone), |(left, _)| left.clone());
     let comparisons: Vec<_> = (pairs.iter().enumerate())
         .map(|(index, (left, right))| match index {
             0 => compare_observed(trace, left, right, &mut observed),

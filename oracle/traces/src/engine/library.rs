@@ -17,7 +17,7 @@ use crate::{Failure, FailureKind, LoadError, Trace};
 
 /// What is taken off the default time once a library has hung, so that a hundred more hangs take
 /// minutes and not an hour.
-const PATIENCE_LOST: Duration = Duration::from_secs(9);
+const TIMEOUT_CUT_AFTER_HANG: Duration = Duration::from_secs(9);
 
 type Worker = worker::Worker<Digest>;
 
@@ -116,7 +116,7 @@ impl LibraryPool {
     fn limits(&self, trace_bytes: u64) -> Limits {
         let mut limits = Limits::for_trace(trace_bytes);
         if self.has_hung.load(Ordering::Relaxed) {
-            limits.time -= PATIENCE_LOST;
+            limits.time -= TIMEOUT_CUT_AFTER_HANG;
         }
         limits.time = self.options.timeout.unwrap_or(limits.time);
         limits.memory = self.options.memory.or(limits.memory).filter(|&bytes| bytes > 0);

@@ -1,5 +1,6 @@
 //! Whatever turns a trace into records.
 
+mod defects;
 mod identity;
 mod library;
 mod probes;
@@ -13,8 +14,9 @@ use std::sync::Arc;
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_native::worker::Input;
 use rocprof_oracle_records::{Sink, Status};
-use rocprof_oracle_sqtt::{Decoder, Profile};
+use rocprof_oracle_sqtt::{Behaviours, Decoder, Profile};
 
+pub use defects::ReleaseFault;
 pub use identity::{EngineKind, Identity};
 pub use library::{LibraryOptions, serve_library};
 pub(crate) use recording::is_recording_of;
@@ -59,7 +61,7 @@ impl Ending {
 #[derive(Clone, Debug)]
 pub struct Engine {
     identity: Identity,
-    profile: Profile,
+    behaviours: Behaviours,
     backend: Backend,
 }
 
@@ -73,7 +75,18 @@ enum Backend {
 impl Engine {
     /// The Rust decoder.
     pub fn rust(profile: Profile) -> Self {
-        Self { identity: Identity::of_rust(profile), profile, backend: Backend::Rust }
+        Self::rust_with(profile.into())
+    }
+
+    /// The Rust decoder, with any switches.
+    pub fn rust_with(behaviours: Behaviours) -> Self {
+        let identity = Identity::of_rust(behaviours.release());
+        Self { identity, behaviours, backend: Backend::Rust }
+    }
+
+    /// The Rust decoder that should give the same records.
+    pub fn rust_twin(&self) -> Self {
+        Self::rust_with(self.behaviours)
     }
 
     /// A library, in one child process for each thread that uses it at a time. `name` is its file,
@@ -83,14 +96,18 @@ impl Engine {
     pub fn library(name: &Path, options: &LibraryOptions) -> Result<Self, LoadError> {
         let pool = LibraryPool::open(name, options)?;
         let (identity, profile) = releases::identify(&pool)?;
-        Ok(Self { identity, profile, backend: Backend::Library(Arc::new(pool)) })
+        Ok(Self { identity, behaviours: profile.into(), backend: Backend::Library(Arc::new(pool)) })
     }
 
     /// What a library once delivered for one trace, as [`write_recording`] stored it.
     pub fn recording(path: &Path) -> Result<Self, RecordingError> {
         let recording = Recording::open(path)?;
         let (identity, profile) = (recording.identity(), recording.profile());
-        Ok(Self { identity, profile, backend: Backend::Recording(Arc::new(recording)) })
+        Ok(Self {
+            identity,
+            behaviours: profile.into(),
+            backend: Backend::Recording(Arc::new(recording)),
+        })
     }
 
     /// What it is.
@@ -98,9 +115,14 @@ impl Engine {
         &self.identity
     }
 
-    /// The profile under which the Rust decoder should give the same records.
+    /// The release that is nearest to its behaviours.
     pub fn profile(&self) -> Profile {
-        self.profile
+        self.behaviours.release()
+    }
+
+    /// The switches with which the Rust decoder should give the same records.
+    pub fn behaviours(&self) -> Behaviours {
+        self.behaviours
     }
 
     /// Whether it runs a decoder that is not ours.
@@ -110,13 +132,13 @@ impl Engine {
 
     /// What there is to say about a library whatever the trace, such as its known defects.
     pub fn findings(&self) -> Vec<Finding> {
-        releases::findings(&self.identity, self.profile)
+        releases::findings(&self.identity, self.profile())
     }
 
     /// Decodes `trace` into `sink`.
     pub fn decode(&self, trace: &Trace<'_>, sink: &mut dyn Sink) -> Ending {
         match &self.backend {
-            Backend::Rust => decode_in_rust(self.profile, trace, sink),
+            Backend::Rust => decode_in_rust(self.behaviours, trace, sink),
             Backend::Library(pool) => Ending::of(pool.decode(trace, sink)),
             Backend::Recording(recording) => Ending::of(recording.replay(trace, sink)),
         }
@@ -143,9 +165,9 @@ impl Engine {
     }
 }
 
-fn decode_in_rust(profile: Profile, trace: &Trace<'_>, sink: &mut dyn Sink) -> Ending {
+fn decode_in_rust(behaviours: Behaviours, trace: &Trace<'_>, sink: &mut dyn Sink) -> Ending {
     let decode = || {
-        let mut decoder = Decoder::new(profile, trace.isa());
+        let mut decoder = Decoder::with_behaviours(behaviours, trace.isa());
         let result = match trace.input() {
             Input::Bytes(bytes) => decoder.decode(bytes, sink),
             Input::File(path) => decoder.decode_reader(std::fs::File::open(path)?, sink),

@@ -53,7 +53,7 @@ pub(super) struct Recording {
 impl Recording {
     pub(super) fn open(path: &Path) -> Result<Self, RecordingError> {
         let open = || {
-            let header = read_header(&mut rocprof_oracle_files::open(path)?)?;
+            let header = read_header(&mut open_text(path)?)?;
             let profile = header.decoder.profile.parse().map_err(io::Error::other)?;
             Ok(Self { path: path.to_owned(), header, profile })
         };
@@ -81,7 +81,7 @@ impl Recording {
             if trace.isa().fingerprint() != self.header.isa {
                 return Err(io::Error::other("it was made with another ISA"));
             }
-            let mut input = rocprof_oracle_files::open(&self.path)?;
+            let mut input = open_text(&self.path)?;
             read_header(&mut input)?;
             read_records(input, Limits::for_trace(trace.bytes()).record_bytes, sink)
         };
@@ -90,12 +90,15 @@ impl Recording {
     }
 }
 
+fn open_text(path: &Path) -> io::Result<impl BufRead> {
+    Ok(io::BufReader::new(rocprof_oracle_files::utf8_reader(rocprof_oracle_files::open(path)?)))
+}
+
 fn read_header(input: &mut impl BufRead) -> io::Result<Header> {
     let mut line = String::new();
     input.take(MAX_HEADER_BYTES).read_line(&mut line)?;
     let invalid = |cause: String| io::Error::other(format!("line 1: {cause}"));
-    let value: serde_json::Value =
-        serde_json::from_str(line.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let value: serde_json::Value = serde_json::from_str(&line).unwrap_or_default();
     if value["record"] != RECORD {
         return Err(invalid("not the header of a recording".into()));
     }
