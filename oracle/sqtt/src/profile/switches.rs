@@ -4,7 +4,7 @@
 //! read in upstream's source. A switch with `NO_RELEASE` is in some revisions of that source only.
 //!
 //! A switch's name is stored in goldens and recordings, and never changes. Its comment is the
-//! sentence that reports show. Each needs a probe in `oracle/traces/src/probe/traces.txt`.
+//! sentence that reports show. Each needs a probe in `oracle/traces/src/probe/traces.rs`.
 
 use super::Profile::{V0_1_2, V0_1_3, V0_1_4, V0_1_5, V0_1_6, V0_1_7, V0_2};
 use super::row::{NO_RELEASE, Row, between, only, row, since, switches, until};
@@ -55,7 +55,7 @@ switches! {
     /// A register write that is not marked as valid is passed over.
     Gfx9InvalidWritesIgnored = row("gfx9-invalid-writes-ignored", since(V0_2), &[Gfx9]);
     /// The header of a clock reading may say how many words follow it.
-    Gfx9ClockWordsCounted = row("gfx9-clock-words-counted", NO_RELEASE, &[Gfx9])
+    Gfx9ClockWordsCounted = row("gfx9-clock-words-counted", since(V0_2), &[Gfx9])
         .unless(&[NoShaderDataOrRealtime]);
     /// A clock reading may be one word, the low half of the clock.
     Gfx9ShortClockReadings = row("gfx9-short-clock-readings", NO_RELEASE, &[Gfx9])
@@ -109,9 +109,10 @@ switches! {
     /// There are event and dispatch records.
     EventsAndDispatches = row("events-and-dispatches", since(V0_2), EVERY);
     /// An event's `me` has one bit, not two.
-    EventMeIsOneBit = row("event-me-is-one-bit", NO_RELEASE, FROM_GFX10).needs(EventsAndDispatches);
+    EventMeIsOneBit = row("event-me-is-one-bit", since(V0_2), FROM_GFX10)
+        .needs(EventsAndDispatches);
     /// Loads and unloads of code objects have the flag PER_PIPE, and CS_PARTIAL_FLUSH does not.
-    Gfx9LoadsArePerPipe = row("gfx9-loads-are-per-pipe", NO_RELEASE, &[Gfx9])
+    Gfx9LoadsArePerPipe = row("gfx9-loads-are-per-pipe", since(V0_2), &[Gfx9])
         .needs(EventsAndDispatches);
     /// A loss that no event has reported gives one at the end of the trace, at time 0, or on gfx1250
     /// at the next `medium_time` packet.
@@ -131,7 +132,7 @@ switches! {
     LaunchReported = row("launch-reported", since(V0_2), EVERY);
     /// Occupancy always has `is_ext`, a start has its workgroup, and a wave's `workgroup` is the
     /// count of its start.
-    Gfx9WorkgroupsReported = row("gfx9-workgroups-reported", NO_RELEASE, &[Gfx9])
+    Gfx9WorkgroupsReported = row("gfx9-workgroups-reported", since(V0_2), &[Gfx9])
         .needs(LaunchReported);
     /// The occupancy record of a wave's end has the `me` and pipe of its start.
     EndsNameTheirPipe = row("ends-name-their-pipe", NO_RELEASE, FROM_GFX10).needs(LaunchReported);
@@ -179,7 +180,7 @@ switches! {
     UnknownVersionHasGfx12Ops = row("unknown-version-has-gfx12-ops", until(V0_1_5), GFX10_TO_12)
         .unless(&[KnowsGfx1250]);
     /// Ops 184 and 187 are VALU instructions of 4 and 32 cycles.
-    Gfx1250LaterOps = row("gfx1250-later-ops", NO_RELEASE, &[Gfx1250]);
+    Gfx1250LaterOps = row("gfx1250-later-ops", since(V0_2), &[Gfx1250]);
     /// A replay keeps timeline entries of no length, and stalls even a wave that has no record.
     ReplayKeepsEmptyStates = row("replay-keeps-empty-states", NO_RELEASE, &[Gfx1250]);
 
@@ -210,5 +211,5 @@ switches! {
     ImmediateFitsAll = row("immediate-fits-all", until(V0_1_3), FROM_GFX10);
     /// An `s_barrier_wait` that may leave no record is never taken to have left one, so it is
     /// misplaced in waves outside a workgroup.
-    NoBarrierLookAhead = row("no-barrier-look-ahead", until(V0_1_3), FROM_GFX12).defect();
+    NoBarrierLookAhead = row("no-barrier-look-ahead", until(V0_1_3), &[Gfx12]).defect();
 }
