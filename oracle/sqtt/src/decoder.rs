@@ -41,6 +41,7 @@ pub struct Decoder<'a> {
     stitcher: Stitcher<'a>,
     delivered: Delivered,
     cut_packet: Option<u64>,
+    met_unknown_packet: bool,
 }
 
 /// Which of the records that come only once were delivered.
@@ -71,6 +72,7 @@ impl<'a> Decoder<'a> {
             stitcher,
             delivered: Delivered::default(),
             cut_packet: None,
+            met_unknown_packet: false,
         }
     }
 
@@ -91,7 +93,7 @@ impl<'a> Decoder<'a> {
         trace: impl Read,
         sink: &mut dyn Sink,
     ) -> Result<(), DecodeError> {
-        self.cut_packet = None;
+        (self.cut_packet, self.met_unknown_packet) = (None, false);
         let result = self.decode_window(Window::new(trace), sink);
         let result = result.map(|cut_packet| self.cut_packet = cut_packet);
         sink.accept(Batch::Status(match &result {
@@ -121,6 +123,11 @@ impl<'a> Decoder<'a> {
     pub fn cut_packet(&self) -> Option<u64> {
         self.cut_packet
     }
+
+    /// Whether the last trace held a packet that the profile does not know.
+    pub fn met_unknown_packet(&self) -> bool {
+        self.met_unknown_packet
+    }
 }
 
 struct Delivery<'d, 'a> {
@@ -139,6 +146,10 @@ impl Receiver for Delivery<'_, '_> {
         if is_new {
             self.sink.accept(batch);
         }
+    }
+
+    fn unknown_packet(&mut self) {
+        self.decoder.met_unknown_packet = true;
     }
 
     fn wave(&mut self, unstitched: &mut UnstitchedWave) -> Result<(), Cause> {

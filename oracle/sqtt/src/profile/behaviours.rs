@@ -104,6 +104,11 @@ impl Behaviours {
         })
     }
 
+    /// Every setting that matters.
+    pub fn all_settings(&self) -> Vec<Setting> {
+        self.settings(|switch, architecture| self.depends_on(switch, architecture))
+    }
+
     /// The [`differences`](Self::differences) from its release.
     pub fn changes(&self) -> Vec<Setting> {
         self.differences(self.release)

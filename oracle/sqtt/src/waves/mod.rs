@@ -26,6 +26,9 @@ pub trait Receiver {
 
     /// Takes a wave, whose memory is used again after the call. An error ends the decode.
     fn wave(&mut self, wave: &mut UnstitchedWave) -> Result<(), Cause>;
+
+    /// Called for each packet that the profile does not know, and so passes over.
+    fn unknown_packet(&mut self) {}
 }
 
 /// When occupancy records, counter samples and realtime samples are handed over.

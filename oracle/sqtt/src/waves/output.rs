@@ -166,6 +166,11 @@ impl<'a> Output<'a> {
         }
     }
 
+    #[cold]
+    pub(super) fn unknown_packet(&mut self) {
+        self.receiver.unknown_packet();
+    }
+
     /// An event of the whole shader engine.
     pub(super) fn engine_event(&mut self, kind: EventKind, time: i64) {
         self.event(Event { time, kind, ..Event::default() });

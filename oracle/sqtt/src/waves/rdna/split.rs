@@ -68,8 +68,10 @@ impl<'a> Splitter<'a> {
             }
             _ => CLOCK_ONLY,
         };
-        let dropped =
-            if keeps_idle_packets(switches) { &[clock_only][..] } else { &[clock_only, IDLE] };
+        let dropped = match keeps_idle_packets(switches) {
+            true => &[clock_only][..],
+            false => &[clock_only, IDLE.without(Kind::Unknown)],
+        };
         Self {
             window,
             switches,

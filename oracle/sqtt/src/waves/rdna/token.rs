@@ -73,5 +73,7 @@ pub(super) const IDLE: KindSet = KindSet::of(&[
 
 /// Whether the engine has any use for [`IDLE`] packets.
 pub(super) fn keeps_idle_packets(switches: Switches) -> bool {
-    switches.has(Switch::EventsAndDispatches) || switches.has(Switch::LossEndsWave)
+    [Switch::EventsAndDispatches, Switch::LossEndsWave, Switch::ExecPacketsUnknown]
+        .into_iter()
+        .any(|switch| switches.has(switch))
 }

@@ -18,6 +18,9 @@ use crate::waves::wave::Place;
 impl Engine<'_> {
     #[inline(never)]
     pub(super) fn rare_token(&mut self, kind: Kind, &Token { time, word, extra }: &Token) {
+        if kind == Kind::Unknown {
+            self.output.unknown_packet();
+        }
         match kind {
             Kind::Timestamp if extra == Token::LOSS => {
                 self.output.packets_lost = true;

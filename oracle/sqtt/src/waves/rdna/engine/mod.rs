@@ -156,7 +156,9 @@ impl<'a> Engine<'a> {
         let &Token { time, word, .. } = token;
         self.flush_other_simd();
         match kind {
-            Kind::WaveStartExt if self.switches.has(Switch::ExtendedStartIgnored) => {}
+            Kind::WaveStartExt if self.switches.has(Switch::ExtendedStartIgnored) => {
+                self.output.unknown_packet();
+            }
             Kind::WaveStart | Kind::WaveStartExt => self.wave_start(kind, word, time)?,
             Kind::WaveEnd => self.wave_end(word, time)?,
             Kind::ShaderData | Kind::ShaderDataShort => self.shader_data(kind, word, time),
