@@ -1,11 +1,15 @@
 //! A read-only connection to the databases of a job.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rocprof_oracle_files::Scratch;
 
 use super::convert::{Source, convert_sources};
 use super::input::Input;
+use super::pc_samples::{self, SampledRun};
 use super::query::Guard;
 use super::union::Union;
 use super::{Converted, Error, Query, Table, Value};
@@ -18,17 +22,62 @@ use crate::write::{Options, WriteError};
 /// A run without a database is first converted to one, in a scratch folder. Files that are not
 /// rocprofv3's are passed over.
 pub fn connect(files: &[impl AsRef<Path>]) -> Result<Connection, Error> {
-    let sources = Source::choose(files, Some(Format::Rocpd));
+    let mut by_run = BTreeMap::<_, Vec<PathBuf>>::new();
+    for file in files.iter().map(AsRef::as_ref) {
+        by_run.entry(Source::run_of(file)).or_default().push(file.to_owned());
+    }
+    let with_files = |source: Source| {
+        let files = by_run.remove(&Source::run_of(&source.files[0])).unwrap_or_default();
+        (vec![source], files)
+    };
+    open(Source::choose(files, Some(Format::Rocpd)).into_iter().map(with_files).collect())
+}
+
+/// Like [`connect`], for a caller that knows which files make up each run, however they are named.
+pub fn connect_runs(runs: &[Vec<PathBuf>]) -> Result<Connection, Error> {
+    open(runs.iter().map(|files| (best_sources(files), files.clone())).collect())
+}
+
+/// The files of one run in the format that loses least on its way to a database.
+fn best_sources(files: &[PathBuf]) -> Vec<Source> {
+    let mut sources = Source::choose(files, Some(Format::Rocpd));
+    let best = [Format::Rocpd, Format::Json, Format::Csv, Format::Perfetto, Format::Otf2]
+        .into_iter()
+        .find(|format| sources.iter().any(|source| source.format == *format));
+    sources.retain(|source| Some(source.format) == best);
+    // Renamed CSV files look like runs of their own.
+    if best == Some(Format::Csv) {
+        let others = sources.split_off(1);
+        sources[0].files.extend(others.into_iter().flat_map(|source| source.files));
+    }
+    sources
+}
+
+/// Takes each run as the sources of its records, and all its files.
+fn open(runs: Vec<(Vec<Source>, Vec<PathBuf>)>) -> Result<Connection, Error> {
+    let sources: Vec<_> = runs.iter().flat_map(|(sources, _)| sources).cloned().collect();
     let (stored, others): (Vec<_>, Vec<_>) =
         sources.iter().cloned().partition(|source| source.format == Format::Rocpd);
-    let mut databases: Vec<PathBuf> = stored.into_iter().flat_map(|source| source.files).collect();
+    let mut databases_of: BTreeMap<_, _> =
+        stored.into_iter().map(|source| (source.files.clone(), source.files)).collect();
     let mut scratch = None;
     if !others.is_empty() {
-        let converted =
-            convert_sources(&others, folder(&mut scratch)?, &Options::new(&[Format::Rocpd]));
-        databases.extend(converted?.into_iter().flat_map(|run| run.files));
+        let options = Options::new(&[Format::Rocpd]);
+        let converted = match convert_sources(&others, folder(&mut scratch)?, &options) {
+            Err(Error::NoRecords) => Vec::new(),
+            converted => converted?,
+        };
+        for process in converted {
+            databases_of.entry(process.sources).or_default().extend(process.files);
+        }
     }
-    let mut backend = match databases.as_slice() {
+    let sampled_run = |(sources, files): (Vec<Source>, _)| {
+        let databases = sources.iter().filter_map(|source| databases_of.remove(&source.files));
+        SampledRun { files, databases: databases.flatten().collect() }
+    };
+    let runs: Vec<_> = runs.into_iter().map(sampled_run).collect();
+    let databases: Vec<_> = runs.iter().flat_map(|run| &run.databases).cloned().collect();
+    let backend = match databases.as_slice() {
         [] => return Err(Error::NoRecords),
         [only] => {
             let input = Input::open(only)?;
@@ -37,11 +86,9 @@ pub fn connect(files: &[impl AsRef<Path>]) -> Result<Connection, Error> {
         }
         _ => Backend::Many(Union::create(&folder(&mut scratch)?.join("union"), &databases)?),
     };
-    let guard = Guard::install(match &mut backend {
-        Backend::One(input) => &mut input.connection,
-        Backend::Many(union) => &mut union.connection,
-    })?;
-    Ok(Connection { backend, guard, sources, _scratch: scratch })
+    let has_our_samples = pc_samples::create(backend.connection()).map_err(Error::sql)?;
+    let unsampled = RefCell::new(if has_our_samples { runs } else { Vec::new() });
+    Ok(Connection { unsampled, sources, _scratch: scratch, ..Connection::guarding(backend)? })
 }
 
 fn folder(scratch: &mut Option<Scratch>) -> Result<&Path, WriteError> {
@@ -66,6 +113,8 @@ fn add_missing_views(database: &rusqlite::Connection) -> rusqlite::Result<()> {
 pub struct Connection {
     backend: Backend,
     guard: Guard,
+    /// The runs whose PC samples have not been copied yet.
+    unsampled: RefCell<Vec<SampledRun>>,
     sources: Vec<Source>,
     _scratch: Option<Scratch>,
 }
@@ -75,19 +124,61 @@ enum Backend {
     Many(Union),
 }
 
+impl Backend {
+    fn connection(&self) -> &rusqlite::Connection {
+        match self {
+            Self::One(input) => &input.connection,
+            Self::Many(union) => &union.connection,
+        }
+    }
+}
+
 impl Connection {
+    /// Opens any SQLite database for reading, with only the tables and views that it has.
+    pub fn of_database(path: &Path) -> Result<Self, Error> {
+        Self::guarding(Backend::One(Input::open_any(path)?))
+    }
+
+    fn guarding(mut backend: Backend) -> Result<Self, Error> {
+        let guard = Guard::install(match &mut backend {
+            Backend::One(input) => &mut input.connection,
+            Backend::Many(union) => &mut union.connection,
+        })?;
+        Ok(Self {
+            backend,
+            guard,
+            unsampled: RefCell::default(),
+            sources: Vec::new(),
+            _scratch: None,
+        })
+    }
+
     /// Compiles one statement, for a result that may not fit in memory. A statement that could
     /// write anywhere, or attach a file, is refused.
     pub fn prepare(&self, sql: &str) -> Result<Query<'_>, Error> {
-        let connection = match &self.backend {
-            Backend::One(input) => &input.connection,
-            Backend::Many(union) => {
-                Query::prepare(&union.connection, sql)?;
-                self.guard.lifted(|tables| union.fill(tables))?;
-                &union.connection
+        let connection = self.backend.connection();
+        self.guard.stop_after(Duration::MAX);
+        Query::prepare(connection, sql)?;
+        self.guard.lifted(|tables| {
+            if let Backend::Many(union) = &self.backend {
+                union.fill(tables)?;
             }
-        };
+            let mut unsampled = self.unsampled.borrow_mut();
+            if tables.contains(pc_samples::TABLE) && !unsampled.is_empty() {
+                pc_samples::fill(connection, &unsampled)?;
+                unsampled.clear();
+            }
+            Ok::<_, Error>(())
+        })?;
         Query::prepare(connection, sql)
+    }
+
+    /// Like [`prepare`](Self::prepare). Once `limit` has passed, and until another statement is
+    /// prepared, rows end with [`Error::TimedOut`].
+    pub fn prepare_within(&self, sql: &str, limit: Duration) -> Result<Query<'_>, Error> {
+        let query = self.prepare(sql)?;
+        self.guard.stop_after(limit);
+        Ok(query)
     }
 
     /// Runs one statement, with these values for its `?`s, and returns all its rows.

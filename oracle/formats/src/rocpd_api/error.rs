@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use rocprof_oracle_files::shown;
+use rusqlite::ErrorCode;
 
 use crate::Occurrence;
 use crate::write::WriteError;
@@ -31,6 +32,12 @@ pub enum Error {
     /// SQLite refused the SQL, or failed to run it.
     #[error("{0}")]
     Sql(String),
+    /// SQLite met a damaged page while it ran the SQL.
+    #[error("{0}")]
+    Corrupt(String),
+    /// The SQL ran for longer than it was allowed to.
+    #[error("it did not finish within the time limit")]
+    TimedOut,
     /// An output or a scratch file could not be written.
     #[error(transparent)]
     Write(#[from] WriteError),
@@ -38,13 +45,13 @@ pub enum Error {
 
 impl Error {
     pub(super) fn sql(error: rusqlite::Error) -> Self {
-        match error {
-            rusqlite::Error::MultipleStatement => Self::Sql("give one statement at a time".into()),
-            _ if error.sqlite_error_code()
-                == Some(rusqlite::ErrorCode::AuthorizationForStatementDenied) =>
-            {
-                Self::NotReadOnly
+        match (&error, error.sqlite_error_code()) {
+            (rusqlite::Error::MultipleStatement, _) => {
+                Self::Sql("give one statement at a time".into())
             }
+            (_, Some(ErrorCode::AuthorizationForStatementDenied)) => Self::NotReadOnly,
+            (_, Some(ErrorCode::DatabaseCorrupt)) => Self::Corrupt(error.to_string()),
+            (_, Some(ErrorCode::OperationInterrupted)) => Self::TimedOut,
             _ => Self::Sql(error.to_string()),
         }
     }

@@ -15,20 +15,29 @@ pub(super) struct Input {
 }
 
 impl Input {
-    /// Opens a database whose writer finished, and whose schema can be read.
+    /// Opens a rocpd database whose writer finished, and whose schema can be read.
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        let damaged = |cause: &dyn ToString| {
-            let (file, cause) = (path.to_owned(), cause.to_string());
-            Error::Damaged(Occurrence { file, position: Position::Whole, cause })
-        };
-        let database = Database::open(path).map_err(|error| damaged(&error))?;
+        let input = Self::open_any(path)?;
+        let probe = input.connection.execute_batch("SELECT 1 FROM rocpd_info_process");
+        probe.map_err(|error| damaged(path, error))?;
+        Ok(input)
+    }
+
+    /// Opens a database of any schema.
+    pub(super) fn open_any(path: &Path) -> Result<Self, Error> {
+        let database = Database::open(path).map_err(|error| damaged(path, error))?;
         if database.unfinished.is_some() {
-            return Err(damaged(&"the journal beside it shows that its writer did not finish"));
+            return Err(damaged(
+                path,
+                "the journal beside it shows that its writer did not finish",
+            ));
         }
-        let connection = database.connect().map_err(|error| damaged(&error))?;
-        connection
-            .execute_batch("SELECT 1 FROM rocpd_info_process")
-            .map_err(|error| damaged(&error))?;
+        let connection = database.connect().map_err(|error| damaged(path, error))?;
         Ok(Self { connection, _database: database })
     }
+}
+
+fn damaged(path: &Path, cause: impl ToString) -> Error {
+    let (file, cause) = (path.to_owned(), cause.to_string());
+    Error::Damaged(Occurrence { file, position: Position::Whole, cause })
 }

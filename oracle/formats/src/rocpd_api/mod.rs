@@ -22,11 +22,12 @@ mod convert;
 mod error;
 mod input;
 mod path;
+mod pc_samples;
 mod query;
 mod union;
 mod value;
 
-pub use connection::{Connection, connect};
+pub use connection::{Connection, connect, connect_runs};
 pub use convert::{Converted, LeftOut, convert};
 pub use error::Error;
 pub use path::format_path;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, Statement, params_from_iter};
@@ -19,13 +20,17 @@ const READING_PRAGMAS: [&str; 7] = [
     "function_list",
 ];
 
-/// Makes a connection refuse all but reading, and sees what is read.
+/// The steps of SQLite's virtual machine between two looks at the clock.
+const STEPS_PER_CHECK: i32 = 1000;
+
+/// Makes a connection refuse all but reading, sees what is read, and ends what runs too long.
 pub(super) struct Guard(Arc<Mutex<Watch>>);
 
 #[derive(Default)]
 struct Watch {
     is_lifted: bool,
     tables: BTreeSet<String>,
+    deadline: Option<Instant>,
 }
 
 impl Guard {
@@ -44,7 +49,15 @@ impl Guard {
             }
         };
         connection.authorizer(Some(authorize)).map_err(Error::sql)?;
+        let shared = Self(Arc::clone(&guard.0));
+        let is_late = move || shared.watch().deadline.is_some_and(|time| Instant::now() > time);
+        connection.progress_handler(STEPS_PER_CHECK, Some(is_late)).map_err(Error::sql)?;
         Ok(guard)
+    }
+
+    /// Interrupts statements once `limit` has passed.
+    pub(super) fn stop_after(&self, limit: Duration) {
+        self.watch().deadline = Instant::now().checked_add(limit);
     }
 
     fn watch(&self) -> MutexGuard<'_, Watch> {

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use destination::Destination;
 pub(super) use source::Source;
+pub(super) use split::damage;
 
 use super::Error;
 use crate::write::Options;

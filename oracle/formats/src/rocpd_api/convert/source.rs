@@ -84,6 +84,11 @@ impl Source {
         if files.is_empty() { Vec::new() } else { vec![source(files, is_converted)] }
     }
 
+    /// What the files of one run have in common.
+    pub(in crate::rocpd_api) fn run_of(file: &Path) -> (PathBuf, Option<String>) {
+        (folder_of(file), prefix_of(file))
+    }
+
     /// The run's `agent_info.csv`, for the formats that have no table of agents.
     pub(super) fn agent_file(&self) -> Option<PathBuf> {
         let prefix = self.prefix.as_ref().map_or(String::new(), |prefix| format!("{prefix}_"));

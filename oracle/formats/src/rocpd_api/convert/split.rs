@@ -201,7 +201,7 @@ impl Sink for Split<'_, '_> {
     }
 }
 
-fn damage(contents: Contents) -> Option<Error> {
+pub(in crate::rocpd_api) fn damage(contents: Contents) -> Option<Error> {
     let mut faults = contents.faults.into_iter();
     let fault = faults.find(|fault| !contents.complete || !HARMLESS.contains(&fault.kind))?;
     fault.examples.into_iter().next().map(Error::Damaged)

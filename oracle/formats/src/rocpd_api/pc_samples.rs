@@ -1,0 +1,136 @@
+//! The table `pc_samples`. rocprofv3's databases hold no PC samples, so when a statement first reads
+//! the table it is filled from whichever format of each run has them.
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, Statement, params};
+
+use super::Error;
+use super::convert::damage;
+use crate::{Category, Event, Format, Process, peek, read, recognise};
+
+pub(super) const TABLE: &str = "pc_samples";
+
+const COLUMNS: [&str; 17] = [
+    "guid TEXT",
+    "pid INTEGER",
+    "method TEXT",
+    "timestamp INTEGER",
+    "dispatch_id INTEGER",
+    "stack_id INTEGER",
+    "exec_mask INTEGER",
+    "active_lanes INTEGER",
+    "instruction TEXT",
+    "comment TEXT",
+    "source_line INTEGER",
+    "code_object_id INTEGER",
+    "code_object_offset INTEGER",
+    "wave_issued INTEGER",
+    "instruction_type TEXT",
+    "stall_reason TEXT",
+    "wave_count INTEGER",
+];
+
+/// Where the samples of one run may be.
+pub(super) struct SampledRun {
+    /// Its files, in any format.
+    pub(super) files: Vec<PathBuf>,
+    /// The databases that stand for it, whose processes the samples are given to.
+    pub(super) databases: Vec<PathBuf>,
+}
+
+/// Creates the empty table, and tells whether it did: a database's own of that name is left alone.
+pub(super) fn create(database: &Connection) -> rusqlite::Result<bool> {
+    if database.prepare("SELECT 1 FROM sqlite_master WHERE lower(name) = ?")?.exists([TABLE])? {
+        return Ok(false);
+    }
+    database.execute(&format!("CREATE TEMP TABLE {TABLE} ({})", COLUMNS.join(", ")), [])?;
+    Ok(true)
+}
+
+pub(super) fn fill(database: &Connection, runs: &[SampledRun]) -> Result<(), Error> {
+    let transaction = database.unchecked_transaction().map_err(Error::sql)?;
+    let sql = format!("INSERT INTO temp.{TABLE} VALUES ({})", ["?"; COLUMNS.len()].join(", "));
+    let mut insert = database.prepare(&sql).map_err(Error::sql)?;
+    for run in runs {
+        let databases = run.databases.iter().map(|database| peek(database, Format::Rocpd));
+        let processes: Vec<_> = databases.flat_map(|contents| contents.processes).collect();
+        for format in [Format::Json, Format::Csv, Format::Rocpd] {
+            let mut samples = 0;
+            for file in run.files.iter().filter(|file| may_hold_samples(file, format)) {
+                samples += copy(file, format, &processes, &mut insert)?;
+            }
+            if samples > 0 {
+                break;
+            }
+        }
+    }
+    transaction.commit().map_err(Error::sql)
+}
+
+fn method(category: &Category) -> Option<&str> {
+    category.as_str().strip_prefix("pc_sample_")
+}
+
+fn may_hold_samples(file: &Path, format: Format) -> bool {
+    let names_a_method = || peek(file, format).categories.iter().any(|it| method(it).is_some());
+    recognise(file) == Some(format) && (format != Format::Csv || names_a_method())
+}
+
+/// Returns the number of samples in `file`.
+fn copy(
+    file: &Path,
+    format: Format,
+    processes: &[Process],
+    insert: &mut Statement,
+) -> Result<u64, Error> {
+    let (mut samples, mut outcome) = (0, Ok(()));
+    let contents = read(file, format, &mut |event: &Event| {
+        if event.pc_sample.is_some() && outcome.is_ok() {
+            samples += 1;
+            outcome = add(event, owner(event, processes), insert);
+        }
+    });
+    outcome.map_err(Error::sql)?;
+    damage(contents).map_or(Ok(samples), Err)
+}
+
+/// CSV does not say which process a sample is of.
+fn owner<'a>(sample: &Event, processes: &'a [Process]) -> Option<&'a Process> {
+    match processes {
+        [only] => Some(only),
+        _ if sample.guid.is_some() => processes.iter().find(|it| it.guid == sample.guid),
+        _ => processes.iter().find(|process| process.pid == sample.pid),
+    }
+}
+
+fn add(event: &Event, process: Option<&Process>, insert: &mut Statement) -> rusqlite::Result<()> {
+    let Some(sample) = &event.pc_sample else { return Ok(()) };
+    let stored = |number: Option<u64>| number.map(u64::cast_signed);
+    let line = |comment: &str| comment.rsplit_once(':')?.1.trim().parse::<u32>().ok();
+    insert.execute(params![
+        process.and_then(|process| process.guid.as_deref()),
+        stored(process.and_then(|process| process.pid).or(event.pid)),
+        method(&event.category),
+        stored(event.start),
+        stored(event.dispatch_id),
+        stored(event.correlation),
+        stored(sample.exec_mask),
+        sample.exec_mask.map(u64::count_ones),
+        sample.instruction.as_deref(),
+        sample.comment.as_deref(),
+        sample.comment.as_deref().and_then(line),
+        stored(sample.code_object_id),
+        stored(sample.code_object_offset),
+        sample.wave_issued,
+        sample.instruction_type.as_deref().map(|name| after(name, "_INSTRUCTION_TYPE_")),
+        sample.stall_reason.as_deref().map(|name| after(name, "_NOT_ISSUED_REASON_")),
+        stored(sample.wave_count),
+    ])?;
+    Ok(())
+}
+
+/// The name of an enumerator without the prefix that all of them share.
+fn after<'a>(name: &'a str, prefix_end: &str) -> &'a str {
+    name.split_once(prefix_end).map_or(name, |(_, rest)| rest)
+}
