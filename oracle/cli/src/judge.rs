@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use rocprof_oracle_findings::{Finding, Severity};
 
-use crate::policy::{Policy, PolicyFile, PolicyOptions};
+use crate::policy::{Baseline, Places, Policy, PolicyFile, PolicyOptions};
 use crate::report::Report;
 use crate::rules::{NOT_CROSS_CHECKED, REQUIRED};
 
@@ -26,9 +26,14 @@ pub(crate) fn conclude(report: &mut Report, policy: &Policy) {
         }
     }
     if report.is_whole() {
-        let expected = policy.expectations().iter().flat_map(|it| it.check(&report.runs));
-        let findings: Vec<_> =
-            expected.chain(unmet(report, policy)).chain(lone_traces(report)).collect();
+        let mut findings = unmet(report, policy);
+        findings.extend(lone_traces(report));
+        for expected in policy.expected() {
+            match expected.check_reports(&report.runs, &report.traces) {
+                Ok(unmet) => findings.extend(unmet),
+                Err(error) => report.error = Some(error.to_string()),
+            }
+        }
         report.findings.extend(findings);
         if has_only_empty_viewer_files(report) {
             let error = "nothing to check: found statistics or viewer files, but no trace or wave";
@@ -39,6 +44,26 @@ pub(crate) fn conclude(report: &mut Report, policy: &Policy) {
     let is_whole = report.is_whole();
     let others = [GOLDEN_RULES, DECODER_DIFF_RULES, OUTPUT_DIFF_RULES].concat();
     report.waived = policy.apply(&mut report.findings, |id| is_whole && !is_among(id, &others));
+    report.sort();
+    report.settle(policy.is_strict());
+}
+
+/// Sets aside the findings of a concluded report that `baseline` knows, and says what has changed.
+pub(crate) fn apply_baseline(
+    report: &mut Report,
+    policy: &Policy,
+    baseline: &Baseline,
+    places: &Places,
+) {
+    let current = Baseline::of(&report.findings, places);
+    report.waived.extend(baseline.take_known(&current, &mut report.findings, places));
+    // One shard cannot tell what the others found.
+    if report.is_whole() {
+        for mut change in baseline.changes(&current) {
+            policy.set_severity(&mut change);
+            report.findings.push(change);
+        }
+    }
     report.sort();
     report.settle(policy.is_strict());
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rocprof_oracle_findings::Finding;
 use serde::Deserialize;
 
-use crate::policy::Policy;
+use crate::policy::{Places, Policy};
 use crate::report::{Report, SCHEMA};
 use crate::rules::MISSING_SHARD;
 use crate::shard::ShardRecord;
@@ -47,8 +47,12 @@ fn join(files: &[PathBuf]) -> Result<Report> {
     merged.policy = first.record.policy.path();
     merged.decoders = first.report.decoders.clone();
     let missing = missing_shards(&parts, first.record.shard.count.get(), lost);
+    let places = Places::join(parts.values().map(|part| &part.record.places));
     parts.into_values().for_each(|part| merged.absorb(part.report));
     judge::conclude(&mut merged, &policy);
+    if let Some(baseline) = policy.baseline() {
+        judge::apply_baseline(&mut merged, &policy, baseline, &places);
+    }
     if let Some(finding) = missing {
         merged.fail(finding);
     }

@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::policy::PolicySource;
+use crate::policy::{Places, PolicySource};
 
 /// One of several parts of a check, parsed from `K/N`, where K counts from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,12 +45,19 @@ pub(crate) struct ShardRecord {
     /// The `--profile` that was given.
     pub(crate) profile: Option<String>,
     pub(crate) policy: PolicySource,
+    #[serde(default)]
+    pub(crate) places: Places,
 }
 
 /// The size of a piece of work, and its name below its PATH. Every machine sees the same.
 pub(crate) type Key = (u64, PathBuf);
 
 impl Shard {
+    /// The first shard also does what needs the files of all.
+    pub(crate) fn is_first(self) -> bool {
+        self.index.get() == 1
+    }
+
     /// This shard's part of `work`, and a digest of the whole. The largest piece that is left
     /// always goes to the shard that has the least.
     pub(crate) fn select<T>(self, mut work: Vec<(Key, T)>) -> (Vec<T>, String) {

@@ -24,7 +24,10 @@ pub struct Finding {
     pub path: Option<String>,
     /// How many records share the cause.
     pub count: u64,
-    /// The first few of them.
+    /// For an expected number, how many too few or too many there are.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missed_by: Option<u64>,
+    /// The first few of the records.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub examples: Vec<String>,
     /// Lines to show as they are, such as a diff.
@@ -44,6 +47,7 @@ impl Rule {
             message: message.into(),
             path: None,
             count: 1,
+            missed_by: None,
             examples: Vec::new(),
             detail: None,
             reproduce: None,
@@ -60,6 +64,16 @@ impl Finding {
     /// Says how many records share the cause.
     pub fn with_count(self, count: u64) -> Self {
         Self { count, ..self }
+    }
+
+    /// Says how far an expected number was missed.
+    pub fn with_miss(self, miss: u64) -> Self {
+        Self { missed_by: Some(miss), ..self }
+    }
+
+    /// How many records it stands for: what waivers and baselines put a limit on.
+    pub fn records(&self) -> u64 {
+        self.missed_by.unwrap_or(self.count)
     }
 
     /// Keeps the first [`MAX_EXAMPLES`] of `examples`.

@@ -184,5 +184,12 @@ fn process_reports(evidence: &Evidence) -> Vec<ProcessReport> {
             *names.entry(tally.shown.to_string()).or_default() += tally.durations.count;
         }
     }
+    if evidence.best_source(&Category::KernelDispatch).is_none() {
+        let source = evidence.best_source(&Category::CounterCollection);
+        for (owner, name, count) in source.iter().flat_map(|it| it.counted_kernels.iter()) {
+            let kernels = &mut reports[evidence.processes.index(owner)].counted_kernels;
+            *kernels.entry(name.to_string()).or_default() += count;
+        }
+    }
     reports
 }

@@ -27,7 +27,7 @@ use rocprof_oracle_sort as sort;
 
 pub use check::{Checked, Options, check, check_observed};
 pub use differences::Difference;
-pub use expectations::Expectations;
+pub use expectations::{CaptureTotals, Expectations, QueryError};
 pub use fingerprint::{diff, snapshot};
 pub use job::{Job, Run, group};
 pub use report::{ProcessReport, RunReport, Table};

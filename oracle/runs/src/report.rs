@@ -55,6 +55,9 @@ pub struct ProcessReport {
     pub pid: Option<u64>,
     /// The number of records, by category and then by function, kernel, text or direction.
     pub operations: BTreeMap<String, BTreeMap<String, u64>>,
+    /// In a run without a kernel trace, the dispatches of each kernel that have counters.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub counted_kernels: BTreeMap<String, u64>,
 }
 
 /// Rows of text under a header. A table displays with aligned columns.

@@ -225,6 +225,34 @@ rocprof_oracle_findings::rules! {
         meaning: "GPU work starts before its launching call by more than the expectations allow.",
         cause: "The mapping of that GPU's clock to the host's got worse.",
     }
+    EXPECTED_PASSES = Error "expect/passes" {
+        meaning: "A job lacks an expected counter pass, or has more or fewer passes than expected.",
+        cause: "The profiler died in a pass, or grouped the counters in another way.",
+    }
+    EXPECTED_NAMES = Error "expect/only" {
+        meaning: "A job has a kernel or counter that `only_kernels` or `only_counters` does not list, or has none at all.",
+        cause: "A kernel filter let too much through, a name is wrong, or the runtime launched kernels of its own (`__amd_rocclr_*`).",
+    }
+    EXPECTED_DISPATCH = Error "expect/dispatch" {
+        meaning: "A dispatch has another grid, workgroup or counter value than expected, or no dispatch has that value at all.",
+        cause: "The profiler recorded it wrongly, the workload changed, or the run's formats do not keep it.",
+    }
+    EXPECTED_NESTING = Error "expect/nesting" {
+        meaning: "A range or call is not within the range that should enclose it, or is missing.",
+        cause: "A range was lost, closed early or put on another thread.",
+    }
+    EXPECTED_PERIOD = Error "expect/collection-period" {
+        meaning: "A call starts outside the collection periods, or there is no call.",
+        cause: "The profiler ignored --collection-period, or its timer is later than `tolerance_ms` allows.",
+    }
+    EXPECTED_QUERY = Error "expect/query" {
+        meaning: "A query gives other rows or another value than expected, or there are no records to run it on.",
+        cause: "The profiler lost or changed records in every format alike, or the workload changed.",
+    }
+    EXPECTED_TRACES = Error "expect/traces" {
+        meaning: "Thread traces hold other numbers of dispatches, shader engines, waves or instructions than expected, or too few PCs.",
+        cause: "Files were lost, the mask of shader engines was ignored, a buffer overflowed, or the code objects are missing.",
+    }
     CHANGED_RUNS = Error "run-diff/runs" {
         meaning: "One of two jobs has a run that the other lacks.",
         cause: "The number of ranks or counter passes changed.",

@@ -17,7 +17,7 @@ use task::Resources;
 
 use crate::decoding::{DecoderOptions, RUST};
 use crate::discovery::{self, Inputs};
-use crate::policy::{Policy, PolicyFile, PolicyOptions, Requirement};
+use crate::policy::{Baseline, Places, Policy, PolicyFile, PolicyOptions, Requirement};
 use crate::report::Report;
 use crate::rules::NOTHING_FOUND;
 use crate::shard::{Shard, ShardRecord};
@@ -37,6 +37,7 @@ pub struct Check {
     recordings: Vec<PathBuf>,
     decoding: DecoderOptions,
     policy: PolicyOptions,
+    baseline_to_write: Option<PathBuf>,
     shard: Option<Shard>,
     threads: Option<NonZeroUsize>,
     memory: Option<u64>,
@@ -97,6 +98,18 @@ impl Check {
         self
     }
 
+    /// Lets the findings in this baseline pass, unless they have grown.
+    pub fn baseline(mut self, file: impl Into<PathBuf>) -> Self {
+        self.policy.baseline = Some(file.into());
+        self
+    }
+
+    /// Stores the errors and warnings as a baseline. Without another [`baseline`](Self::baseline),
+    /// the check is judged by the new one, and so passes.
+    pub fn write_baseline(self, file: impl Into<PathBuf>) -> Self {
+        Self { baseline_to_write: Some(file.into()), ..self }
+    }
+
     /// Adds requirements to those of the policy.
     pub fn require(mut self, requirements: impl IntoIterator<Item = Requirement>) -> Self {
         self.policy.require.extend(requirements);
@@ -142,6 +155,13 @@ impl Check {
     fn report(&self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Report> {
         let source = self.policy_options().read()?;
         let policy = Policy::new(&source)?;
+        if let Some(file) = &self.baseline_to_write {
+            ensure!(
+                self.shard.is_none(),
+                "a baseline is of all inputs, so one shard cannot write it"
+            );
+            Baseline::check_target(file)?;
+        }
         let inputs = self.discover()?;
         let checker = self.checker(&inputs)?;
 
@@ -149,12 +169,25 @@ impl Check {
         report.policy = source.path();
         report.decoders = checker.libraries.iter().map(|it| it.identity().clone()).collect();
         let mut work = work::find_work(&inputs)?;
+        let runs: Vec<_> = work.iter().filter_map(work::Work::run).collect();
+        let places = Places::new(&inputs.roots, &runs);
+        // These come first, so that bad SQL is refused before the long part.
+        for expected in policy.expected().iter().filter(|_| self.shard.is_none_or(Shard::is_first))
+        {
+            report.findings.extend(expected.check_records(&runs)?);
+        }
         if let Some(shard) = self.shard {
             let corpus;
             (work, corpus) =
                 shard.select(work.into_iter().map(|it| (it.key(&inputs), it)).collect());
             let profile = self.decoding.profile.map(|profile| profile.to_string());
-            report.shard = Some(ShardRecord { shard, corpus, profile, policy: source });
+            report.shard = Some(ShardRecord {
+                shard,
+                corpus,
+                profile,
+                policy: source,
+                places: places.clone(),
+            });
         }
 
         report.absorb(task::perform(&work, &checker, &policy, self.resources(), progress));
@@ -169,6 +202,11 @@ impl Check {
         inputs.reproduce_from_archives(findings, libraries, *profile, isa);
 
         judge::conclude(&mut report, &policy);
+        let to_write = self.baseline_to_write.as_ref().filter(|_| report.error.is_none());
+        let written = to_write.map(|file| Baseline::of(&report.findings, &places).write(file));
+        if let Some(baseline) = policy.baseline().or(written.transpose()?.as_ref()) {
+            judge::apply_baseline(&mut report, &policy, baseline, &places);
+        }
         Ok(report)
     }
 

@@ -72,6 +72,10 @@ fn nearest_listing(run: &Path, listings: &[Vec<PathBuf>]) -> Vec<PathBuf> {
 }
 
 impl Work {
+    pub(super) fn run(&self) -> Option<&Run> {
+        if let Self::Run { run, .. } = self { Some(run) } else { None }
+    }
+
     pub(super) fn key(&self, inputs: &Inputs) -> Key {
         (self.bytes(), inputs.relative(self.path()))
     }

@@ -1,20 +1,27 @@
 //! What a team asks of its runs, and what it lets pass: `rocprof-oracle.toml` and the flags that
 //! add to it.
 
+mod baseline;
+mod expected;
 mod requirement;
+mod rule_pattern;
 mod source;
 mod waiver;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use rocprof_oracle_findings::{Finding, Severity};
 use rocprof_oracle_formats::Format;
 use rocprof_oracle_runs::Expectations;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use baseline::{Baseline, Places};
+use expected::Expected;
 pub use requirement::Requirement;
+use rule_pattern::RulePattern;
 pub use source::PolicyFile;
+use source::TomlFile;
 pub(crate) use source::{PolicyOptions, PolicySource};
 use waiver::Waiver;
 
@@ -25,46 +32,57 @@ pub struct Waived {
     /// The finding.
     #[serde(flatten)]
     pub finding: Finding,
-    /// The reason that its waiver gives.
+    /// The reason that its waiver gives, or `in the baseline`.
     pub reason: String,
 }
 
+/// What a policy file holds.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Policy {
+struct Keys {
     #[serde(rename = "version")]
     _version: u32,
     strict: bool,
     require: BTreeSet<Requirement>,
-    #[serde(deserialize_with = "one_table")]
-    expect: Vec<Expectations>,
-    severity: BTreeMap<String, Severity>,
-    #[serde(rename = "waiver")]
-    waivers: Vec<Waiver>,
+    expect: Expectations,
+    severity: BTreeMap<RulePattern, Severity>,
+    waiver: Vec<Waiver>,
 }
 
-fn one_table<'de, D: serde::Deserializer<'de>>(table: D) -> Result<Vec<Expectations>, D::Error> {
-    Expectations::deserialize(table).map(|expectations| vec![expectations])
+pub(crate) struct Policy {
+    strict: bool,
+    require: BTreeSet<Requirement>,
+    expected: Vec<Expected>,
+    severity: BTreeMap<RulePattern, Severity>,
+    waivers: Vec<Waiver>,
+    baseline: Option<Baseline>,
 }
 
 impl Policy {
     pub(crate) fn new(source: &PolicySource) -> Result<Self> {
-        let mut policy = Self::default();
-        if let Some(file) = &source.policy {
-            policy = file.parse()?;
-            policy.check_rule_ids().with_context(|| file.path.clone())?;
+        let keys: Keys =
+            source.policy.as_ref().map(TomlFile::parse).transpose()?.unwrap_or_default();
+        let mut expected = Vec::new();
+        if let Some(file) = source.policy.as_ref().filter(|_| !keys.expect.is_empty()) {
+            expected.push(Expected { file: file.path.clone(), expectations: keys.expect });
         }
         if let Some(file) = &source.expectations {
-            policy.expect.push(file.parse()?);
+            let expectations: Expectations = file.parse()?;
+            ensure!(
+                !expectations.is_empty(),
+                "{} expects nothing, so any job would meet it",
+                file.path
+            );
+            expected.push(Expected { file: file.path.clone(), expectations });
         }
-        policy.strict |= source.strict;
-        policy.require.extend(&source.require);
-        Ok(policy)
-    }
-
-    fn check_rule_ids(&self) -> Result<()> {
-        let mut ids = self.severity.keys().chain(self.waivers.iter().map(|waiver| &waiver.rule));
-        Ok(ids.try_for_each(|id| crate::rules::find(id).map(drop))?)
+        Ok(Self {
+            strict: keys.strict || source.strict,
+            require: &keys.require | &source.require,
+            expected,
+            severity: keys.severity,
+            waivers: keys.waiver,
+            baseline: source.baseline.as_ref().map(TomlFile::parse).transpose()?,
+        })
     }
 
     pub(crate) fn required_formats(&self) -> Vec<Format> {
@@ -75,8 +93,12 @@ impl Policy {
         self.require.contains(&Requirement::Native)
     }
 
-    pub(crate) fn expectations(&self) -> &[Expectations] {
-        &self.expect
+    pub(crate) fn expected(&self) -> &[Expected] {
+        &self.expected
+    }
+
+    pub(crate) fn baseline(&self) -> Option<&Baseline> {
+        self.baseline.as_ref()
     }
 
     pub(crate) fn is_strict(&self) -> bool {
@@ -92,31 +114,43 @@ impl Policy {
     ) -> Vec<Waived> {
         let today = waiver::today();
         let (mut is_used, mut waived) = (vec![false; self.waivers.len()], Vec::new());
+        let mut about_waivers = Vec::new();
         for mut finding in std::mem::take(findings) {
             self.set_severity(&mut finding);
-            let mut reason = None;
+            let (mut reason, mut exceeded) = (None, Vec::new());
             for (waiver, is_used) in self.waivers.iter().zip(&mut is_used) {
-                if waiver.covers(&finding, today) {
+                if waiver.matches(&finding, today) {
                     *is_used = true;
-                    reason.get_or_insert_with(|| waiver.reason.clone());
+                    match waiver.exceeded_by(&finding) {
+                        Some(excess) => exceeded.push(excess),
+                        None => reason = reason.or_else(|| Some(waiver.reason.clone())),
+                    }
                 }
             }
             match reason {
                 Some(reason) => waived.push(Waived { finding, reason }),
-                None => findings.push(finding),
+                None => {
+                    findings.push(finding);
+                    about_waivers.extend(exceeded);
+                }
             }
         }
         for (waiver, is_used) in self.waivers.iter().zip(is_used) {
-            if !is_used && could_raise(&waiver.rule) {
-                let mut finding = waiver.unused(today);
-                self.set_severity(&mut finding);
-                findings.push(finding);
+            if !is_used && waiver.rule.ids().any(&could_raise) {
+                about_waivers.push(waiver.unused(today));
             }
         }
+        about_waivers.iter_mut().for_each(|finding| self.set_severity(finding));
+        findings.extend(about_waivers);
         waived
     }
 
-    fn set_severity(&self, finding: &mut Finding) {
-        finding.severity = *self.severity.get(&finding.rule).unwrap_or(&finding.severity);
+    pub(crate) fn set_severity(&self, finding: &mut Finding) {
+        let matching = self.severity.iter().filter(|(rules, _)| rules.matches(&finding.rule));
+        if let Some((_, severity)) =
+            matching.max_by_key(|(rules, _)| rules.precision(&finding.rule))
+        {
+            finding.severity = *severity;
+        }
     }
 }

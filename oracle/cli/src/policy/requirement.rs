@@ -13,6 +13,8 @@ pub enum Requirement {
     /// Every run has JSON
     Json,
     /// Every run has a Perfetto trace
+    #[serde(alias = "pftrace")]
+    #[value(alias = "pftrace")]
     Perfetto,
     /// Every run has an OTF2 archive
     Otf2,

@@ -46,6 +46,7 @@ pub(crate) struct PolicyOptions {
     pub(crate) require: BTreeSet<Requirement>,
     pub(crate) file: PolicyFile,
     pub(crate) expectations: Option<PathBuf>,
+    pub(crate) baseline: Option<PathBuf>,
 }
 
 impl PolicyOptions {
@@ -54,6 +55,7 @@ impl PolicyOptions {
             strict: self.strict,
             require: self.require.clone(),
             policy: self.file.path().map(TomlFile::read).transpose()?,
+            baseline: self.baseline.as_deref().map(TomlFile::read).transpose()?,
             expectations: self.expectations.as_deref().map(TomlFile::read).transpose()?,
         })
     }
@@ -66,6 +68,8 @@ pub(crate) struct PolicySource {
     pub(super) require: BTreeSet<Requirement>,
     pub(super) policy: Option<TomlFile>,
     pub(super) expectations: Option<TomlFile>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) baseline: Option<TomlFile>,
 }
 
 impl PolicySource {
@@ -77,7 +81,7 @@ impl PolicySource {
 #[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 pub(super) struct TomlFile {
     pub(super) path: String,
-    text: String,
+    pub(super) text: String,
 }
 
 /// Two machines may keep the same file in different places.
@@ -88,7 +92,7 @@ impl PartialEq for TomlFile {
 }
 
 impl TomlFile {
-    fn read(file: &Path) -> Result<Self> {
+    pub(super) fn read(file: &Path) -> Result<Self> {
         let path = file.display().to_string();
         let text = rocprof_oracle_files::read_text(file, MAX_FILE_BYTES)
             .with_context(|| format!("cannot read {path}"))?;

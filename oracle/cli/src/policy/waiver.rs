@@ -9,12 +9,13 @@ use rocprof_oracle_findings::Finding;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use crate::rules::{EXPIRED_WAIVER, UNUSED_WAIVER};
+use super::rule_pattern::RulePattern;
+use crate::rules::{EXCEEDED_WAIVER, EXPIRED_WAIVER, UNUSED_WAIVER};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Waiver {
-    pub(super) rule: String,
+    pub(super) rule: RulePattern,
     #[serde(deserialize_with = "pattern")]
     scope: Pattern,
     /// Text that the finding's message must hold.
@@ -22,6 +23,8 @@ pub(super) struct Waiver {
     message: String,
     #[serde(deserialize_with = "not_blank")]
     pub(super) reason: String,
+    /// The most records that a finding may stand for.
+    max_count: Option<u64>,
     /// The last day on which it applies.
     #[serde(default, deserialize_with = "date")]
     expires: Option<NaiveDate>,
@@ -32,16 +35,34 @@ pub(super) fn today() -> NaiveDate {
 }
 
 impl Waiver {
-    pub(super) fn covers(&self, finding: &Finding, today: NaiveDate) -> bool {
-        finding.rule == self.rule
+    /// Whether it is about `finding`, whatever its count.
+    pub(super) fn matches(&self, finding: &Finding, today: NaiveDate) -> bool {
+        self.rule.matches(&finding.rule)
             && self.expiry_before(today).is_none()
             && finding.message.contains(&self.message)
             && is_in_scope(&self.scope, finding.path.as_deref().unwrap_or_default())
     }
 
-    /// What to say when it covered nothing.
+    /// What to say when a finding that it matches stands for too many records.
+    pub(super) fn exceeded_by(&self, finding: &Finding) -> Option<Finding> {
+        let max = self.max_count.filter(|max| finding.records() > *max)?;
+        let message = format!(
+            "{} covers a count of at most {max}, and the finding has {}",
+            self.name(),
+            finding.records()
+        );
+        let mut exceeded = EXCEEDED_WAIVER.finding(message);
+        exceeded.path.clone_from(&finding.path);
+        Some(exceeded)
+    }
+
+    fn name(&self) -> String {
+        format!("the waiver of {} in `{}` ({})", self.rule, self.scope, self.reason)
+    }
+
+    /// What to say when it matched nothing.
     pub(super) fn unused(&self, today: NaiveDate) -> Finding {
-        let name = format!("the waiver of {} in `{}` ({})", self.rule, self.scope, self.reason);
+        let name = self.name();
         match self.expiry_before(today) {
             Some(day) => EXPIRED_WAIVER.finding(format!("{name} expired after {day}")),
             None => UNUSED_WAIVER.finding(format!("{name} matched no finding")),
@@ -109,7 +130,7 @@ mod tests {
         let text = "rule = 'input/left-out'\nscope = '*'\nreason = 'r'\nexpires = 2030-01-31";
         let waiver: Waiver = toml::from_str(text).unwrap();
         let finding = crate::rules::LEFT_OUT.finding("");
-        assert!(waiver.covers(&finding, "2030-01-31".parse().unwrap()));
-        assert!(!waiver.covers(&finding, "2030-02-01".parse().unwrap()));
+        assert!(waiver.matches(&finding, "2030-01-31".parse().unwrap()));
+        assert!(!waiver.matches(&finding, "2030-02-01".parse().unwrap()));
     }
 }

@@ -45,6 +45,18 @@ rocprof_oracle_findings::rules! {
         meaning: "A waiver matched no finding.",
         cause: "The defect is fixed and the waiver can go, or its scope is mistyped.",
     }
+    EXCEEDED_WAIVER = Warning "policy/exceeded-waiver" {
+        meaning: "A finding stands for more records than its waiver's `max_count`, so it counts.",
+        cause: "The known defect got worse, or another has joined it.",
+    }
+    BASELINE_GROWN = Note "baseline/grown" {
+        meaning: "Findings of the baseline stand for more records than it allows, so they count.",
+        cause: "The known defect got worse, or the workload is larger.",
+    }
+    BASELINE_SHRUNK = Note "baseline/shrunk" {
+        meaning: "Findings of the baseline stand for fewer records, or are gone.",
+        cause: "A defect was fixed, or an input is missing. `--write-baseline` keeps the gain.",
+    }
     EXPIRED_WAIVER = Warning "policy/expired-waiver" {
         meaning: "A waiver is past its last day, and no longer applies.",
         cause: "Fix what it waived, or decide again and move the date.",

@@ -5,6 +5,7 @@ mod support;
 
 mod archives;
 mod avail;
+mod baseline;
 mod catalogs;
 mod check;
 mod convert;

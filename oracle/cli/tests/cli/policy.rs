@@ -3,10 +3,11 @@
 use std::fs;
 
 use assert_cmd::assert::Assert;
+use rocprof_oracle_testkit::repository;
 use tempfile::{TempDir, tempdir};
 
 use crate::inputs::{clean_run, run_with_kernel_renamed};
-use crate::support::{Printed, assert_contains, findings, message, oracle};
+use crate::support::{Printed, assert_contains, copy_folder, findings, message, oracle};
 
 /// A folder whose `data/good` passes and whose `data/bad` does not.
 fn project() -> TempDir {
@@ -92,6 +93,13 @@ fn a_mistake_is_refused_with_its_line_and_a_suggestion() {
             ["rocprof-oracle.toml", "did you mean `formats/count`?"],
         ),
         ("[severity]\n'formats/count' = 'warn'", ["line 2", "did you mean `warning`?"]),
+        (&waiver("*", "").replace("formats/field", "upstrem/*"), ["line 2", "no rule `upstrem/*`"]),
+        ("[expect.counts]\nkernal_dispatch = 0", ["not a known category", "`kernel_dispatch`?"]),
+        ("[expect.traces]\nwave = 1", ["line 2", "did you mean `waves`?"]),
+        (
+            "[[expect.query]]\nsql = 'SELECT nme FROM kernels'\nrows = 0",
+            [".toml", "no such column"],
+        ),
         (&waiver("*", "expiry = 2030-01-01"), ["line 5", "did you mean `expires`?"]),
         (&waiver("*", "expires = '01/02/2030'"), ["line 5", "not a date"]),
         (&waiver("*", "").replace("ticket 7", " "), ["line 4", "reason"]),
@@ -100,4 +108,74 @@ fn a_mistake_is_refused_with_its_line_and_a_suggestion() {
         let refusal = check_under(policy, &folder, &["data/good"]).code(2).err();
         parts.iter().for_each(|part| assert_contains(&refusal, part));
     }
+}
+
+#[test]
+fn a_file_that_expects_nothing_is_refused() {
+    let folder = project();
+    for text in ["", "# to do\nversion = 1\n[counts]\n"] {
+        fs::write(folder.path().join("expected.toml"), text).unwrap();
+        let refusal =
+            check_under("", &folder, &["data/good", "--expect", "expected.toml"]).code(2).err();
+        assert_contains(&refusal, "expected.toml expects nothing");
+    }
+    check_under("require = ['pftrace']\n[expect]", &folder, &["data/good", "--require", "pftrace"])
+        .code(0);
+}
+
+#[test]
+fn a_waiver_covers_no_more_than_its_count() {
+    let folder = project();
+    let policy = |calls| {
+        let waiver = waiver("*", "max_count = 1").replace("formats/field", "expect/count");
+        format!("expect.operations.absent = {calls}\n{waiver}")
+    };
+    check_under(&policy(1), &folder, &["data/good", "--strict"]).code(0);
+    let report = check_under(&policy(10), &folder, &["data/good"]).code(1).json();
+    assert_contains(
+        message(&report, "policy/exceeded-waiver"),
+        "at most 1, and the finding has 10",
+    );
+    assert!(findings(&report, "policy/unused-waiver").is_empty());
+}
+
+#[test]
+fn a_pattern_stands_for_several_rules() {
+    let folder = project();
+    let waiving = |rules| waiver("*", "").replace("formats/field", rules);
+    check_under(&waiving("formats/*"), &folder, &["data", "--strict"]).code(0);
+    message(
+        &check_under(&waiving("upstream/*"), &folder, &["data"]).code(1).json(),
+        "formats/field",
+    );
+
+    let severities = "[severity]\n'*' = 'error'\n'formats/*' = 'note'\n";
+    let severity = |policy: &str| {
+        let report = check_under(policy, &folder, &["data/bad"]).json();
+        findings(&report, "formats/field")[0]["severity"].clone()
+    };
+    assert_eq!(severity(severities), "note");
+    assert_eq!(severity(&format!("{severities}'formats/field' = 'warning'")), "warning");
+}
+
+#[test]
+fn a_query_sees_the_whole_job_from_any_number_of_shards() {
+    let folder = project();
+    fs::remove_dir_all(folder.path().join("data/bad")).unwrap();
+    copy_folder(&repository().join("fixtures/runs/awkward"), &folder.path().join("data/other"));
+    let policy = "[[expect.query]]\nsql = 'SELECT count(*) FROM processes'\nvalue = 3";
+    for shard in ["1", "2"] {
+        check_under(
+            policy,
+            &folder,
+            &["data", "--shard", &format!("{shard}/2"), "--report-json", shard],
+        );
+    }
+    let report = oracle(["merge", "1", "2", "--format", "json"])
+        .current_dir(&folder)
+        .assert()
+        .code(1)
+        .json();
+    assert_eq!(findings(&report, "expect/query").len(), 1);
+    assert_contains(message(&report, "expect/query"), "the job has 2");
 }

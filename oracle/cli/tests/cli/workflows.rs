@@ -79,6 +79,16 @@ fn gating_a_release_without_a_decoder() {
 }
 
 #[test]
+fn replacing_a_validator() {
+    follow("validators.md", false);
+}
+
+#[test]
+fn adopting_a_baseline() {
+    follow("policy.md", false);
+}
+
+#[test]
 #[ignore = "needs AMD's libraries"]
 fn live_native_gating_a_release() {
     follow("gating.md", true);

@@ -195,6 +195,7 @@ impl Ingest<'_, '_> {
 
     fn add_counters(&mut self, event: &Event, lane: usize) {
         let has_instances = matches!(self.source.format, Format::Json | Format::Rocpd);
+        self.source.counted_kernels.add(Owner::of(event), event);
         let sums = sum_counters(&event.counters);
         let is_counted_by_dispatch = self.source.format == Format::Json;
         self.lanes[lane].count += if is_counted_by_dispatch { 1 } else { sums.len() as u64 };

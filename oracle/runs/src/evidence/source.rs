@@ -11,6 +11,7 @@ use super::dictionary::{Places, Texts};
 use super::field::{Field, Fields, bits};
 use super::row::Row;
 use super::tally::{Owner, Tallies, Tally};
+use crate::expectations::CountedKernels;
 use crate::job::InputFile;
 use crate::sort::Sorted;
 
@@ -109,6 +110,7 @@ pub(crate) struct Source {
     /// The counters on Perfetto's kernels: pid, correlation id, counter and value.
     pub(crate) annotations: Sorted<4>,
     pub(crate) tallies: Tallies,
+    pub(crate) counted_kernels: CountedKernels,
     pub(crate) span: Span,
     /// Streams came with ROCm 7.0, so they date a file.
     pub(crate) has_streams: bool,
@@ -145,6 +147,7 @@ impl Source {
             sample_counts: Default::default(),
             annotations: Sorted::default(),
             tallies: Tallies::new(bytes),
+            counted_kernels: CountedKernels::default(),
             span: Span::default(),
             has_streams: false,
             has_absolute_indices: false,

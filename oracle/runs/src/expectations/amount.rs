@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use rocprof_oracle_findings::{Finding, Rule};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -17,7 +18,25 @@ impl Amount {
     pub(super) const SOME: Self = Self { min: 1, max: None };
 
     pub(super) fn allows(self, count: u64) -> bool {
-        self.min <= count && self.max.is_none_or(|max| count <= max)
+        self.miss(count) == 0
+    }
+
+    /// How many `count` is too few or too many.
+    fn miss(self, count: u64) -> u64 {
+        self.min.saturating_sub(count) + self.max.map_or(0, |max| count.saturating_sub(max))
+    }
+
+    /// Whether `count` is allowed, and so is every larger one.
+    pub(super) fn allows_from(self, count: u64) -> bool {
+        self.max.is_none() && self.allows(count)
+    }
+
+    /// A finding of `rule`, unless `scope` has an allowed number of `what`.
+    pub(super) fn check(self, rule: &Rule, what: &str, scope: &str, found: u64) -> Option<Finding> {
+        (!self.allows(found)).then(|| {
+            let message = format!("expected {self} {what}, but {scope} has {found}");
+            rule.finding(message).with_miss(self.miss(found))
+        })
     }
 }
 

@@ -3,34 +3,63 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use rocprof_oracle_findings::Finding;
+use rocprof_oracle_findings::{Finding, counted};
 use rocprof_oracle_formats::Category;
 
+use super::names::{NamePattern, category};
+use super::passes::{Execution, PassNumber};
 use super::{Amount, Amounts, Expectations};
-use crate::job::counter_pass;
 use crate::report::{ProcessReport, RunReport};
 use crate::rules;
-use crate::text::{bare_kernel_name, full_category_name, quoted, without_descriptor_suffix};
+use crate::text::{listed, quoted};
 
 impl Expectations {
     /// Checks the reports of all runs of a job. Each counter pass is an execution of its own, and
     /// must meet the expectations alone.
+    ///
+    /// [`check_records`](Self::check_records) and [`check_traces`](Self::check_traces) judge what
+    /// these reports do not tell.
     pub fn check(&self, reports: &[RunReport]) -> Vec<Finding> {
-        let mut findings: Vec<_> = reports.iter().flat_map(|run| self.check_run(run)).collect();
-        let mut passes = BTreeMap::<_, Vec<&RunReport>>::new();
-        for report in reports.iter().filter(|report| !report.repeats_others) {
-            passes.entry(counter_pass(Path::new(&report.path))).or_default().push(report);
+        let (repeats, runs): (Vec<_>, Vec<_>) = reports.iter().partition(|run| run.repeats_others);
+        let executions = Execution::all(runs.into_iter().map(|run| (Path::new(&run.path), run)));
+        let mut findings: Vec<_> = repeats.iter().flat_map(|run| self.check_run(run)).collect();
+        for execution in &executions {
+            findings
+                .extend(execution.subject_to(self).flat_map(|it| it.check_execution(execution)));
         }
-        if passes.is_empty() {
-            passes.insert(None, Vec::new());
-            findings.extend(self.formats.iter().map(|format| {
-                rules::EXPECTED_FORMAT.finding(format!("expected {format}, but there is no run"))
-            }));
-        }
-        for (pass, runs) in passes {
-            findings.extend(self.check_execution(pass.unwrap_or("the job"), &runs));
+        let passes: Vec<_> = executions.iter().filter_map(|it| PassNumber::of(it.pass?)).collect();
+        findings.extend(self.passes.and_then(|expected| {
+            expected.check(
+                &rules::EXPECTED_PASSES,
+                "counter passes",
+                "the job",
+                passes.len() as u64,
+            )
+        }));
+        for PassNumber(number) in self.of_passes.keys().filter(|pass| !passes.contains(pass)) {
+            findings.push(rules::EXPECTED_PASSES.finding(format!(
+                "expected pass {number}, but the job has no run in pass_{number} or pmc_{number}"
+            )));
         }
         findings
+    }
+
+    /// A name that is given as a category, but is neither known nor in any of these runs. No count
+    /// of it can be trusted, least of all 0.
+    pub fn unknown_category(&self, reports: &[RunReport]) -> Option<&str> {
+        let held = || reports.iter().flat_map(|run| run.counts.keys());
+        let is_known = |name: &str| {
+            let category = category(name);
+            !matches!(category, Category::Other(_)) || held().any(|it| it == category.as_str())
+        };
+        std::iter::once(self)
+            .chain(self.of_passes.values())
+            .flat_map(|it| {
+                [(&it.categories, &it.counts), (&it.per_rank.categories, &it.per_rank.counts)]
+            })
+            .flat_map(|(present, counts)| present.iter().chain(counts.keys()))
+            .map(String::as_str)
+            .find(|name| !is_known(name))
     }
 
     fn check_run(&self, run: &RunReport) -> Vec<Finding> {
@@ -58,7 +87,14 @@ impl Expectations {
         findings.into_iter().map(|finding| finding.in_file(&run.path)).collect()
     }
 
-    fn check_execution(&self, scope: &str, runs: &[&RunReport]) -> Vec<Finding> {
+    fn check_execution(&self, execution: &Execution<RunReport>) -> Vec<Finding> {
+        let (scope, runs) = (execution.scope(), &execution.runs);
+        let mut findings: Vec<_> = runs.iter().flat_map(|run| self.check_run(run)).collect();
+        if runs.is_empty() {
+            findings.extend(self.formats.iter().map(|format| {
+                rules::EXPECTED_FORMAT.finding(format!("expected {format}, but there is no run"))
+            }));
+        }
         let processes: Vec<_> = runs.iter().flat_map(|run| &run.processes).collect();
         let totals = Amounts {
             categories: self.categories.clone(),
@@ -66,12 +102,11 @@ impl Expectations {
             kernels: self.kernels.clone(),
             operations: self.operations.clone(),
         };
-        let mut findings = totals.check(scope, &processes);
-        let ranks = processes.len() as u64;
-        if let Some(expected) = self.ranks.filter(|expected| !expected.allows(ranks)) {
-            let message = format!("expected {expected} ranks, but {scope} has {ranks}");
-            findings.push(rules::EXPECTED_RANKS.finding(message));
-        }
+        findings.extend(totals.check(scope, &processes));
+        findings.extend(self.check_names(scope, &processes));
+        findings.extend(self.ranks.and_then(|expected| {
+            expected.check(&rules::EXPECTED_RANKS, "ranks", scope, processes.len() as u64)
+        }));
         for run in runs {
             for process in &run.processes {
                 let name = process.pid.map_or("the process".into(), |pid| format!("process {pid}"));
@@ -81,64 +116,96 @@ impl Expectations {
         }
         findings
     }
+
+    /// `only_kernels` and `only_counters`.
+    fn check_names(&self, scope: &str, processes: &[&ProcessReport]) -> Vec<Finding> {
+        let kernels = self.only_kernels.as_deref().and_then(|allowed| {
+            let found = processes.iter().flat_map(|process| kernels(process));
+            only(allowed, NamePattern::matches_kernel, "kernel", scope, found)
+        });
+        let counters = self.only_counters.as_deref().and_then(|allowed| {
+            let found = processes.iter().flat_map(|it| names(it, &Category::CounterCollection));
+            only(allowed, NamePattern::matches, "counter", scope, found)
+        });
+        kernels.into_iter().chain(counters).collect()
+    }
 }
 
 impl Amounts {
     fn check(&self, scope: &str, processes: &[&ProcessReport]) -> Vec<Finding> {
         let mut findings = Vec::new();
-        let mut expect = |what: String, amount: Amount, selects: &dyn Fn(&str, &str) -> bool| {
-            let found = count(processes, selects);
-            if !amount.allows(found) {
-                let message = format!("expected {amount} {what}, but {scope} has {found}");
-                findings.push(rules::EXPECTED_COUNT.finding(message));
-            }
+        let mut expect = |what: String, amount: &Amount, found| {
+            findings.extend(amount.check(&rules::EXPECTED_COUNT, &what, scope, found));
         };
         let present = self.categories.iter().map(|name| (name, &Amount::SOME));
         for (name, amount) in present.chain(&self.counts) {
-            let wanted = full_category_name(name);
-            expect(format!("{wanted} records"), *amount, &|category, _| category == wanted);
+            let category = category(name);
+            let found = processes.iter().flat_map(|process| names(process, &category));
+            expect(format!("{category} records"), amount, total(found));
         }
         for (pattern, amount) in &self.kernels {
-            expect(format!("dispatches of {}", quoted(pattern)), *amount, &|category, name| {
-                let name = without_descriptor_suffix(name);
-                category == Category::KernelDispatch.as_str()
-                    && (matches(pattern, name) || matches(pattern, bare_kernel_name(name)))
-            });
+            let all = processes.iter().flat_map(|process| kernels(process));
+            let found = all.filter(|(name, _)| pattern.matches_kernel(name));
+            expect(format!("dispatches of {pattern}"), amount, total(found));
         }
         for (pattern, amount) in &self.operations {
-            let what = format!("records of {}", quoted(pattern));
-            expect(what, *amount, &|_, name| matches(pattern, name));
+            let all = processes.iter().flat_map(|process| process.operations.values().flatten());
+            let found = all.filter(|(name, _)| pattern.matches(name));
+            expect(format!("records of {pattern}"), amount, total(found));
         }
         findings
     }
 }
 
-fn count(processes: &[&ProcessReport], selects: &dyn Fn(&str, &str) -> bool) -> u64 {
-    let categories = processes.iter().flat_map(|process| &process.operations);
-    let counts = categories.flat_map(|(category, names)| {
-        names.iter().filter(|(name, _)| selects(category, name)).map(|(_, count)| *count)
-    });
-    counts.fold(0, u64::saturating_add)
+/// A name, and its number of records.
+type Named<'a> = (&'a String, &'a u64);
+
+fn names<'a>(
+    process: &'a ProcessReport,
+    category: &Category,
+) -> impl Iterator<Item = Named<'a>> + use<'a> {
+    process.operations.get(category.as_str()).into_iter().flatten()
 }
 
-/// Whether `name` fits `pattern`, in which `*` stands for any text.
-fn matches(pattern: &str, name: &str) -> bool {
-    // Brackets are a part of C++ names, and `**` would be a wildcard for folders.
-    let mut escaped: Vec<char> =
-        glob::Pattern::escape(pattern).replace("[*]", "*").chars().collect();
-    escaped.dedup_by(|next, previous| *next == '*' && *previous == '*');
-    glob::Pattern::new(&String::from_iter(escaped)).is_ok_and(|pattern| pattern.matches(name))
+/// A report has `counted_kernels` only if it has no kernel trace.
+fn kernels(process: &ProcessReport) -> impl Iterator<Item = Named<'_>> {
+    names(process, &Category::KernelDispatch).chain(&process.counted_kernels)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn total<'a>(names: impl Iterator<Item = Named<'a>>) -> u64 {
+    names.map(|(_, count)| *count).fold(0, u64::saturating_add)
+}
 
-    #[test]
-    fn a_star_stands_for_any_text() {
-        assert!(matches("gemm*", "gemm_64") && matches("*a*b*", "xaybz") && matches("*", ""));
-        assert!(matches("add(float*)", "add(float*)"));
-        assert!(matches("f(int**, a[*])", "f(int**, a[2])") && !matches("a[bc]?", "abc"));
-        assert!(!matches("gemm", "gemm_64") && !matches("ab*ba", "aba") && !matches("*b*a*", "ab"));
+/// One finding for all the names in `found` that no pattern allows, or for there being no name.
+fn only<'a>(
+    allowed: &[NamePattern],
+    matches: fn(&NamePattern, &str) -> bool,
+    noun: &str,
+    scope: &str,
+    found: impl Iterator<Item = Named<'a>>,
+) -> Option<Finding> {
+    let mut found = found.peekable();
+    let expected = match allowed {
+        [] => format!("expected no {noun}"),
+        _ => format!("expected only the {noun}s {}", listed(allowed)),
+    };
+    if found.peek().is_none() && !allowed.is_empty() {
+        return Some(
+            rules::EXPECTED_NAMES.finding(format!("{expected}, but {scope} has no {noun}")),
+        );
     }
+    let mut others = BTreeMap::<_, u64>::new();
+    for (name, count) in found.filter(|(name, _)| !allowed.iter().any(|it| matches(it, name))) {
+        *others.entry(name).or_default() += count;
+    }
+    let number = counted(others.len() as u64, format_args!("other {noun}"));
+    let examples = others
+        .iter()
+        .map(|(name, count)| format!("{}: {}", quoted(name), counted(*count, "record")));
+    let finding = rules::EXPECTED_NAMES.finding(format!("{expected}, but {scope} has {number}"));
+    (!others.is_empty()).then(|| {
+        finding
+            .with_count(total(others.iter().map(|(name, count)| (*name, count))))
+            .with_examples(examples)
+    })
 }

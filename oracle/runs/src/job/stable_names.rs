@@ -29,22 +29,36 @@ impl Job {
     }
 }
 
+impl Run {
+    /// Its folder, if that seems to be named after the machine. By default, rocprofv3's prefix is
+    /// `<host name>/<pid>`.
+    pub fn host_folder(&self) -> Option<&Path> {
+        let folder = self.name().parent()?;
+        let name = folder.file_name()?;
+        let is_host = counter_pass(Path::new(name)).is_none()
+            && self.own.iter().flat_map(|file| &file.hosts).all(|host| name == host.as_str());
+        (is_host && self.is_named_by_pid()).then_some(folder)
+    }
+
+    /// Short numbers are ranks.
+    fn is_named_by_pid(&self) -> bool {
+        let name = self.name().file_name().unwrap_or_default().to_string_lossy();
+        let mut pids = self.own.iter().flat_map(|file| &file.pids);
+        name.parse::<u32>().is_ok() && (name.len() > 3 || pids.any(|pid| pid.to_string() == name))
+    }
+}
+
 fn without_ids(run: &Run, root: &Path) -> String {
     let file_name = || Path::new(run.name().file_name().unwrap_or_default());
     let relative = run.name().strip_prefix(root).unwrap_or_else(|_| file_name());
     let mut parts: Vec<_> =
         relative.iter().map(|part| part.to_string_lossy().into_owned()).collect();
     let pids = || run.own.iter().flat_map(|file| &file.pids).map(u64::to_string);
-    // By default the prefix is `<host name>/<pid>`. Short numbers are ranks.
     if let [.., last] = parts.as_mut_slice()
-        && last.parse::<u32>().is_ok()
-        && (last.len() > 3 || pids().any(|pid| pid == *last))
+        && run.is_named_by_pid()
     {
         "run".clone_into(last);
-        if let [.., folder, _] = parts.as_slice()
-            && counter_pass(Path::new(folder)).is_none()
-            && run.own.iter().flat_map(|file| &file.hosts).all(|host| host == folder)
-        {
+        if parts.len() > 1 && run.host_folder().is_some() {
             parts.remove(parts.len() - 2);
         }
     }

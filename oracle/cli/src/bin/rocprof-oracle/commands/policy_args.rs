@@ -13,9 +13,15 @@ pub(super) struct PolicyArgs {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
-    /// The formats, ranks, categories and counts that the workload must give
+    /// What the workload must give: counts, kernels, counters, queries, thread traces
     #[arg(long, value_name = "FILE", visible_alias = "expectations")]
     expect: Option<PathBuf>,
+    /// Fail only on findings that this file lacks, or that have grown
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Store the errors and warnings, with their counts, for --baseline
+    #[arg(long, value_name = "FILE")]
+    write_baseline: Option<PathBuf>,
     #[command(flatten)]
     file: PolicyFileArgs,
 }
@@ -23,6 +29,8 @@ pub(super) struct PolicyArgs {
 impl PolicyArgs {
     pub(super) fn apply(&self, mut check: Check) -> Check {
         check = check.strict(self.strict).require(self.require.clone()).policy(self.file.file());
+        check = self.baseline.iter().fold(check, Check::baseline);
+        check = self.write_baseline.iter().fold(check, Check::write_baseline);
         self.expect.iter().fold(check, Check::expect)
     }
 }
