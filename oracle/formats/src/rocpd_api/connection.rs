@@ -1,6 +1,5 @@
 //! A read-only connection to the databases of a job.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,8 +7,8 @@ use std::time::Duration;
 use rocprof_oracle_files::Scratch;
 
 use super::convert::{Source, convert_sources};
+use super::extra_tables::{ExtraTables, RunFiles};
 use super::input::Input;
-use super::pc_samples::{self, SampledRun};
 use super::query::Guard;
 use super::union::Union;
 use super::{Converted, Error, Query, Table, Value};
@@ -71,11 +70,11 @@ fn open(runs: Vec<(Vec<Source>, Vec<PathBuf>)>) -> Result<Connection, Error> {
             databases_of.entry(process.sources).or_default().extend(process.files);
         }
     }
-    let sampled_run = |(sources, files): (Vec<Source>, _)| {
+    let run_files = |(sources, files): (Vec<Source>, _)| {
         let databases = sources.iter().filter_map(|source| databases_of.remove(&source.files));
-        SampledRun { files, databases: databases.flatten().collect() }
+        RunFiles { files, databases: databases.flatten().collect() }
     };
-    let runs: Vec<_> = runs.into_iter().map(sampled_run).collect();
+    let runs: Vec<_> = runs.into_iter().map(run_files).collect();
     let databases: Vec<_> = runs.iter().flat_map(|run| &run.databases).cloned().collect();
     let backend = match databases.as_slice() {
         [] => return Err(Error::NoRecords),
@@ -86,9 +85,8 @@ fn open(runs: Vec<(Vec<Source>, Vec<PathBuf>)>) -> Result<Connection, Error> {
         }
         _ => Backend::Many(Union::create(&folder(&mut scratch)?.join("union"), &databases)?),
     };
-    let has_our_samples = pc_samples::create(backend.connection()).map_err(Error::sql)?;
-    let unsampled = RefCell::new(if has_our_samples { runs } else { Vec::new() });
-    Ok(Connection { unsampled, sources, _scratch: scratch, ..Connection::guarding(backend)? })
+    let extra_tables = ExtraTables::create(backend.connection(), runs).map_err(Error::sql)?;
+    Ok(Connection { extra_tables, sources, _scratch: scratch, ..Connection::guarding(backend)? })
 }
 
 fn folder(scratch: &mut Option<Scratch>) -> Result<&Path, WriteError> {
@@ -113,8 +111,7 @@ fn add_missing_views(database: &rusqlite::Connection) -> rusqlite::Result<()> {
 pub struct Connection {
     backend: Backend,
     guard: Guard,
-    /// The runs whose PC samples have not been copied yet.
-    unsampled: RefCell<Vec<SampledRun>>,
+    extra_tables: ExtraTables,
     sources: Vec<Source>,
     _scratch: Option<Scratch>,
 }
@@ -147,7 +144,7 @@ impl Connection {
         Ok(Self {
             backend,
             guard,
-            unsampled: RefCell::default(),
+            extra_tables: ExtraTables::default(),
             sources: Vec::new(),
             _scratch: None,
         })
@@ -163,12 +160,7 @@ impl Connection {
             if let Backend::Many(union) = &self.backend {
                 union.fill(tables)?;
             }
-            let mut unsampled = self.unsampled.borrow_mut();
-            if tables.contains(pc_samples::TABLE) && !unsampled.is_empty() {
-                pc_samples::fill(connection, &unsampled)?;
-                unsampled.clear();
-            }
-            Ok::<_, Error>(())
+            self.extra_tables.fill(connection, tables)
         })?;
         Query::prepare(connection, sql)
     }

@@ -20,9 +20,9 @@
 mod connection;
 mod convert;
 mod error;
+mod extra_tables;
 mod input;
 mod path;
-mod pc_samples;
 mod query;
 mod union;
 mod value;

@@ -47,7 +47,11 @@ fn rows_and_values_are_held_exactly() {
         (ids, "rows = 2", "rows = [[1], [3]]", 2),
     ] {
         let findings = judge(&folder, &(query(sql, met) + &query(sql, unmet))).findings;
-        assert_eq!(Vec::from_iter(findings.iter().map(|it| it.records())), [count], "{sql}: {unmet}");
+        assert_eq!(
+            Vec::from_iter(findings.iter().map(|it| it.records())),
+            [count],
+            "{sql}: {unmet}"
+        );
         judge(&folder, &query(sql, met)).assert_clean();
     }
 }
@@ -69,6 +73,24 @@ fn pc_samples_come_from_whichever_format_has_them_and_join_their_kernels() {
     let alone =
         run_in(&[Csv], |events| events.retain(|it| it.category == Category::PcSampleHostTrap));
     judge(&alone, &query("SELECT count(*) FROM pc_samples", "value = 4")).assert_clean();
+}
+
+#[test]
+fn json_can_be_queried_as_it_was_written() {
+    let sql = "SELECT count(*) FROM json_results JOIN processes USING (pid), \
+               json_each(result, '$.buffer_records.kernel_dispatch') WHERE value ->> 'kind' > 0";
+    let folder = run_in(&[Json, Rocpd], |_| {});
+    judge(&folder, &query(sql, "value = 4")).assert_clean();
+    let json = &files_under(folder.path(), ".json")[0];
+    edit_file(json, |bytes| {
+        bytes.remove(bytes.iter().rposition(|byte| *byte == b']').unwrap());
+        bytes.remove(bytes.iter().position(|byte| *byte == b'[').unwrap());
+    });
+    judge(&folder, &query(sql, "value = 4")).assert_clean();
+    edit_file(json, |bytes| bytes.truncate(bytes.len() - 200));
+    judge(&folder, &query(sql, "value = 4")).assert_trips(&EXPECTED_QUERY, &["malformed JSON"]);
+    judge(&run_in(&[Rocpd], |_| {}), &query(sql, "value = 0"))
+        .assert_trips(&EXPECTED_QUERY, &["has no JSON"]);
 }
 
 #[test]

@@ -1,17 +1,17 @@
-//! The table `pc_samples`. rocprofv3's databases hold no PC samples, so when a statement first reads
-//! the table it is filled from whichever format of each run has them.
+//! The table `pc_samples`, from whichever format of each run has them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rusqlite::{Connection, Statement, params};
 
-use super::Error;
-use super::convert::damage;
+use super::{RunFiles, Table};
+use crate::rocpd_api::Error;
+use crate::rocpd_api::convert::damage;
 use crate::{Category, Event, Format, Process, peek, read, recognise};
 
-pub(super) const TABLE: &str = "pc_samples";
+pub(super) const TABLE: Table = Table { name: "pc_samples", columns: COLUMNS, copy };
 
-const COLUMNS: [&str; 17] = [
+const COLUMNS: &[&str] = &[
     "guid TEXT",
     "pid INTEGER",
     "method TEXT",
@@ -31,41 +31,17 @@ const COLUMNS: [&str; 17] = [
     "wave_count INTEGER",
 ];
 
-/// Where the samples of one run may be.
-pub(super) struct SampledRun {
-    /// Its files, in any format.
-    pub(super) files: Vec<PathBuf>,
-    /// The databases that stand for it, whose processes the samples are given to.
-    pub(super) databases: Vec<PathBuf>,
-}
-
-/// Creates the empty table, and tells whether it did: a database's own of that name is left alone.
-pub(super) fn create(database: &Connection) -> rusqlite::Result<bool> {
-    if database.prepare("SELECT 1 FROM sqlite_master WHERE lower(name) = ?")?.exists([TABLE])? {
-        return Ok(false);
-    }
-    database.execute(&format!("CREATE TEMP TABLE {TABLE} ({})", COLUMNS.join(", ")), [])?;
-    Ok(true)
-}
-
-pub(super) fn fill(database: &Connection, runs: &[SampledRun]) -> Result<(), Error> {
-    let transaction = database.unchecked_transaction().map_err(Error::sql)?;
-    let sql = format!("INSERT INTO temp.{TABLE} VALUES ({})", ["?"; COLUMNS.len()].join(", "));
-    let mut insert = database.prepare(&sql).map_err(Error::sql)?;
-    for run in runs {
-        let databases = run.databases.iter().map(|database| peek(database, Format::Rocpd));
-        let processes: Vec<_> = databases.flat_map(|contents| contents.processes).collect();
-        for format in [Format::Json, Format::Csv, Format::Rocpd] {
-            let mut samples = 0;
-            for file in run.files.iter().filter(|file| may_hold_samples(file, format)) {
-                samples += copy(file, format, &processes, &mut insert)?;
-            }
-            if samples > 0 {
-                break;
-            }
+fn copy(run: &RunFiles, _: &Connection, insert: &mut Statement) -> Result<(), Error> {
+    let databases = run.databases.iter().map(|database| peek(database, Format::Rocpd));
+    let processes: Vec<_> = databases.flat_map(|contents| contents.processes).collect();
+    for format in [Format::Json, Format::Csv, Format::Rocpd] {
+        let files = run.files.iter().filter(|file| may_hold_samples(file, format));
+        let samples = files.map(|file| copy_file(file, format, &processes, insert));
+        if samples.sum::<Result<u64, _>>()? > 0 {
+            break;
         }
     }
-    transaction.commit().map_err(Error::sql)
+    Ok(())
 }
 
 fn method(category: &Category) -> Option<&str> {
@@ -78,7 +54,7 @@ fn may_hold_samples(file: &Path, format: Format) -> bool {
 }
 
 /// Returns the number of samples in `file`.
-fn copy(
+fn copy_file(
     file: &Path,
     format: Format,
     processes: &[Process],
