@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{BufReader, Read};
 use std::marker::PhantomData;
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess};
@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use crate::error::FileError;
 
 /// The widest row that any known writer has. Later columns are passed over.
-pub(crate) const MAX_COLUMNS: usize = 11;
+pub(crate) const MAX_COLUMNS: usize = 13;
 
 /// A list of integers, or a lone one. Unsigned values keep their bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +44,12 @@ impl Deref for Row {
     }
 }
 
+impl DerefMut for Row {
+    fn deref_mut(&mut self) -> &mut [i64] {
+        &mut self.cells[..self.len]
+    }
+}
+
 impl<'de> Deserialize<'de> for Row {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(RowVisitor)
@@ -61,6 +67,10 @@ impl<'de> de::Visitor<'de> for RowVisitor {
 
     fn visit_u64<E>(self, value: u64) -> Result<Row, E> {
         Ok(Row::new(&[value.cast_signed()]))
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Row, E> {
+        Ok(Row::new(&[value]))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut cells: A) -> Result<Row, A::Error> {
@@ -134,6 +144,9 @@ impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Members<T> {
     }
 }
 
+/// The member of `occupancy.json` that lists objects, and is read on its own.
+pub(crate) const EVENTS: &str = "events";
+
 /// A file that is held in memory whole may be this large.
 const MAX_HELD_BYTES: u64 = 1 << 30;
 
@@ -145,7 +158,7 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, FileError> {
 /// Reads an object without holding its long lists.
 ///
 /// Each row under a key for which `list` gives a value goes to `take`, with that value. The other
-/// members are returned.
+/// members are returned, with `null` for the long member [`EVENTS`].
 pub(crate) fn stream<K: Copy>(
     path: &Path,
     list: impl Fn(&str) -> Option<K>,
@@ -205,8 +218,10 @@ where
         while let Some(key) = members.next_key::<String>()? {
             match (self.list)(&key) {
                 Some(list) => members.next_value_seed(Rows(|row: &Row| (self.take)(list, row)))?,
-                // A long list that nothing compares.
-                None if key == "events" => members.next_value().map(|IgnoredAny| ())?,
+                None if key == EVENTS => {
+                    members.next_value::<IgnoredAny>()?;
+                    others.insert(key, Value::Null);
+                }
                 None => drop(others.insert(key, members.next_value()?)),
             }
         }

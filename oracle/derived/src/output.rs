@@ -36,7 +36,7 @@ pub struct OutputReport {
     pub waves: u64,
     /// Instructions in the wave files.
     pub instructions: u64,
-    /// Occupancy, counter, realtime, shaderdata and other-SIMD records.
+    /// Occupancy, counter, realtime, shaderdata, other-SIMD, event and dispatch records.
     pub records: u64,
     /// Rows of totals for instructions that ran.
     pub statistics: u64,
@@ -70,6 +70,12 @@ impl Output {
             ..OutputReport::default()
         };
         let mut findings = Vec::new();
+        if self.folder.as_deref().is_some_and(viewer::folder::is_rocprofv2) {
+            let message = "a viewer folder of rocprof v2, which was not checked";
+            findings.push(rules::OTHER_TOOL.finding(message).in_file(self.path()));
+            findings.extend(markers::check_traces(&self.traces, Profile::default()));
+            return (report, findings);
+        }
         let profiles = viewer::compare(self, isa, &mut report, &mut findings);
         let profiles = profiles.unwrap_or_else(|error| {
             findings.push(error.finding(&rules::UNREADABLE));

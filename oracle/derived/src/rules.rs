@@ -8,12 +8,31 @@ rocprof_oracle_findings::rules! {
     }
     STATISTICS = Error "viewer/statistics" {
         meaning: "An instruction's hit count, latency, stall or idle time in code.json or a CSV \
-                  is not the sum over its waves.",
+                  is not the sum over its waves, or the CSV lacks one of these columns.",
         cause: "The writer added up wrongly, or the file and the traces do not belong together.",
     }
     MISSING_FILE = Error "viewer/missing-file" {
         meaning: "A viewer folder lacks a file, or a shader engine that it shows has no trace.",
         cause: "The writer was interrupted, or the capture was copied in part.",
+    }
+    INSTRUCTION_TEXT = Error "viewer/instruction-text" {
+        meaning: "code.json, the statistics CSV and the ISA do not show the same instructions.",
+        cause: "A file was edited or written wrongly, or the ISA is of another build.",
+    }
+    UNCONFIRMED = Warning "viewer/unconfirmed" {
+        meaning: "A viewer file differs in something that was only read in AMD's source, and never \
+                  seen in the output of a release.",
+        cause: "The writer or its decoder is of another revision than the one that was read, or \
+                the file is wrong. `check --decoder` with that decoder tells which.",
+    }
+    INCOMPLETE = Warning "viewer/incomplete" {
+        meaning: "A viewer folder lacks its statistics CSV or all its wstates files, which \
+                  rocprofv3 writes with it.",
+        cause: "The writer was interrupted, or only some of the files were kept.",
+    }
+    OTHER_TOOL = Note "viewer/other-tool" {
+        meaning: "A viewer folder is from rocprof v2, and was not checked.",
+        cause: "Its files have the same names as rocprofv3's, and another layout.",
     }
     UNLISTED = Warning "viewer/unlisted-file" {
         meaning: "filenames.json does not list a shaderdata file, which is therefore not read.",

@@ -41,8 +41,8 @@ pub fn check(traces: &[TraceHealth]) -> Vec<Finding> {
 }
 
 impl TraceHealth {
-    /// Whether the file's name makes it one of several shader engines. Other files that share a folder
-    /// may have nothing to do with each other.
+    /// Whether the file's name makes it one of several shader engines. Other files that share a
+    /// folder may have nothing to do with each other.
     fn is_engine(&self) -> bool {
         TraceName::of(&self.path).shader_engine.is_some()
     }

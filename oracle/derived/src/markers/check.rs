@@ -39,8 +39,8 @@ pub fn check_traces(traces: &[PathBuf], profile: Profile) -> Vec<Finding> {
     findings
 }
 
-/// Applies the rules on markers to viewer output, whose shaderdata files must give the address traces of its raw
-/// traces. Returns the number of address traces.
+/// Applies the rules on markers to viewer output, whose shaderdata files must give the address
+/// traces of its raw traces. Returns the number of address traces.
 pub(crate) fn check_output(output: &Output, profile: Profile, findings: &mut Vec<Finding>) -> u64 {
     let has_shaderdata = |folder: &&PathBuf| {
         Folder::open(folder, &mut Vec::new()).has(|name| matches!(name, Name::ShaderData(..)))

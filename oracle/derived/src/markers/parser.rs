@@ -15,7 +15,7 @@ use super::funcmap::{Funcmap, Marker};
 
 /// How many markers after a point are read to judge whether a marker starts there.
 const LOOKAHEAD: usize = 3;
-/// Room for a block and the markers that are looked at after it, even if all are the longest blocks.
+/// Room for a block and the markers after it, even if all are the longest blocks.
 const WINDOW: usize = 134 * (LOOKAHEAD + 2);
 
 /// Takes each address trace as it is found.
@@ -178,7 +178,8 @@ impl<'a, 'r> Parser<'a, 'r> {
     }
 
     /// Where the stream really goes on, if the words after `end` are unknown markers and a word
-    /// before `end` starts known ones. One unknown marker is no evidence: programs may number their own markers.
+    /// before `end` starts known ones. One unknown marker is no evidence: programs may number their
+    /// own markers.
     fn swallowed_marker(&self, end: usize) -> Option<usize> {
         let after = self.markers_from(end).take(LOOKAHEAD);
         if after.filter(|(_, marker)| !marker.is_known()).count() < 2 {

@@ -15,6 +15,7 @@ use crate::error::FileError;
 use crate::pairing::{parent, shader_engines};
 use crate::rules;
 use crate::viewer::folder::{Folder, Name, counted_rows};
+use crate::viewer::model::entry_in_name;
 use crate::viewer::occupancy;
 
 /// The shaderdata of one capture, whose times have one origin.
@@ -136,7 +137,7 @@ fn read_launches(file: &Path, words: &mut Words) -> Result<(), FileError> {
         Ok(())
     })?;
     for (id, name) in contents.kernels {
-        let kernel = match occupancy::entry_in_name(&name) {
+        let kernel = match entry_in_name(&name) {
             Some(entry) if entry.is_known() => Kernel::InCodeObject(entry.code_object),
             _ => Kernel::Named(name),
         };

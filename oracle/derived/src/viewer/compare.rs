@@ -1,19 +1,25 @@
 //! Finds the profiles that explain the files, and reports what none explains.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 
 use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::{Examples, Finding, MAX_EXAMPLES, Rule};
-use rocprof_oracle_records::Batch;
-use rocprof_oracle_records::Pc;
+use rocprof_oracle_records::{Batch, Pc};
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{Engine, IsaFinder, IsaSource, Trace, TraceIsa};
 
 use super::coverage::Coverage;
-use super::decoded::Writer;
 use super::difference::{RowCounts, place};
+use super::expected::Expected;
 use super::files::{Files, file_of};
+use super::fit::{self, Differences, Fit};
+use super::folder::Name;
+use super::model::VERSION;
+use super::model::records::Series;
 use super::table::{Digests, Part, Rows, Table, WavePart, part_of};
+use super::texts;
+use super::wait_lists::WaitLists;
 use crate::error::FileError;
 use crate::output::{Output, OutputReport, name_profiles};
 use crate::pairing::shader_engines;
@@ -41,10 +47,18 @@ pub(crate) fn compare(
     let coverage = Coverage::new(&files, !traces.is_empty());
     let mut comparison = Comparison { output, files: &files, traces, coverage };
     let found = comparison.read_files(report, findings);
-    let closest = comparison.closest(&found);
-    findings.extend(comparison.differences(&closest, &found.tables()));
-    findings.extend(comparison.left_out(&closest));
-    Ok(closest.profiles)
+    let unsorted = |error: io::Error| FileError::new(output.path(), error);
+    let fit = comparison.closest(&found, findings).map_err(unsorted)?;
+    findings.extend(comparison.differences(&fit, &found.tables()).map_err(unsorted)?);
+    let texts = texts::check(&files, programs.first().map(|program| &**program));
+    findings.extend(texts.into_iter().map(|finding| finding.in_file(output.path())));
+    findings.extend(comparison.unnamed_kernel());
+    findings.extend(comparison.left_out(&fit));
+    Ok(fit.profiles)
+}
+
+fn holds_clock_samples(tables: &BTreeSet<Table>) -> bool {
+    tables.iter().any(|table| matches!(table, Table::Series(Series::Realtime, _)))
 }
 
 struct Comparison<'a> {
@@ -55,28 +69,22 @@ struct Comparison<'a> {
     coverage: Coverage<'a>,
 }
 
-#[derive(Default)]
-struct Closest {
-    profiles: Vec<Profile>,
-    /// What differs under the first profile, and all tables that its decode gives.
-    parts: BTreeSet<Part>,
-    tables: BTreeSet<Table>,
-}
-
 impl Comparison<'_> {
     fn read_files(&mut self, report: &mut OutputReport, findings: &mut Vec<Finding>) -> Digests {
-        let mut found = Digests::default();
-        let failures = self.files.read(|_| true, &mut |table, row| {
+        let (mut found, mut waits) = (Digests::default(), WaitLists::new(self.files));
+        let mut add = |table, row: &[i64]| {
             report.count(table);
             found.add(table, row);
-        });
+        };
+        let failures = self.files.read(|_| true, &mut add, &mut |name, wave| waits.add(name, wave));
         self.coverage.unreadable.extend(failures.iter().map(|(table, _)| *table));
         if let Some((_, first)) = failures.first() {
             let others = failures.iter().skip(1).map(|(_, error)| error.to_string());
             let finding = first.finding(&rules::UNREADABLE).with_examples(others);
             findings.push(finding.with_count(failures.len() as u64));
         }
-        findings.extend(self.coverage.missing_files());
+        findings.extend(self.coverage.missing_files().chain(self.coverage.missing_companions()));
+        findings.extend(waits.finding().map(|finding| finding.in_file(self.output.path())));
         if !self.traces.is_empty() {
             let shown = found.tables().into_iter().filter_map(Table::shader_engine);
             self.coverage.untraced.extend(shown.filter(|n| self.traces.iter().all(|t| t.0 != *n)));
@@ -88,93 +96,130 @@ impl Comparison<'_> {
     }
 
     /// What the files should hold. With no traces, the wave files stand in for a decode.
-    fn expect(&self, profile: Profile, rows: &mut Rows<'_>) {
-        let mut writer = Writer::new(self.files, rows);
-        for (engine, trace) in &self.traces {
+    fn expect(
+        &self,
+        engine: &Engine,
+        with_wave_states: bool,
+        rows: &mut Rows<'_>,
+    ) -> io::Result<()> {
+        let mut expected = Expected::new(self.files, with_wave_states, rows);
+        for (shader_engine, trace) in &self.traces {
             // rocprofv3 keeps what it got before a decode failed, so the ending does not matter.
-            Engine::rust(profile).decode(trace, &mut |b: Batch<'_>| writer.accept(*engine, b));
+            engine.decode(trace, &mut |batch: Batch<'_>| expected.accept(*shader_engine, batch));
         }
         if self.traces.is_empty() {
-            self.files.waves().for_each(|(name, wave)| writer.list_wave(name, &wave));
+            self.files.waves().for_each(|(name, wave)| expected.list_wave(name, &wave));
         }
-        writer.finish();
+        expected.finish()
     }
 
-    fn closest(&self, found: &Digests) -> Closest {
-        let profiles = if self.traces.is_empty() { &Profile::ALL[..1] } else { Profile::ALL };
-        let mut closest: Option<Closest> = None;
-        for &profile in profiles {
+    /// How the records of `engine` differ from the files, wave states aside.
+    fn measure(&self, engine: &Engine, found: &Digests) -> Differences {
+        let mut expected = Digests::default();
+        let result = self.expect(engine, false, &mut |table, row| expected.add(table, row));
+        result.expect("only wave states use the disk");
+        let mut parts = found.differences(&expected);
+        parts.retain(|&(it, _)| self.coverage.includes(it) && !matches!(it, Table::WaveStates(..)));
+        Differences { parts, tables: expected.tables() }
+    }
+
+    fn closest(&self, found: &Digests, findings: &mut Vec<Finding>) -> io::Result<Fit> {
+        let mut has_clock_samples = false;
+        let mut measure = |engine: &Engine| {
+            let differences = self.measure(engine, found);
+            has_clock_samples |= holds_clock_samples(&differences.tables);
+            differences
+        };
+        let mut fit = match self.traces.len() {
+            0 => Fit::of(Profile::default(), &mut measure),
+            _ => fit::closest(measure),
+        };
+        // A decoder that gives no clock samples explains an empty file, but then none is written.
+        let is_emptied = self.coverage.includes(Table::Frequency)
+            && !holds_clock_samples(&found.tables())
+            && !holds_clock_samples(&fit.differences.tables);
+        if is_emptied && has_clock_samples {
+            let message = "realtime.json holds none of the traces' clock samples";
+            findings.push(rules::MISMATCH.finding(message).in_file(self.output.path()));
+        }
+        // Without traces, a wave file that is missing or wrong would be blamed on the wave states.
+        let knows_waves = !self.traces.is_empty() || fit.differences.parts.is_empty();
+        if knows_waves && self.coverage.includes_wave_states() {
             let mut expected = Digests::default();
-            self.expect(profile, &mut |table, row| expected.add(table, row));
-            let mut parts = found.differences(&expected);
-            parts.retain(|&(table, _)| self.coverage.includes(table));
-            match &mut closest {
-                Some(best) if best.parts == parts => best.profiles.push(profile),
-                Some(best) if best.parts.len() <= parts.len() => {}
-                _ => {
-                    let tables = expected.tables();
-                    closest = Some(Closest { profiles: vec![profile], parts, tables });
-                }
-            }
+            self.expect(&fit.engine, true, &mut |table, row| expected.add(table, row))?;
+            let parts = found.differences(&expected).into_iter();
+            let parts = parts.filter(|&(table, _)| self.coverage.includes(table));
+            fit.differences.parts.extend(parts);
         }
-        closest.unwrap_or_default()
+        Ok(fit)
     }
 
-    fn differences(&self, closest: &Closest, found: &BTreeSet<Table>) -> Vec<Finding> {
+    fn differences(&self, fit: &Fit, found: &BTreeSet<Table>) -> io::Result<Vec<Finding>> {
         // The first part that differs in each file, by the kind of difference.
-        let (mut missing, mut totals, mut records) = (Vec::new(), Vec::new(), Vec::new());
-        let mut seen = BTreeSet::new();
-        for &part @ (table, _) in &closest.parts {
+        let (mut totals, mut records, mut unconfirmed) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut missing, mut seen) = (BTreeSet::new(), BTreeSet::new());
+        for &part @ (table, _) in &fit.differences.parts {
             match table {
                 Table::Wave(name, _) if !found.contains(&Table::Wave(name, WavePart::Head)) => {
-                    missing.push(name);
+                    missing.insert(Name::Wave(name));
+                }
+                Table::WaveStates(state, _)
+                    if !self.files.folder.files.contains_key(&Name::WaveStates(state)) =>
+                {
+                    missing.insert(Name::WaveStates(state));
                 }
                 _ if !seen.insert(file_of(table)) => {}
                 Table::Code | Table::Statistics => totals.push(part),
-                _ => records.push(part),
+                _ if table.is_confirmed() => records.push(part),
+                _ => unconfirmed.push(part),
             }
         }
-        missing.dedup();
-        let shown = totals.iter().chain(records.iter().take(MAX_EXAMPLES));
-        let row_counts = self.row_counts(closest.profiles[0], shown.copied());
+        let shown = totals.iter().chain(&unconfirmed).chain(records.iter().take(MAX_EXAMPLES));
+        let row_counts = self.row_counts(&fit.engine, shown.copied())?;
         let describe = |parts: Vec<Part>| -> Examples {
             let words = |part| row_counts.get(part).map(|counts| self.describe(part.0, counts));
             parts.iter().map(|part| words(part).unwrap_or_default()).collect()
         };
         let against = match self.traces.len() {
             0 => "the wave files".to_owned(),
-            _ => format!("a decode (closest profile: {})", name_profiles(&closest.profiles)),
+            _ => format!("a decode (closest profile: {})", name_profiles(&fit.profiles)),
         };
         let missing = missing.iter().map(ToString::to_string).collect();
-        [
-            (missing, &rules::MISSING_FILE, "a wave file is missing".to_owned()),
+        let only_read =
+            format!("a viewer file differs from {against} in what was only read in source");
+        let findings = [
+            (
+                missing,
+                &rules::MISSING_FILE,
+                "a file of waves or their states is missing".to_owned(),
+            ),
             (describe(records), &rules::MISMATCH, format!("a viewer file differs from {against}")),
             (describe(totals), &rules::STATISTICS, format!("statistics differ from {against}")),
-        ]
-        .into_iter()
-        .filter_map(|(examples, rule, what)| self.finding(examples, rule, &what))
-        .collect()
+            (describe(unconfirmed), &rules::UNCONFIRMED, only_read),
+        ];
+        Ok(Vec::from_iter(findings.into_iter().filter_map(|it| self.finding(it.0, it.1, &it.2))))
     }
 
     /// Fetches `parts` again from both sides.
     fn row_counts(
         &self,
-        profile: Profile,
+        engine: &Engine,
         parts: impl Iterator<Item = Part>,
-    ) -> BTreeMap<Part, RowCounts> {
-        let mut row_counts: BTreeMap<_, _> =
-            parts.map(|part| (part, RowCounts::default())).collect();
-        let wanted: BTreeSet<Table> = row_counts.keys().map(|&(table, _)| file_of(table)).collect();
+    ) -> io::Result<BTreeMap<Part, RowCounts>> {
+        let mut by_part: BTreeMap<_, _> = parts.map(|part| (part, RowCounts::default())).collect();
+        let wanted: BTreeSet<Table> = by_part.keys().map(|&(table, _)| file_of(table)).collect();
         let mut count = |table, row: &[i64], weight| {
-            if let Some(counts) = row_counts.get_mut(&part_of(table, row)) {
+            if let Some(counts) = by_part.get_mut(&part_of(table, row)) {
                 counts.add(row, weight);
             }
         };
         if !wanted.is_empty() {
-            self.files.read(|file| wanted.contains(&file), &mut |table, row| count(table, row, 1));
-            self.expect(profile, &mut |table, row| count(table, row, -1));
+            let is_wanted = |file| wanted.contains(&file);
+            self.files.read(is_wanted, &mut |table, row| count(table, row, 1), &mut |_, _| {});
+            let with_wave_states = wanted.iter().any(|file| matches!(file, Table::WaveStates(..)));
+            self.expect(engine, with_wave_states, &mut |table, row| count(table, row, -1))?;
         }
-        row_counts
+        Ok(by_part)
     }
 
     fn describe(&self, table: Table, counts: &RowCounts) -> String {
@@ -189,12 +234,21 @@ impl Comparison<'_> {
         format!("{}: {words}{text}", place(table, &names.join(" + ")))
     }
 
-    fn left_out(&self, closest: &Closest) -> Option<Finding> {
+    /// rocprofv3 always names kernel 0, which stands for an unknown entry point.
+    fn unnamed_kernel(&self) -> Option<Finding> {
+        let kernels = &self.files.occupancy.as_ref()?.kernels;
+        let is_due = !self.traces.is_empty() && self.files.folder.version() == Some(VERSION);
+        let message = "occupancy.json: `dispatches` lacks kernel 0";
+        (is_due && !kernels.contains_key(&0))
+            .then(|| rules::MISMATCH.finding(message).in_file(self.output.path()))
+    }
+
+    fn left_out(&self, fit: &Fit) -> Option<Finding> {
         if self.traces.is_empty() {
             let message = "not cross-checked: no one capture's traces were found beside it";
             return Some(rules::NOT_COMPARED.finding(message).in_file(self.output.path()));
         }
-        let absent = closest.tables.iter().filter_map(|&table| match table {
+        let absent = fit.differences.tables.iter().filter_map(|&table| match table {
             Table::Series(series, _) if self.coverage.leaves_out(series) => Some(place(table, "")),
             _ => None,
         });

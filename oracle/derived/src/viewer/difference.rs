@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::files::UNKNOWN_KERNEL;
-use super::table::{Series, Table, WavePart};
+use super::folder::Name;
+use super::model::ABSENT;
+use super::model::records::Series;
+use super::table::{ANOTHER, FAMILIES, LABELLED_KERNEL, Table, WavePart};
 use crate::json::Row;
 
 /// How often each row is in the file, less how often it is expected.
@@ -61,22 +63,35 @@ fn cell(name: &str, number: i64) -> String {
 }
 
 fn value(name: &str, number: i64) -> String {
-    if (name, number) == ("kernel", UNKNOWN_KERNEL) { "another".into() } else { number.to_string() }
+    match (name, number) {
+        (_, ABSENT) => "absent".into(),
+        ("kernel" | "kernel_id" | "gfxv" | "name", ANOTHER) => "another".into(),
+        ("kernel" | "kernel_id", LABELLED_KERNEL) => "the one that code.json has there".into(),
+        ("gfxv", _) => FAMILIES[number as usize].into(),
+        ("name", _) => format!("SE{number}"),
+        _ => number.to_string(),
+    }
 }
 
 /// The file that holds `table`, and where in it.
 pub(super) fn place(table: Table, statistics: &str) -> String {
     match table {
-        Table::Wave(name, WavePart::Listing) => format!("filenames.json, entry {name}"),
+        Table::Wave(name, WavePart::Listing) => format!("{}, entry {name}", Name::Index),
         Table::Wave(name, _) => name.to_string(),
-        Table::Series(Series::Occupancy, engine) => format!("occupancy.json, SE {engine}"),
-        Table::Series(Series::Perf, engine) => format!("se{engine}_perfcounter.json"),
-        Table::Series(Series::Realtime, engine) => format!("realtime.json, SE {engine}"),
+        Table::Series(Series::Occupancy, engine) | Table::Launches(engine) => {
+            format!("{}, SE {engine}", Name::Occupancy)
+        }
+        Table::Series(Series::Events | Series::Dispatches, engine) => {
+            format!("{}, events of SE {engine}", Name::Occupancy)
+        }
+        Table::Series(Series::Perf, engine) => Name::Perf(engine).to_string(),
+        Table::Series(Series::Realtime, engine) => format!("{}, SE {engine}", Name::Realtime),
         Table::Series(Series::ShaderData, engine) => format!("shaderdata_{engine}_*.json"),
         Table::Series(Series::OtherSimd, engine) => format!("other_simd_se{engine}_*.json"),
-        Table::Architecture => "filenames.json".into(),
-        Table::Frequency => "realtime.json".into(),
-        Table::Code => "code.json".into(),
+        Table::WaveStates(state, _) => Name::WaveStates(state).to_string(),
+        Table::Architecture => Name::Index.to_string(),
+        Table::Frequency => Name::Realtime.to_string(),
+        Table::Code => Name::Code.to_string(),
         Table::Statistics => statistics.into(),
     }
 }

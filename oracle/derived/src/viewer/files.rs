@@ -1,54 +1,39 @@
 //! The tables of a viewer folder and its statistics, as the files hold them.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rocprof_oracle_findings::Finding;
-use rocprof_oracle_records::{Category, Instruction, Pc, Wave};
+use rocprof_oracle_records::{Category, Instruction, Pc, TimelineEntry, Wave, WaveState};
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
 
 use super::code::Code;
-use super::folder::{Folder, Name, WaveName, counted_rows};
+use super::folder::{Folder, Name, counted_rows};
+use super::kernels::Kernels;
+use super::model::records::{DISPATCH_KERNEL, OCCUPANCY_KERNEL, Series};
+use super::model::wave::{StoredWave, WaveName};
+use super::model::{ABSENT, VERSION, family};
 use super::occupancy;
-use super::statistics::Statistics;
-use super::table::{Rows, Series, Table, WavePart};
+use super::statistics::{Statistics, write_totals};
+use super::table::{
+    Rows, StateColumn, Table, WavePart, architecture_row, write_occupancy, write_wave,
+};
 use crate::error::FileError;
 use crate::json::{self, Row};
 use crate::rules;
 
-/// Stands for a kernel whose name does not say where it starts.
-pub(super) const UNKNOWN_KERNEL: i64 = -1;
+/// Sees each wave file that is read.
+pub(super) type OnWave<'a> = dyn FnMut(WaveName, &StoredWave) + 'a;
 
 /// The files, with the small ones read.
 #[derive(Debug, Default)]
 pub(super) struct Files {
     pub(super) folder: Folder,
     pub(super) code: Option<Code>,
+    pub(super) statistics_paths: Vec<PathBuf>,
     pub(super) statistics: Option<Statistics>,
     pub(super) occupancy: Option<occupancy::Contents>,
-    /// The kernel id of each entry point, where the kernel's name tells.
-    pub(super) kernel_ids: FxHashMap<Pc, i64>,
+    pub(super) kernels: Kernels,
     shaderdata: Vec<(u32, PathBuf)>,
-}
-
-#[derive(Deserialize)]
-struct WaveFile {
-    duration: Option<i64>,
-    num_insts: Option<i64>,
-    wave: WaveBody,
-}
-
-#[derive(Deserialize)]
-struct WaveBody {
-    cu: i64,
-    simd: i64,
-    slot: i64,
-    id: Option<i64>,
-    begin: i64,
-    end: i64,
-    timeline: Option<Vec<[i64; 2]>>,
-    instructions: Option<Vec<[i64; 5]>>,
 }
 
 impl Files {
@@ -68,9 +53,16 @@ impl Files {
         let occupancy = folder.files.get(&Name::Occupancy);
         let occupancy =
             occupancy.and_then(|p| occupancy::read(p, |_, _| Ok(())).map_err(report).ok());
-        let kernel_ids = occupancy.as_ref().map(|read| kernel_ids(&read.kernels, code.as_ref()));
-        let kernel_ids = kernel_ids.unwrap_or_default();
-        Self { folder, code, statistics, occupancy, kernel_ids, shaderdata }
+        let labels = code.as_ref().map_or(&[][..], |code| &code.statistics.labels);
+        let is_current = code.as_ref().is_some_and(|code| code.is_current);
+        let has_label_names = is_current && folder.version() == Some(VERSION);
+        let kernels = (occupancy.as_ref())
+            .map(|file| {
+                Kernels::new(&file.kernels, labels, folder.has_known_keys(), has_label_names)
+            })
+            .unwrap_or_default();
+        let statistics_paths = csv.to_vec();
+        Self { folder, code, statistics_paths, statistics, occupancy, kernels, shaderdata }
     }
 
     /// Gives `rows` at least the tables that are `wanted`. Returns a table of each file that could
@@ -79,6 +71,7 @@ impl Files {
         &self,
         wanted: impl Fn(Table) -> bool,
         rows: &mut Rows<'_>,
+        on_wave: &mut OnWave<'_>,
     ) -> Vec<(Table, FileError)> {
         self.write_small_tables(rows);
         let by_name = self.folder.files.iter().filter(|(n, _)| !matches!(n, Name::ShaderData(..)));
@@ -86,19 +79,21 @@ impl Files {
         let files = by_name.map(|(name, path)| (*name, path)).chain(listed);
         (files.filter_map(|(name, path)| Some((first_table(name)?, path))))
             .filter(|&(table, _)| wanted(table))
-            .filter_map(|(table, path)| Some((table, self.read_file(table, path, rows).err()?)))
+            .filter_map(|(it, path)| Some((it, self.read_file(it, path, rows, on_wave).err()?)))
             .collect()
     }
 
     fn write_small_tables(&self, rows: &mut Rows<'_>) {
         if let Some(index) = &self.folder.index {
-            index.gfxip.into_iter().for_each(|major| rows(Table::Architecture, &[major]));
-            index
-                .waves()
-                .for_each(|(name, span)| rows(Table::Wave(name, WavePart::Listing), &span));
+            let gfxip = index.gfxip.unwrap_or(ABSENT);
+            let implied = (!self.folder.has_known_keys()).then(|| family(gfxip.cast_unsigned()));
+            rows(Table::Architecture, &architecture_row(gfxip, index.gfxv.as_deref().or(implied)));
+            for (name, entry) in index.waves() {
+                rows(Table::Wave(name, WavePart::Listing), &entry);
+            }
         }
         for (table, statistics) in self.totals() {
-            statistics.totals.write(table, statistics.counters, rows);
+            write_totals(&statistics.totals, table, statistics.counters, rows);
         }
     }
 
@@ -108,13 +103,25 @@ impl Files {
         code.chain(self.statistics.iter().map(|statistics| (Table::Statistics, statistics)))
     }
 
-    fn read_file(&self, table: Table, path: &Path, rows: &mut Rows<'_>) -> Result<(), FileError> {
+    fn read_file(
+        &self,
+        table: Table,
+        path: &Path,
+        rows: &mut Rows<'_>,
+        on_wave: &mut OnWave<'_>,
+    ) -> Result<(), FileError> {
         let mut take = |row: &[i64]| {
             rows(table, row);
             Ok(())
         };
         match table {
-            Table::Wave(name, _) => self.read_wave(name, path, rows),
+            Table::Wave(name, _) => {
+                let file = json::read(path)?;
+                on_wave(name, &file);
+                self.write_wave(name, file, rows);
+                Ok(())
+            }
+            Table::WaveStates(state, _) => read_wave_states(state, path, rows),
             Table::Series(Series::Perf, _) => counted_rows::<7>(path, "data", |row| take(&row)),
             Table::Series(Series::ShaderData, _) => {
                 counted_rows::<6>(path, "records", |row| take(&row))
@@ -123,59 +130,79 @@ impl Files {
                 counted_rows::<3>(path, "instructions", |row| take(&row))
             }
             Table::Series(Series::Occupancy, _) => self.read_occupancy(path, rows),
-            _ => read_realtime(path, rows),
+            _ => self.read_realtime(path, rows),
         }
     }
 
-    fn read_wave(&self, name: WaveName, path: &Path, rows: &mut Rows<'_>) -> Result<(), FileError> {
-        let WaveFile { duration, num_insts, wave } = json::read(path)?;
-        let instructions = wave.instructions.unwrap_or_default();
-        let id = wave.id.unwrap_or(name.number.into());
-        let duration = duration.unwrap_or(wave.end.wrapping_sub(wave.begin));
-        let count = num_insts.unwrap_or(instructions.len() as i64);
-        let head = [wave.cu, wave.simd, wave.slot, id, wave.begin, wave.end, duration, count];
-        rows(Table::Wave(name, WavePart::Head), &head);
-        for (index, [state, duration]) in (0..).zip(wave.timeline.unwrap_or_default()) {
-            rows(Table::Wave(name, WavePart::Timeline), &[index, state, duration]);
+    fn write_wave(&self, name: WaveName, mut file: StoredWave, rows: &mut Rows<'_>) {
+        // An unknown writer may leave out the keys that repeat others.
+        if !self.folder.has_known_keys() {
+            let count = file.wave.instructions.0.len() as i64;
+            file.duration.get_or_insert(file.wave.end.wrapping_sub(file.wave.begin));
+            file.name = Some(format!("SE{}", name.shader_engine));
+            file.num_insts.get_or_insert(count);
+            file.num_stitched = Some(count);
+            file.wave.id.get_or_insert(name.number.into());
         }
-        for (index, [time, category, stall, duration, line]) in (0..).zip(instructions) {
-            let line = if self.code.is_some() { line } else { 0 };
-            let row = [index, time, category, stall, duration, line];
-            rows(Table::Wave(name, WavePart::Instructions), &row);
+        if self.code.is_none() {
+            file.wave.instructions.0.as_mut_slice().iter_mut().for_each(|[.., line]| *line = 0);
         }
-        Ok(())
+        write_wave(name, file, rows);
     }
 
     fn read_occupancy(&self, path: &Path, rows: &mut Rows<'_>) -> Result<(), FileError> {
         let Some(contents) = &self.occupancy else { return Ok(()) };
-        let placed: BTreeSet<_> = self.kernel_ids.values().collect();
-        let has_no_entry = |id| contents.kernels.contains_key(&id) && !placed.contains(&id);
-        let read = occupancy::read(path, |engine, row| {
-            let mut row = row.to_vec();
-            if has_no_entry(row[5]) || contents.kernels.is_empty() {
-                row[5] = UNKNOWN_KERNEL;
-            }
-            rows(Table::Series(Series::Occupancy, engine), &row);
+        let comparable = |row: &[i64], column: usize| {
+            let mut row = Row::new(row);
+            row[column] = self.kernels.comparable(row[column]);
+            row
+        };
+        occupancy::read(path, |engine, row| {
+            write_occupancy(engine, &comparable(row, OCCUPANCY_KERNEL), rows);
             Ok(())
-        });
-        read.map(drop)
+        })?;
+        if contents.has_events {
+            occupancy::read_events(path, |series, engine, row| match series {
+                Series::Events => rows(Table::Series(series, engine), row),
+                _ => rows(Table::Series(series, engine), &comparable(row, DISPATCH_KERNEL)),
+            })?;
+        }
+        Ok(())
     }
 
-    /// The waves of the wave files that can be read, as far as totals need them.
+    fn read_realtime(&self, path: &Path, rows: &mut Rows<'_>) -> Result<(), FileError> {
+        let engine = |key: &str| key.strip_prefix("SE")?.parse().ok();
+        let others = json::stream(path, engine, |engine, row: &Row| {
+            rows(Table::Series(Series::Realtime, engine), &row.columns::<2>()?);
+            Ok(())
+        })?;
+        let frequency = others.get("metadata").and_then(|metadata| metadata["frequency"].as_i64());
+        let unstated = if self.folder.has_known_keys() { ABSENT } else { 0 };
+        rows(Table::Frequency, &[frequency.unwrap_or(unstated)]);
+        Ok(())
+    }
+
+    /// The waves of the wave files that can be read, as far as totals and wave states need them.
     pub(super) fn waves(&self) -> impl Iterator<Item = (WaveName, Wave)> {
         let lines = self.code.iter().flat_map(|code| &code.lines);
         let places: FxHashMap<i64, Pc> = lines.map(|(&pc, &line)| (line, pc)).collect();
         self.folder.files.iter().filter_map(move |(name, path)| {
             let Name::Wave(name) = *name else { return None };
-            let body = json::read::<WaveFile>(path).ok()?.wave;
-            let instructions = (body.instructions.iter().flatten())
-                .map(|&[time, _, stall, duration, line]| {
+            let body = json::read::<StoredWave>(path).ok()?.wave;
+            let instructions = (body.instructions.0)
+                .map(|[time, _, stall, duration, line]| {
                     Instruction::new(time, Category::NONE, stall as u32, duration as i32)
                         .at(places.get(&line).copied().unwrap_or_default())
                 })
                 .collect();
+            let timeline = (body.timeline.0)
+                .map(|[state, duration]| TimelineEntry {
+                    state: WaveState(state as i32),
+                    duration: duration as i32,
+                })
+                .collect();
             let (begin_time, end_time) = (body.begin, body.end);
-            Some((name, Wave { begin_time, end_time, instructions, ..Wave::default() }))
+            Some((name, Wave { begin_time, end_time, instructions, timeline, ..Wave::default() }))
         })
     }
 }
@@ -185,8 +212,10 @@ pub(super) fn file_of(table: Table) -> Table {
     match table {
         Table::Wave(_, WavePart::Listing) => Table::Architecture,
         Table::Wave(name, _) => Table::Wave(name, WavePart::Head),
-        Table::Series(Series::Occupancy, _) => Table::Series(Series::Occupancy, 0),
+        Table::Series(Series::Occupancy | Series::Events | Series::Dispatches, _)
+        | Table::Launches(_) => Table::Series(Series::Occupancy, 0),
         Table::Series(Series::Realtime, _) => Table::Frequency,
+        Table::WaveStates(state, _) => Table::WaveStates(state, StateColumn::Time),
         _ => table,
     }
 }
@@ -195,41 +224,28 @@ pub(super) fn file_of(table: Table) -> Table {
 fn first_table(name: Name) -> Option<Table> {
     Some(match name {
         Name::Wave(name) => Table::Wave(name, WavePart::Head),
+        Name::WaveStates(state) => Table::WaveStates(state, StateColumn::Time),
         Name::Occupancy => Table::Series(Series::Occupancy, 0),
         Name::Realtime => Table::Frequency,
         Name::Perf(engine) => Table::Series(Series::Perf, engine),
         Name::ShaderData(engine, _) => Table::Series(Series::ShaderData, engine),
         Name::OtherSimd(engine, _) => Table::Series(Series::OtherSimd, engine),
-        Name::Index | Name::Code | Name::Other => return None,
+        Name::Index | Name::Code | Name::Snapshots => return None,
     })
 }
 
-fn read_realtime(path: &Path, rows: &mut Rows<'_>) -> Result<(), FileError> {
-    let engine = |key: &str| key.strip_prefix("SE")?.parse().ok();
-    let others = json::stream(path, engine, |engine, row: &Row| {
-        rows(Table::Series(Series::Realtime, engine), &row.columns::<2>()?);
-        Ok(())
-    })?;
-    let frequency = others.get("metadata").and_then(|metadata| metadata["frequency"].as_i64());
-    rows(Table::Frequency, &[frequency.unwrap_or(0)]);
-    Ok(())
-}
-
-/// A name tells where its kernel starts if it spells that out, or if one kernel and one label
-/// have it.
-fn kernel_ids(kernels: &BTreeMap<i64, String>, code: Option<&Code>) -> FxHashMap<Pc, i64> {
-    let mut by_name = BTreeMap::<&str, (Vec<i64>, Vec<Pc>)>::new();
-    for (&id, name) in kernels {
-        let (ids, entries) = by_name.entry(name).or_default();
-        ids.push(id);
-        entries.extend(occupancy::entry_in_name(name));
-    }
-    for (label, pc) in code.iter().flat_map(|code| &code.labels) {
-        by_name.entry(label).or_default().1.push(*pc);
-    }
-    let sole = |(ids, entries): (Vec<i64>, Vec<Pc>)| match (&ids[..], &entries[..]) {
-        (&[id], &[entry]) => Some((entry, id)),
+fn read_wave_states(state: u32, path: &Path, rows: &mut Rows<'_>) -> Result<(), FileError> {
+    let column = |key: &str| match key {
+        "time" => Some(StateColumn::Time),
+        "state" => Some(StateColumn::Waves),
         _ => None,
     };
-    by_name.into_values().filter_map(sole).collect()
+    let mut lengths = [0; 2];
+    let read = json::stream(path, column, |column, row: &Row| {
+        let [value] = row.columns()?;
+        rows(Table::WaveStates(state, column), &[lengths[column as usize], value]);
+        lengths[column as usize] += 1;
+        Ok(())
+    });
+    read.map(drop)
 }

@@ -7,20 +7,17 @@ use std::{fmt, fs};
 use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::Finding;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::model::ABSENT;
+use super::model::wave::WaveName;
 use crate::error::FileError;
 use crate::json::{self, Members};
 use crate::rules;
 
-/// Names a wave by its slot, and by how many waves with a file came before it there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct WaveName {
-    pub(crate) shader_engine: u32,
-    pub(crate) simd: u32,
-    pub(crate) slot: u32,
-    pub(crate) number: u32,
-}
+/// How the `version` of rocprofv3's files starts.
+const ROCPROFV3_VERSIONS: &str = "3.";
 
 /// What a file holds. The numbers are the shader engine and the file's place in its series.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,11 +27,12 @@ pub(crate) enum Name {
     Occupancy,
     Realtime,
     Wave(WaveName),
+    WaveStates(u32),
     Perf(u32),
     ShaderData(u32, u32),
     OtherSimd(u32, u32),
-    /// Wave states and source snapshots, which are not compared.
-    Other,
+    /// The list of copied source files, which is not compared.
+    Snapshots,
 }
 
 impl Name {
@@ -56,16 +54,27 @@ impl Name {
             ("shaderdata_", &[engine]) => Self::ShaderData(engine, 0),
             ("shaderdata__", &[engine, number]) => Self::ShaderData(engine, number),
             ("other_simd_se_", &[engine, number]) => Self::OtherSimd(engine, number),
-            ("wstates", [_]) | ("snapshots", []) => Self::Other,
+            ("wstates", &[state]) => Self::WaveStates(state),
+            ("snapshots", []) => Self::Snapshots,
             _ => return None,
         })
     }
 }
 
-impl fmt::Display for WaveName {
+impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { shader_engine, simd, slot, number } = self;
-        write!(f, "se{shader_engine}_sm{simd}_sl{slot}_wv{number}.json")
+        match self {
+            Self::Index => write!(f, "filenames.json"),
+            Self::Code => write!(f, "code.json"),
+            Self::Occupancy => write!(f, "occupancy.json"),
+            Self::Realtime => write!(f, "realtime.json"),
+            Self::Wave(name) => write!(f, "{name}"),
+            Self::WaveStates(state) => write!(f, "wstates{state}.json"),
+            Self::Perf(engine) => write!(f, "se{engine}_perfcounter.json"),
+            Self::ShaderData(engine, number) => write!(f, "shaderdata_{engine}_{number}.json"),
+            Self::OtherSimd(engine, number) => write!(f, "other_simd_se{engine}_{number}.json"),
+            Self::Snapshots => write!(f, "snapshots.json"),
+        }
     }
 }
 
@@ -77,6 +86,8 @@ type Tree<T> = Members<Members<T>>;
 #[derive(Debug, Default, Deserialize)]
 pub(crate) struct Index {
     pub(crate) gfxip: Option<i64>,
+    pub(crate) gfxv: Option<String>,
+    version: Option<Value>,
     pub(crate) counter_names: Option<Vec<String>>,
     wave_filenames: Option<Tree<Tree<Listed>>>,
     /// Absent where the writer did not know these records.
@@ -93,17 +104,35 @@ fn present<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(
 }
 
 impl Index {
-    /// Each wave that it lists, with its begin and end.
-    pub(crate) fn waves(&self) -> impl Iterator<Item = (WaveName, [i64; 2])> {
-        fn values<T>(members: &Members<T>) -> impl Iterator<Item = &T> {
-            members.0.iter().map(|(_, value)| value)
+    /// Each wave that the index lists, with its begin, its end, and the four keys that lead to it.
+    pub(crate) fn waves(&self) -> impl Iterator<Item = (WaveName, [i64; 6])> {
+        fn numbered<T>(members: &Members<T>) -> impl Iterator<Item = (i64, &T)> {
+            members.0.iter().map(|(key, value)| (key.parse().unwrap_or(ABSENT), value))
         }
-        let slots = self.wave_filenames.iter().flat_map(values).flat_map(values).flat_map(values);
-        slots.flat_map(values).filter_map(|(name, begin, end)| match Name::of(Path::new(name))? {
-            Name::Wave(name) => Some((name, [*begin, *end])),
-            _ => None,
+        let engines = self.wave_filenames.iter().flat_map(numbered);
+        let simds = engines.flat_map(|(se, it)| numbered(it).map(move |(sm, it)| (se, sm, it)));
+        let slots = simds.flat_map(|(se, sm, it)| numbered(it).map(move |it| (se, sm, it)));
+        slots.flat_map(|(se, sm, (slot, waves))| {
+            numbered(waves).filter_map(move |(number, (file, begin, end))| {
+                let Name::Wave(name) = Name::of(Path::new(file))? else { return None };
+                Some((name, [*begin, *end, se, sm, slot, number]))
+            })
         })
     }
+}
+
+/// Whether the folder at `path` is from rocprof v2, whose files have the same names and other
+/// contents. Only that tool writes a file of information for each shader engine.
+pub(crate) fn is_rocprofv2(path: &Path) -> bool {
+    #[derive(Default, Deserialize)]
+    struct Marks {
+        version: Option<Value>,
+        se_filenames: Option<IgnoredAny>,
+    }
+    let marks: Marks = json::read(&path.join(Name::Index.to_string())).unwrap_or_default();
+    let version = marks.version.as_ref().and_then(Value::as_str).unwrap_or_default();
+    (marks.se_filenames.is_some() || path.join("se0_info.json").is_file())
+        && !version.starts_with(ROCPROFV3_VERSIONS)
 }
 
 /// A viewer folder.
@@ -128,6 +157,16 @@ impl Folder {
             .collect();
         let index = files.get(&Name::Index).and_then(|file| json::read(file).map_err(report).ok());
         Self { path: path.to_owned(), files, index }
+    }
+
+    /// The version of the layout, as the index states it.
+    pub(crate) fn version(&self) -> Option<&str> {
+        self.index.as_ref()?.version.as_ref()?.as_str()
+    }
+
+    /// Whether the index states a version whose keys are known, so that an absent one was lost.
+    pub(crate) fn has_known_keys(&self) -> bool {
+        self.version().is_some_and(|version| version.starts_with(ROCPROFV3_VERSIONS))
     }
 
     pub(crate) fn has(&self, wanted: impl Fn(&Name) -> bool) -> bool {

@@ -3,38 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use rocprof_oracle_files::file_name;
-use rocprof_oracle_records::{Pc, Wave};
+use rocprof_oracle_records::Pc;
 use rocprof_oracle_traces::code_table::{CsvHeader, Row, TOTALS, Texts};
 
+use super::model::totals::Totals;
 use super::table::{Rows, Table};
 use crate::error::FileError;
 
-/// Hit count, latency, stall and idle time of each instruction.
-#[derive(Debug, Default)]
-pub(super) struct Totals(rustc_hash::FxHashMap<Pc, [i64; 4]>);
-
-impl Totals {
-    fn add(&mut self, pc: Pc, counts: &[i64]) {
-        for (total, count) in self.0.entry(pc).or_default().iter_mut().zip(counts) {
-            *total = total.wrapping_add(*count);
-        }
-    }
-
-    pub(super) fn add_wave(&mut self, wave: &Wave) {
-        let mut latest_end = wave.begin_time;
-        for record in wave.instructions.iter().filter(|record| record.pc.is_known()) {
-            let idle = record.time.saturating_sub(latest_end).max(0);
-            self.add(record.pc, &[1, record.duration.into(), record.stall().into(), idle]);
-            latest_end = latest_end.max(record.end());
-        }
-    }
-
-    /// A row for each instruction that ran, with the first `counters` of its totals.
-    pub(super) fn write(&self, table: Table, counters: usize, rows: &mut Rows<'_>) {
-        for (pc, totals) in self.0.iter().filter(|(_, t)| t[..counters].iter().any(|&n| n != 0)) {
-            let place = [pc.code_object.cast_signed(), pc.address.cast_signed()];
-            rows(table, &[&place, &totals[..counters]].concat());
-        }
+/// A row for each instruction that ran, with the first `counters` of its totals.
+pub(super) fn write_totals(totals: &Totals, table: Table, counters: usize, rows: &mut Rows<'_>) {
+    for (pc, totals) in totals.iter().filter(|(_, t)| t[..counters].iter().any(|&n| n != 0)) {
+        let place = [pc.code_object.cast_signed(), pc.address.cast_signed()];
+        rows(table, &[&place, &totals[..counters]].concat());
     }
 }
 
@@ -45,11 +25,16 @@ pub(super) struct Statistics {
     /// How many of the four totals the files hold.
     pub(super) counters: usize,
     pub(super) texts: Texts,
+    /// Names of functions and where they start.
+    pub(super) labels: Vec<(String, Pc)>,
+    /// How many rows there are, with labels.
+    pub(super) rows: usize,
 }
 
 impl Default for Statistics {
     fn default() -> Self {
-        Self { totals: Totals::default(), counters: TOTALS.len(), texts: Texts::default() }
+        let (totals, texts, labels) = Default::default();
+        Self { totals, counters: TOTALS.len(), texts, labels, rows: 0 }
     }
 }
 
@@ -62,11 +47,14 @@ impl Statistics {
         Ok(statistics)
     }
 
-    /// Takes in one row. The totals of a label count for nothing.
+    /// Adds one row. The totals of a label count for nothing.
     pub(super) fn add(&mut self, row: &Row) -> Result<(), String> {
         let totals = row.totals.as_ref()?;
         self.counters = self.counters.min(totals.len());
-        if !row.is_label() {
+        self.rows += 1;
+        if row.is_label() {
+            self.labels.push((row.text.trim().trim_start_matches([';', ' ']).to_owned(), row.pc));
+        } else {
             self.totals.add(row.pc, totals);
         }
         self.texts.add(row);

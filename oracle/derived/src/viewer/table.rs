@@ -5,7 +5,11 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::folder::WaveName;
+use super::model::ABSENT;
+use super::model::records::{
+    BASIC_OCCUPANCY_FIELDS, DISPATCH_KEYS, EVENT_KEYS, OCCUPANCY_KERNEL, Series,
+};
+use super::model::wave::{InstructionRow, TimelineRow, WaveFile, WaveName};
 
 /// A set of rows that one file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,6 +17,10 @@ pub(super) enum Table {
     Wave(WaveName, WavePart),
     /// The records of one kind and one shader engine.
     Series(Series, u32),
+    /// The columns of a shader engine's occupancy records that came with decoder 0.2.
+    Launches(u32),
+    /// One of the two lists in the file of a state.
+    WaveStates(u32, StateColumn),
     Architecture,
     Frequency,
     Code,
@@ -29,38 +37,68 @@ pub(super) enum WavePart {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Series {
-    Occupancy,
-    Perf,
-    Realtime,
-    ShaderData,
-    OtherSimd,
+pub(super) enum StateColumn {
+    Time,
+    Waves,
 }
+
+/// Stands for a name that is none of those expected, or does not say where its kernel starts.
+pub(super) const ANOTHER: i64 = -1;
+/// Stands for a kernel that `code.json` has a label for, and `occupancy.json` no name.
+pub(super) const LABELLED_KERNEL: i64 = -2;
+/// The values of `gfxv`. A row holds the index.
+pub(super) const FAMILIES: [&str; 2] = ["vega", "navi"];
 
 impl Table {
     pub(super) fn shader_engine(self) -> Option<u32> {
         match self {
             Self::Wave(name, _) => Some(name.shader_engine),
-            Self::Series(_, shader_engine) => Some(shader_engine),
+            Self::Series(_, shader_engine) | Self::Launches(shader_engine) => Some(shader_engine),
             _ => None,
         }
+    }
+
+    /// Whether such rows were seen in the output of a release, and not only read in its source.
+    pub(super) fn is_confirmed(self) -> bool {
+        !matches!(self, Self::Launches(_) | Self::Series(Series::Events | Series::Dispatches, _))
     }
 
     /// The names of the columns that say which row it is, and of the others.
     pub(super) fn columns(self) -> (&'static [&'static str], &'static [&'static str]) {
         match self {
-            Self::Wave(_, WavePart::Head) => {
-                (&[], &["cu", "simd", "slot", "id", "begin", "end", "duration", "num_insts"])
-            }
+            Self::Wave(_, WavePart::Head) => (
+                &[],
+                &[
+                    "cu",
+                    "simd",
+                    "slot",
+                    "id",
+                    "begin",
+                    "end",
+                    "duration",
+                    "name",
+                    "num_insts",
+                    "num_stitched",
+                ],
+            ),
             Self::Wave(_, WavePart::Instructions) => {
                 (&["instruction"], &["time", "category", "stall", "duration", "line"])
             }
             Self::Wave(_, WavePart::Timeline) => (&["timeline entry"], &["state", "duration"]),
-            Self::Wave(_, WavePart::Listing) => (&[], &["begin", "end"]),
-            Self::Series(Series::Occupancy, _) => (
+            Self::Wave(_, WavePart::Listing) => {
+                (&[], &["begin", "end", "shader engine", "simd", "slot", "id"])
+            }
+            Self::Series(Series::Occupancy, _) => {
+                (&["time", "cu", "simd", "slot"], &["start", "kernel"])
+            }
+            Self::Launches(_) => (
                 &["time", "cu", "simd", "slot"],
-                &["start", "kernel", "me", "pipe", "is_ext", "workgroup", "cluster"],
+                &["start", "me", "pipe", "is_ext", "workgroup", "cluster"],
             ),
+            Self::Series(Series::Events, _) => EVENT_KEYS.split_at(1),
+            Self::Series(Series::Dispatches, _) => DISPATCH_KEYS.split_at(1),
+            Self::WaveStates(_, StateColumn::Time) => (&["entry"], &["time"]),
+            Self::WaveStates(_, StateColumn::Waves) => (&["entry"], &["the number of waves"]),
             Self::Series(Series::Perf, _) => {
                 (&["time"], &["counter 0", "counter 1", "counter 2", "counter 3", "cu", "bank"])
             }
@@ -69,7 +107,7 @@ impl Table {
                 (&["time"], &["value", "cu", "simd", "slot", "flags"])
             }
             Self::Series(Series::OtherSimd, _) => (&["time"], &["duration", "category"]),
-            Self::Architecture => (&[], &["gfxip"]),
+            Self::Architecture => (&[], &["gfxip", "gfxv"]),
             Self::Frequency => (&[], &["frequency"]),
             Self::Code | Self::Statistics => {
                 (&["code object", "address"], &["hit count", "latency", "stall", "idle"])
@@ -82,7 +120,8 @@ impl Table {
 pub(super) type Part = (Table, i64);
 
 pub(super) fn part_of(table: Table, row: &[i64]) -> Part {
-    (table, row[0] >> 16)
+    let is_one_row = table.columns().0.is_empty();
+    (table, if is_one_row { 0 } else { row[0] >> 16 })
 }
 
 /// Takes the rows of tables, in any order.
@@ -106,5 +145,44 @@ impl Digests {
     pub(super) fn differences(&self, other: &Self) -> BTreeSet<Part> {
         let parts = self.0.keys().chain(other.0.keys());
         parts.filter(|part| self.0.get(part) != other.0.get(part)).copied().collect()
+    }
+}
+
+/// The row of [`Table::Architecture`].
+pub(super) fn architecture_row(gfxip: i64, family: Option<&str>) -> [i64; 2] {
+    let index = |name| FAMILIES.iter().position(|it| *it == name).map_or(ANOTHER, |at| at as i64);
+    [gfxip, family.map_or(ABSENT, index)]
+}
+
+/// Gives `rows` a row of `occupancy.json`, with any newer columns in a table of their own.
+pub(super) fn write_occupancy(shader_engine: u32, row: &[i64], rows: &mut Rows<'_>) {
+    let (basic, newer) = row.split_at(BASIC_OCCUPANCY_FIELDS);
+    rows(Table::Series(Series::Occupancy, shader_engine), basic);
+    if !newer.is_empty() {
+        rows(Table::Launches(shader_engine), &[&basic[..OCCUPANCY_KERNEL], newer].concat());
+    }
+}
+
+/// Gives `rows` the tables of a wave's file, but for its waits.
+pub(super) fn write_wave(
+    name: WaveName,
+    file: WaveFile<impl Iterator<Item = InstructionRow>, impl Iterator<Item = TimelineRow>>,
+    rows: &mut Rows<'_>,
+) {
+    let WaveFile { duration, name: engine, num_insts, num_stitched, wave } = file;
+    let engine = engine.map(|it| it.strip_prefix("SE").and_then(|it| it.parse().ok()));
+    let [id, duration, engine, insts, stitched] =
+        [wave.id, duration, engine.map(|it| it.unwrap_or(ANOTHER)), num_insts, num_stitched]
+            .map(|value| value.unwrap_or(ABSENT));
+    let head = [
+        wave.cu, wave.simd, wave.slot, id, wave.begin, wave.end, duration, engine, insts, stitched,
+    ];
+    rows(Table::Wave(name, WavePart::Head), &head);
+    for (index, [state, duration]) in (0..).zip(wave.timeline.0) {
+        rows(Table::Wave(name, WavePart::Timeline), &[index, state, duration]);
+    }
+    for (index, [time, category, stall, duration, line]) in (0..).zip(wave.instructions.0) {
+        let row = [index, time, category, stall, duration, line];
+        rows(Table::Wave(name, WavePart::Instructions), &row);
     }
 }
