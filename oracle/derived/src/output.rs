@@ -9,7 +9,9 @@ use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::IsaFinder;
 use serde::{Deserialize, Serialize};
 
-use crate::{markers, rules, viewer};
+use crate::markers::{self, FuncmapFinder};
+use crate::rules;
+use crate::viewer::{self, rocprofv2};
 
 /// A viewer folder with its statistics, or statistics alone.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,18 +66,23 @@ impl Output {
 
     /// Compares the files with a decode under each profile, and applies the rules on markers.
     pub fn check(&self, isa: &IsaFinder) -> (OutputReport, Vec<Finding>) {
-        let mut report = OutputReport {
-            path: shown(self.path()),
-            traces: self.traces.iter().map(shown).collect(),
-            ..OutputReport::default()
-        };
+        self.check_with(isa, &FuncmapFinder::default())
+    }
+
+    /// As [`check`](Self::check), for one of many outputs that share their code objects.
+    pub fn check_with(
+        &self,
+        isa: &IsaFinder,
+        funcmaps: &FuncmapFinder,
+    ) -> (OutputReport, Vec<Finding>) {
+        let mut report = OutputReport { path: shown(self.path()), ..OutputReport::default() };
         let mut findings = Vec::new();
-        if self.folder.as_deref().is_some_and(viewer::folder::is_rocprofv2) {
-            let message = "a viewer folder of rocprof v2, which was not checked";
-            findings.push(rules::OTHER_TOOL.finding(message).in_file(self.path()));
-            findings.extend(markers::check_traces(&self.traces, Profile::default()));
+        if let Some(folder) = self.folder.as_deref().filter(|it| rocprofv2::is_folder(it)) {
+            report.waves = rocprofv2::check(folder, &mut findings);
+            findings.extend(markers::check_traces_with(&self.traces, Profile::default(), funcmaps));
             return (report, findings);
         }
+        report.traces = self.traces.iter().map(shown).collect();
         let profiles = viewer::compare(self, isa, &mut report, &mut findings);
         let profiles = profiles.unwrap_or_else(|error| {
             findings.push(error.finding(&rules::UNREADABLE));
@@ -86,7 +93,7 @@ impl Output {
             report.profiles = profiles.iter().map(ToString::to_string).collect();
         }
         let profile = profiles.last().copied().unwrap_or_default();
-        report.address_traces = markers::check_output(self, profile, &mut findings);
+        report.address_traces = markers::check_output(self, profile, funcmaps, &mut findings);
         (report, findings)
     }
 }

@@ -1,6 +1,7 @@
 //! Which traces each viewer folder and each file of statistics came from.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rocprof_oracle_files::file_name;
@@ -18,6 +19,7 @@ pub fn is_output(path: &Path) -> bool {
 /// Groups the `files` for which [`is_output`] holds, and pairs each group with its `traces`.
 pub fn find_outputs(files: &[PathBuf], traces: &[PathBuf]) -> Vec<Output> {
     let captures = group_captures(traces.iter().cloned());
+    let captures = CaptureIndex::new(&captures);
     let (viewer_files, statistics): (BTreeSet<_>, _) =
         files.iter().partition(|file| Name::of(file).is_some());
     let folders: BTreeSet<&Path> =
@@ -40,7 +42,7 @@ pub fn find_outputs(files: &[PathBuf], traces: &[PathBuf]) -> Vec<Output> {
     let is_only_output = outputs.is_empty() && unowned.len() == 1;
     let mut outputs: Vec<Output> = outputs.into_values().collect();
     for (folder, files) in unowned {
-        outputs.extend(of_statistics(files, &captures_for(folder, &captures, is_only_output)));
+        outputs.extend(of_statistics(files, captures.for_statistics(folder, is_only_output)));
     }
     outputs.sort_by(|a, b| a.path().cmp(b.path()));
     outputs
@@ -55,17 +57,17 @@ fn marks_viewer_folder(file: &Path) -> bool {
     }
 }
 
-fn of_folder(folder: &Path, captures: &[Capture]) -> Output {
-    let capture = [folder, parent(folder)]
-        .into_iter()
-        .find_map(|scope| sole_match(&file_name(folder), &under(scope, captures)));
+fn of_folder(folder: &Path, captures: &CaptureIndex<'_>) -> Output {
+    let scopes = [folder, parent(folder)].map(|scope| captures.under.get(scope));
+    let capture = scopes.into_iter().find_map(|scope| scope?.sole_match(&file_name(folder)));
     let traces = capture.map(|capture| capture.traces.clone()).unwrap_or_default();
     Output { folder: Some(folder.to_owned()), statistics: Vec::new(), traces }
 }
 
-/// A file that names its dispatch stands alone. The others are added up over all `captures`, as in
+/// A file that names its dispatch stands alone. The others are added up over all of `scope`, as in
 /// upstream's tests.
-fn of_statistics(files: Vec<PathBuf>, captures: &[&Capture]) -> Vec<Output> {
+fn of_statistics(files: Vec<PathBuf>, scope: Option<&Scope<'_>>) -> Vec<Output> {
+    let captures = scope.map_or(&[][..], |scope| &scope.captures);
     let traces_name_agents = captures.iter().any(|capture| name_of(capture).agent.is_some());
     let (named, summed): (Vec<_>, Vec<_>) = files
         .into_iter()
@@ -75,49 +77,78 @@ fn of_statistics(files: Vec<PathBuf>, captures: &[&Capture]) -> Vec<Output> {
         Output { folder: None, statistics, traces }
     };
     let alone = named.into_iter().map(|file| {
-        let capture = sole_match(&file_name(&file), captures);
+        let capture = scope.and_then(|scope| scope.sole_match(&file_name(&file)));
         output(vec![file], capture.as_slice())
     });
     alone.chain((!summed.is_empty()).then(|| output(summed, captures))).collect()
 }
 
-/// The captures for the statistics in `folder`: those under it; else those in a folder of the same
-/// name, as with upstream's `control/<name>` and `data/<name>`; else, if there are no other
-/// outputs, those of the only folder with traces.
-fn captures_for<'a>(
-    folder: &Path,
-    captures: &'a [Capture],
-    is_only_output: bool,
-) -> Vec<&'a Capture> {
-    let same_name: BTreeSet<&Path> = (captures.iter())
-        .filter_map(|c| {
-            folder_of(c).ancestors().take(2).find(|up| up.file_name() == folder.file_name())
-        })
-        .collect();
-    let trace_folders: BTreeSet<&Path> =
-        captures.iter().map(folder_of).filter(|_| is_only_output).collect();
-    let sole = [same_name, trace_folders].into_iter().filter(|scopes| scopes.len() == 1).flatten();
-    let mut candidates = [folder].into_iter().chain(sole).map(|scope| under(scope, captures));
-    candidates.find(|found| !found.is_empty()).unwrap_or_default()
+/// Captures by where they are, so that pairing takes no longer for each when there are many.
+#[derive(Default)]
+struct CaptureIndex<'a> {
+    /// Each folder that has a capture in or below it.
+    under: HashMap<&'a Path, Scope<'a>>,
+    /// The folders of traces and those right above, by their own names.
+    by_name: HashMap<Option<&'a OsStr>, BTreeSet<&'a Path>>,
+    trace_folders: BTreeSet<&'a Path>,
 }
 
-/// The one capture that an output called `name` can be from. A nearer one hides those below it.
-fn sole_match<'a>(name: &str, captures: &[&'a Capture]) -> Option<&'a Capture> {
-    let fits = |capture: &&Capture| {
-        let TraceName { agent, dispatch, .. } = name_of(capture);
-        match dispatch_in(name) {
-            Some((a, d)) => agent.is_none_or(|n| n == a) && dispatch.is_none_or(|n| n == d),
-            // Upstream's Python tool ends the name in the number of the run.
-            None => {
-                captures.len() == 1 || dispatch.is_some_and(|n| trailing_number(name) == Some(n))
+/// The captures in or below one folder.
+#[derive(Default)]
+struct Scope<'a> {
+    captures: Vec<&'a Capture>,
+    by_dispatch: HashMap<Option<u64>, Vec<&'a Capture>>,
+}
+
+impl<'a> CaptureIndex<'a> {
+    fn new(captures: &'a [Capture]) -> Self {
+        let mut index = Self::default();
+        for capture in captures {
+            let (folder, dispatch) = (folder_of(capture), name_of(capture).dispatch);
+            // The working folder stands for all paths that the user gave.
+            for above in folder.ancestors().chain(folder.is_absolute().then_some(Path::new(""))) {
+                let scope = index.under.entry(above).or_default();
+                scope.captures.push(capture);
+                scope.by_dispatch.entry(dispatch).or_default().push(capture);
             }
+            let mut near: Vec<_> = folder.ancestors().take(2).collect();
+            near.dedup_by_key(|folder| folder.file_name());
+            for folder in near {
+                index.by_name.entry(folder.file_name()).or_default().insert(folder);
+            }
+            index.trace_folders.insert(folder);
         }
-    };
-    let depth = |capture: &Capture| folder_of(capture).components().count();
-    let mut fitting: Vec<_> = captures.iter().copied().filter(fits).collect();
-    fitting.sort_by_key(|capture| depth(capture));
-    let (first, second) = (fitting.first()?, fitting.get(1));
-    second.is_none_or(|second| depth(second) > depth(first)).then_some(first)
+        index
+    }
+
+    /// The captures for the statistics in `folder`: those under it; else those in a folder of the
+    /// same name, as with upstream's `control/<name>` and `data/<name>`; else, if there are no other
+    /// outputs, those of the only folder with traces.
+    fn for_statistics(&self, folder: &'a Path, is_only_output: bool) -> Option<&Scope<'a>> {
+        let others =
+            [self.by_name.get(&folder.file_name()), is_only_output.then_some(&self.trace_folders)];
+        let sole = others.into_iter().flatten().filter(|folders| folders.len() == 1).flatten();
+        [folder].into_iter().chain(sole.copied()).find_map(|folder| self.under.get(folder))
+    }
+}
+
+impl<'a> Scope<'a> {
+    /// The one capture that an output called `name` can be from. A nearer one hides those below it.
+    fn sole_match(&self, name: &str) -> Option<&'a Capture> {
+        let of = |dispatch| self.by_dispatch.get(&dispatch).into_iter().flatten().copied();
+        let mut fitting: Vec<_> = match dispatch_in(name) {
+            Some((agent, dispatch)) => (of(Some(dispatch)).chain(of(None)))
+                .filter(|capture| name_of(capture).agent.is_none_or(|own| own == agent))
+                .collect(),
+            None if self.captures.len() == 1 => self.captures.clone(),
+            // Upstream's Python tool ends the name in the number of the run.
+            None => of(Some(trailing_number(name)?)).collect(),
+        };
+        let depth = |capture: &Capture| folder_of(capture).components().count();
+        fitting.sort_by_key(|capture| depth(capture));
+        let (first, second) = (fitting.first()?, fitting.get(1));
+        second.is_none_or(|second| depth(second) > depth(first)).then_some(first)
+    }
 }
 
 /// The numbers in `...agent_<agent>_dispatch_<dispatch>...`.
@@ -128,10 +159,6 @@ fn dispatch_in(name: &str) -> Option<(u64, u64)> {
 
 fn trailing_number(name: &str) -> Option<u64> {
     name.rsplit(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-}
-
-fn under<'a>(scope: &Path, captures: &'a [Capture]) -> Vec<&'a Capture> {
-    captures.iter().filter(|capture| folder_of(capture).starts_with(scope)).collect()
 }
 
 fn folder_of(capture: &Capture) -> &Path {
@@ -149,7 +176,8 @@ pub(crate) fn parent(path: &Path) -> &Path {
 /// Each trace with its shader engine. One whose name does not say gets the next that is free.
 pub(crate) fn shader_engines(traces: &[PathBuf]) -> Vec<(u32, &Path)> {
     let named: Vec<_> = traces.iter().map(|trace| TraceName::of(trace).shader_engine).collect();
-    let mut free = (0..).filter(|engine| !named.contains(&Some(*engine)));
+    let taken: BTreeSet<_> = named.iter().flatten().collect();
+    let mut free = (0..).filter(|engine| !taken.contains(engine));
     let engines = named.iter().map(|engine| engine.or_else(|| free.next()).unwrap_or_default());
     engines.zip(traces.iter().map(PathBuf::as_path)).collect()
 }

@@ -27,11 +27,11 @@ rocprof_oracle_findings::rules! {
     }
     INCOMPLETE = Warning "viewer/incomplete" {
         meaning: "A viewer folder lacks its statistics CSV or all its wstates files, which \
-                  rocprofv3 writes with it.",
+                  rocprofv3 writes with it; or a wave file of rocprof v2 is cut.",
         cause: "The writer was interrupted, or only some of the files were kept.",
     }
     OTHER_TOOL = Note "viewer/other-tool" {
-        meaning: "A viewer folder is from rocprof v2, and was not checked.",
+        meaning: "A viewer folder is from rocprof v2, and its contents were not checked.",
         cause: "Its files have the same names as rocprofv3's, and another layout.",
     }
     UNLISTED = Warning "viewer/unlisted-file" {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rocprof_oracle_catalog::{Catalog, CounterCheck};
 use rocprof_oracle_derived::health::{self, TraceHealth};
-use rocprof_oracle_derived::markers;
+use rocprof_oracle_derived::markers::{self, FuncmapFinder};
 use rocprof_oracle_files::shown;
 use rocprof_oracle_runs::{Options, Run};
 use rocprof_oracle_traces::{Capture, Checker, check_capture};
@@ -30,6 +30,7 @@ pub(super) struct Resources {
 
 struct Context<'a> {
     checker: &'a Checker,
+    funcmaps: FuncmapFinder,
     policy: &'a Policy,
     progress: &'a (dyn Fn(Progress) + Sync),
 }
@@ -42,7 +43,7 @@ pub(super) fn perform(
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Report {
     progress(Progress::Started { bytes: work.iter().map(Work::bytes).sum() });
-    let context = Context { checker, policy, progress };
+    let context = Context { checker, funcmaps: FuncmapFinder::default(), policy, progress };
     let mut report = context.captures(work, resources.threads);
 
     let is_large =
@@ -155,7 +156,8 @@ impl Context<'_> {
             Work::Capture { capture, is_viewed } => {
                 if !is_viewed {
                     let profile = self.checker.profile_for(work.path());
-                    report.findings = markers::check_traces(&capture.traces, profile);
+                    report.findings =
+                        markers::check_traces_with(&capture.traces, profile, &self.funcmaps);
                 }
                 return Ok(());
             }
@@ -165,7 +167,7 @@ impl Context<'_> {
                 report.findings = checked.findings;
             }
             Work::Viewer(output) => {
-                let (viewer, findings) = output.check(&self.checker.isa);
+                let (viewer, findings) = output.check_with(&self.checker.isa, &self.funcmaps);
                 report.viewer.push(viewer);
                 report.findings = findings;
             }

@@ -1,9 +1,8 @@
 //! The rules on markers, as `check` applies them, and the comparison of the two sources.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::hash::{Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::{Examples, Finding};
@@ -12,8 +11,9 @@ use rocprof_oracle_traces::{Engine, group_captures};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::block::Slot;
-use super::code_objects::{Funcmaps, is_code_object};
-use super::source::{Found, Source};
+use super::code_objects::Funcmaps;
+use super::finder::FuncmapFinder;
+use super::source::Source;
 use crate::error::FileError;
 use crate::output::Output;
 use crate::pairing::parent;
@@ -26,13 +26,19 @@ type Digests = BTreeMap<Slot, (u64, u64)>;
 /// Applies the rules on markers to the captures among `traces` that have an instrumented code
 /// object beside them. The others are not read.
 pub fn check_traces(traces: &[PathBuf], profile: Profile) -> Vec<Finding> {
+    check_traces_with(traces, profile, &FuncmapFinder::default())
+}
+
+/// As [`check_traces`], for some of many traces that share their code objects.
+pub fn check_traces_with(
+    traces: &[PathBuf],
+    profile: Profile,
+    finder: &FuncmapFinder,
+) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let mut loaded = BTreeMap::new();
     for capture in group_captures(traces.iter().cloned()) {
-        let funcmaps = loaded
-            .entry(code_objects_beside(&capture.traces[0]))
-            .or_insert_with_key(|files| load(files, &mut findings));
-        if !funcmaps.is_empty() {
+        let Some(code_objects) = finder.beside(&capture.traces[0]) else { continue };
+        if let Some(funcmaps) = code_objects.funcmaps(&mut findings) {
             digests(&Source::Traces(capture.traces), profile, funcmaps, &mut findings);
         }
     }
@@ -41,42 +47,33 @@ pub fn check_traces(traces: &[PathBuf], profile: Profile) -> Vec<Finding> {
 
 /// Applies the rules on markers to viewer output, whose shaderdata files must give the address
 /// traces of its raw traces. Returns the number of address traces.
-pub(crate) fn check_output(output: &Output, profile: Profile, findings: &mut Vec<Finding>) -> u64 {
+pub(crate) fn check_output(
+    output: &Output,
+    profile: Profile,
+    finder: &FuncmapFinder,
+    findings: &mut Vec<Finding>,
+) -> u64 {
     let has_shaderdata = |folder: &&PathBuf| {
         Folder::open(folder, &mut Vec::new()).has(|name| matches!(name, Name::ShaderData(..)))
     };
     let Some(folder) = output.folder.as_ref().filter(has_shaderdata) else {
-        findings.extend(check_traces(&output.traces, profile));
+        findings.extend(check_traces_with(&output.traces, profile, finder));
         return 0;
     };
-    let mut code_objects =
-        output.traces.first().map(|t| code_objects_beside(t)).unwrap_or_default();
-    if code_objects.is_empty() {
+    let beside = output.traces.first().and_then(|trace| finder.beside(trace));
+    let code_objects = beside.unwrap_or_else(|| {
         let is_own_folder = file_name(folder).starts_with("ui_");
-        let scope = or_current(if is_own_folder { parent(folder) } else { folder });
-        code_objects = Found::under(scope).unwrap_or_default().code_objects;
-    }
-    let funcmaps = load(&code_objects, findings);
-    if funcmaps.is_empty() {
-        return 0;
-    }
-    let from_json = digests(&Source::Folder(folder.clone()), profile, &funcmaps, findings);
+        finder.under(if is_own_folder { parent(folder) } else { folder })
+    });
+    let Some(funcmaps) = code_objects.funcmaps(findings) else { return 0 };
+    let from_json = digests(&Source::Folder(folder.clone()), profile, funcmaps, findings);
     if !output.traces.is_empty() {
         // A fault in the traces' markers is in the JSON files too, or else the sources differ.
         let source = Source::Traces(output.traces.clone());
-        let from_traces = digests(&source, profile, &funcmaps, &mut Vec::new());
+        let from_traces = digests(&source, profile, funcmaps, &mut Vec::new());
         findings.extend(compare(&from_json, &from_traces).map(|finding| finding.in_file(folder)));
     }
     from_json.values().map(|(count, _)| count).sum()
-}
-
-/// Unreadable code objects are reported only if another is instrumented.
-fn load(code_objects: &[PathBuf], findings: &mut Vec<Finding>) -> Funcmaps {
-    let (funcmaps, faults) = Funcmaps::load(code_objects, true);
-    if !funcmaps.is_empty() {
-        findings.extend(faults);
-    }
-    funcmaps
 }
 
 /// Files that cannot be read are left to the rules on traces and viewer files.
@@ -113,22 +110,4 @@ fn compare(from_json: &Digests, from_traces: &Digests) -> Option<Finding> {
         &rules::SOURCES,
         "the shaderdata files and the traces give other address traces",
     )
-}
-
-/// The code objects in the trace's folder, or else in the one above. Where several processes wrote
-/// there, only those whose name starts as the trace's does.
-fn code_objects_beside(trace: &Path) -> Vec<PathBuf> {
-    let listed = |folder: &Path| -> BTreeSet<PathBuf> {
-        let entries = fs::read_dir(or_current(folder)).into_iter().flatten().flatten();
-        entries.map(|entry| entry.path()).filter(|f| is_code_object(f) && f.is_file()).collect()
-    };
-    let near = trace.ancestors().skip(1).take(2).map(listed).find(|files| !files.is_empty());
-    let process = |file: &Path| file_name(file).split('_').next().map(str::to_owned);
-    let (own, others): (Vec<_>, _) =
-        near.into_iter().flatten().partition(|file| process(file) == process(trace));
-    if own.is_empty() { others } else { own }
-}
-
-fn or_current(folder: &Path) -> &Path {
-    if folder == "" { Path::new(".") } else { folder }
 }

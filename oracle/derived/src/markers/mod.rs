@@ -7,6 +7,7 @@ mod block;
 mod check;
 mod code_objects;
 mod faults;
+mod finder;
 mod funcmap;
 mod json_writer;
 mod parser;
@@ -17,8 +18,9 @@ mod words;
 
 pub use block::{AddressTrace, Slot};
 pub(crate) use check::check_output;
-pub use check::check_traces;
+pub use check::{check_traces, check_traces_with};
 pub use code_objects::Funcmaps;
+pub use finder::FuncmapFinder;
 pub use json_writer::JsonWriter;
 pub use source::{Found, Source};
 pub use summary::Summary;

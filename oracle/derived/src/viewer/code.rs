@@ -16,8 +16,8 @@ use crate::json;
 const LEAST_TOTALS: usize = 2;
 
 #[derive(Debug, Default)]
-pub(super) struct Code {
-    pub(super) statistics: Statistics,
+pub(crate) struct Code {
+    pub(crate) statistics: Statistics,
     /// The number by which wave files refer to each instruction.
     pub(super) lines: FxHashMap<Pc, i64>,
     /// Whether the file names all four totals in a `header`, as only the current layout does.
@@ -31,7 +31,7 @@ struct Header {
 }
 
 impl Code {
-    pub(super) fn read(path: &Path) -> Result<Self, FileError> {
+    pub(crate) fn read(path: &Path) -> Result<Self, FileError> {
         let Header { header } = json::read(path)?;
         let is_current = header.as_str().is_some_and(|header| header.contains("Stall, Idle"));
         let mut code = Self { is_current, ..Self::default() };

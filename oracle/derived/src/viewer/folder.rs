@@ -7,7 +7,6 @@ use std::{fmt, fs};
 use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::Finding;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::model::ABSENT;
@@ -17,7 +16,7 @@ use crate::json::{self, Members};
 use crate::rules;
 
 /// How the `version` of rocprofv3's files starts.
-const ROCPROFV3_VERSIONS: &str = "3.";
+pub(super) const ROCPROFV3_VERSIONS: &str = "3.";
 
 /// What a file holds. The numbers are the shader engine and the file's place in its series.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,20 +118,6 @@ impl Index {
             })
         })
     }
-}
-
-/// Whether the folder at `path` is from rocprof v2, whose files have the same names and other
-/// contents. Only that tool writes a file of information for each shader engine.
-pub(crate) fn is_rocprofv2(path: &Path) -> bool {
-    #[derive(Default, Deserialize)]
-    struct Marks {
-        version: Option<Value>,
-        se_filenames: Option<IgnoredAny>,
-    }
-    let marks: Marks = json::read(&path.join(Name::Index.to_string())).unwrap_or_default();
-    let version = marks.version.as_ref().and_then(Value::as_str).unwrap_or_default();
-    (marks.se_filenames.is_some() || path.join("se0_info.json").is_file())
-        && !version.starts_with(ROCPROFV3_VERSIONS)
 }
 
 /// A viewer folder.

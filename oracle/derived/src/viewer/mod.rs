@@ -5,7 +5,7 @@
 //! then fetched again to say how. What needs no decode is checked apart: the text of instructions,
 //! and the lists of waits.
 
-mod code;
+pub(crate) mod code;
 mod compare;
 mod coverage;
 mod difference;
@@ -16,6 +16,7 @@ pub(crate) mod folder;
 mod kernels;
 pub(crate) mod model;
 pub(crate) mod occupancy;
+pub(crate) mod rocprofv2;
 pub(crate) mod statistics;
 mod table;
 mod texts;

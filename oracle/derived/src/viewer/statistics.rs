@@ -20,13 +20,13 @@ pub(super) fn write_totals(totals: &Totals, table: Table, counters: usize, rows:
 
 /// What one file of totals says, or several added up.
 #[derive(Debug)]
-pub(super) struct Statistics {
+pub(crate) struct Statistics {
     pub(super) totals: Totals,
     /// How many of the four totals the files hold.
     pub(super) counters: usize,
     pub(super) texts: Texts,
     /// Names of functions and where they start.
-    pub(super) labels: Vec<(String, Pc)>,
+    pub(crate) labels: Vec<(String, Pc)>,
     /// How many rows there are, with labels.
     pub(super) rows: usize,
 }
@@ -39,7 +39,7 @@ impl Default for Statistics {
 }
 
 impl Statistics {
-    pub(super) fn from_csv(paths: &[PathBuf]) -> Result<Self, FileError> {
+    pub(crate) fn from_csv(paths: &[PathBuf]) -> Result<Self, FileError> {
         let mut statistics = Self::default();
         for path in paths {
             statistics.add_csv(path).map_err(|cause| FileError::new(path, cause))?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rocprof_oracle_files::file_name;
+use rocprof_oracle_files::{file_name, spreadsheet_text};
 use rocprof_oracle_findings::{Examples, Finding};
 use rocprof_oracle_records::Isa;
 use rocprof_oracle_traces::code_table::TOTALS;
@@ -90,7 +90,9 @@ fn between(
     let quoted = |text: Option<&str>| text.map_or("nothing".into(), |text| format!("`{text:.80}`"));
     for pc in places {
         let texts = [code, statistics].map(|file| file.texts.get(pc));
-        if texts[0] != texts[1] && (has_same_rows || !texts.contains(&None)) {
+        // A CSV may guard its text against spreadsheets.
+        let is_same = texts[0] == texts[1] || texts[0].map(spreadsheet_text).as_deref() == texts[1];
+        if !is_same && (has_same_rows || !texts.contains(&None)) {
             let [in_code, in_csv] = texts.map(quoted);
             differences.add(|| format!("code.json has {in_code} at {pc}, and {csv} {in_csv}"));
         }
