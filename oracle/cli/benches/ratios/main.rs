@@ -3,6 +3,7 @@
 //! Arguments choose cases by name; with none, all run. It needs the reference corpus, AMD's
 //! decoder 0.1.6, LLVM, Python, `taskset`, and 6 GB under `TMPDIR`.
 
+mod captures;
 mod formats;
 mod measure;
 mod traces;
@@ -27,7 +28,7 @@ fn main() -> ExitCode {
     if !arguments.iter().any(|argument| argument == "--bench") {
         return ExitCode::SUCCESS;
     }
-    let cases = [traces::CASES, formats::CASES].concat();
+    let cases = [traces::CASES, captures::CASES, formats::CASES].concat();
     let chosen: Vec<_> = arguments.iter().filter(|argument| !argument.starts_with('-')).collect();
     if let Some(unknown) = chosen.iter().find(|name| cases.iter().all(|(known, _)| known != *name))
     {

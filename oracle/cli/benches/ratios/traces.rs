@@ -86,7 +86,7 @@ impl Workload {
 }
 
 /// Writes `trace`, and then copies without the header until there are at least `bytes`.
-fn repeat(trace: &[u8], bytes: u64, path: &Path) -> u64 {
+pub(crate) fn repeat(trace: &[u8], bytes: u64, path: &Path) -> u64 {
     let mut file = File::create(path).unwrap();
     file.write_all(trace).unwrap();
     while file.metadata().unwrap().len() < bytes {

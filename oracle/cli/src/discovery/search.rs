@@ -78,6 +78,9 @@ impl Search {
         } else if rocprof_oracle_catalog::is_listing(file) {
             &mut self.inputs.catalogs
         } else if rocprof_oracle_formats::recognise(file).is_some() {
+            if rocprof_oracle_derived::export::is_timeline(file) {
+                return Ok(false);
+            }
             &mut self.inputs.run_files
         } else if rocprof_oracle_traces::looks_like_trace(file)
             && (is_named || renamed::decodes_as_trace(file))

@@ -89,6 +89,11 @@ fn adopting_a_baseline() {
 }
 
 #[test]
+fn looking_at_a_thread_trace() {
+    follow("viewing.md", false);
+}
+
+#[test]
 #[ignore = "needs AMD's libraries"]
 fn live_native_gating_a_release() {
     follow("gating.md", true);

@@ -207,7 +207,8 @@ impl Connection {
         self.select("threads", condition)
     }
 
-    fn select(&self, table: &str, condition: &str) -> Result<Table, Error> {
+    /// The rows of any table or view that meet `condition`.
+    pub fn select(&self, table: &str, condition: &str) -> Result<Table, Error> {
         let condition = condition.trim();
         let mut words = condition.split(|letter: char| letter.is_whitespace() || letter == '(');
         let first = words.next().unwrap_or_default().to_uppercase();

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use rocprof_oracle_sqtt::text::assemble;
 use tempfile::TempDir;
 
+use crate::support::assert_contains;
+
 pub(super) const ENABLE_MARKERS: &str = "reg address=0xc342 value=0x434f5200\n";
 
 pub(super) const ISA: &str = "\
@@ -96,6 +98,21 @@ pub(super) fn edit_json(path: &Path, edit: impl FnOnce(&mut serde_json::Value)) 
     let mut value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
     edit(&mut value);
     fs::write(path, value.to_string()).unwrap();
+}
+
+/// Adds 1 to a number in a JSON file.
+pub(super) fn bump(file: &Path, pointer: &str) {
+    edit_json(file, |json| {
+        let number = json.pointer_mut(pointer).unwrap();
+        *number = (number.as_i64().unwrap() + 1).into();
+    });
+}
+
+#[track_caller]
+pub(super) fn replace(file: &Path, from: &str, to: &str) {
+    let text = fs::read_to_string(file).unwrap();
+    assert_contains(&text, from);
+    fs::write(file, text.replacen(from, to, 1)).unwrap();
 }
 
 /// The distinct rules of a report that start with `area`.

@@ -2,10 +2,14 @@
 
 mod addresses;
 mod capture;
+mod convert;
 mod diff;
 mod golden;
 mod health;
 mod instrumented;
 mod markers;
+mod tables;
+mod timeline;
 mod viewer;
+mod viewer_current;
 mod viewer_writer;

@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rocprof_oracle_testkit::corpus;
+use rocprof_oracle_testkit::{case, corpus};
 use serde_json::{Value, json};
 
-use super::capture::{Capture, edit_json, rules_in};
+use super::capture::{Capture, bump, edit_json, replace, rules_in};
+use super::convert::convert;
 use super::viewer_writer::{self, FOLDER, STATISTICS};
 use crate::support::{assert_contains, check, copy_folder, message};
 
@@ -16,22 +17,9 @@ fn written() -> (Capture, PathBuf) {
     (capture, folder)
 }
 
-fn bump(file: &Path, pointer: &str) {
-    edit_json(file, |json| {
-        let number = json.pointer_mut(pointer).unwrap();
-        *number = json!(number.as_i64().unwrap() + 1);
-    });
-}
-
-fn replace(file: &Path, from: &str, to: &str) {
-    let text = fs::read_to_string(file).unwrap();
-    assert_contains(&text, from);
-    fs::write(file, text.replacen(from, to, 1)).unwrap();
-}
-
 /// The report on `path`, in which one output agrees with its traces and nothing is wrong.
 #[track_caller]
-fn agrees(path: &Path) -> Value {
+pub(super) fn agrees(path: &Path) -> Value {
     let report = check(path, &[], 0);
     assert_eq!(rules_in(&report, "viewer/"), [""; 0], "{:#}", report["findings"]);
     assert_eq!(report["viewer"][0]["agrees"], true);
@@ -190,6 +178,46 @@ fn a_folder_with_only_an_isa_is_no_output() {
     fs::create_dir(&folder).unwrap();
     capture.write(&format!("{FOLDER}/code.json"), code);
     assert_eq!(rules_in(&check(capture.path(), &[], 0), "viewer/"), [""; 0]);
+}
+
+#[test]
+fn each_of_many_dispatches_in_one_folder_gets_its_own_traces() {
+    let capture = Capture::new();
+    let second = capture.path().join("70_9_shader_engine_0_4.att");
+    let other_agent = capture.path().join("70_8_shader_engine_0_3.att");
+    for trace in [&second, &other_agent] {
+        fs::copy(capture.trace(0), trace).unwrap();
+    }
+    convert(capture.path(), "viewer", capture.path(), &[]).success();
+    let report = check(capture.path(), &["--strict"], 0);
+    let traces = report["viewer"].as_array().unwrap().iter().map(|output| &output["traces"]);
+    let expected =
+        [json!([other_agent]), json!([capture.trace(0), capture.trace(1)]), json!([second])];
+    assert_eq!(Vec::from_iter(traces.cloned()), expected);
+}
+
+#[test]
+fn a_folder_of_rocprof_v2_is_named_and_only_parsed() {
+    let root = tempfile::tempdir().unwrap();
+    let file = |name: &str| root.path().join("kernel_v0_ui").join(name);
+    fs::create_dir(file("")).unwrap();
+    fs::write(file("filenames.json"), r#"{"se_filenames": ["se0_info.json"]}"#).unwrap();
+    fs::write(file("se0_sm0_sl0_wv0.json"), r#"{"wave": {"instructions": []}}"#).unwrap();
+    let report = check(root.path(), &["--strict"], 0);
+    assert_contains(message(&report, "viewer/other-tool"), "rocprof v2");
+
+    fs::write(file("se0_sm0_sl1_wv0.json"), r#"{"wave": {"instr"#).unwrap();
+    assert_contains(message(&check(root.path(), &[], 0), "viewer/incomplete"), "sl1_wv0.json");
+    fs::remove_file(file("se0_sm0_sl0_wv0.json")).unwrap();
+    check(root.path(), &[], 2);
+}
+
+#[test]
+#[ignore = "needs the reference corpus"]
+fn the_folders_of_other_writers_pass() {
+    let report = check(case("stray-files/rocprofv2-viewer"), &[], 0);
+    assert_eq!(rules_in(&report, "viewer/"), ["viewer/other-tool"]);
+    check(case("decoder-0.2/viewer-gfx942"), &[], 0);
 }
 
 #[test]

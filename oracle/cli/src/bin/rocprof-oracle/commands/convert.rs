@@ -1,21 +1,27 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use anyhow::{bail, ensure};
 use clap::ValueEnum;
+use rocprof_oracle::discovery::Inputs;
+use rocprof_oracle_derived::export;
+use rocprof_oracle_findings::counted;
 use rocprof_oracle_formats::Format;
-use rocprof_oracle_formats::rocpd_api::{Converted, LeftOut, convert};
+use rocprof_oracle_formats::rocpd_api::{Converted, Error, LeftOut, convert};
 use rocprof_oracle_formats::write::{AgentIndex, Options};
 
 use super::Outcome;
+use super::captures::{captures, has_captures};
+use super::decoding::{Decoding, DecodingArgs};
 use super::run_inputs::with_run_files;
 use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Outputs of rocprofv3 in any format, or folders or archives of them
+    /// Outputs of rocprofv3 in any format, thread traces, or folders or archives of them
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// The formats to write
+    /// The formats to write. Thread traces can be written as viewer and perfetto
     #[arg(long, required = true, value_enum, value_delimiter = ',', value_name = "FORMATS")]
     to: Vec<Target>,
     /// The folder to write to
@@ -33,9 +39,11 @@ pub(crate) struct Args {
     /// Add *_stats.csv files, and the summary of JSON
     #[arg(long)]
     stats: bool,
+    #[command(flatten, next_help_heading = "Thread traces")]
+    decoding: DecodingArgs,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Target {
     Json,
     #[value(alias = "pftrace")]
@@ -43,6 +51,7 @@ enum Target {
     Otf2,
     Rocpd,
     Csv,
+    Viewer,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -54,20 +63,67 @@ enum Numbering {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
     with_run_files(&args.inputs, |found| {
-        let files = found.run_files.iter().filter(|file| !args.is_earlier_output(file));
-        let converted = convert(&files.collect::<Vec<_>>(), &args.output, &args.options())?;
-        Ok(output::print(&describe(&converted)?)?)
+        ensure!(
+            has_captures(found) || !args.to.contains(&Target::Viewer),
+            "viewer files are made from thread traces, and the inputs hold none"
+        );
+        args.convert_runs(found)?;
+        args.convert_captures(found)
     })
 }
 
 impl Args {
+    fn convert_runs(&self, found: &Inputs) -> anyhow::Result<()> {
+        let options = self.options();
+        if options.formats.is_empty() {
+            return Ok(());
+        }
+        let files = found.run_files.iter().filter(|file| !self.is_earlier_output(file));
+        match convert(&files.collect::<Vec<_>>(), &self.output, &options) {
+            Err(Error::NoRecords) if has_captures(found) => {
+                if options.formats.iter().any(|format| *format != Format::Perfetto) {
+                    bail!(
+                        "the inputs hold only thread traces, for which there are viewer and perfetto"
+                    );
+                }
+                Ok(())
+            }
+            converted => Ok(output::print(&describe(&converted?)?)?),
+        }
+    }
+
+    fn convert_captures(&self, found: &Inputs) -> anyhow::Result<()> {
+        let formats = Vec::from_iter(self.to.iter().filter_map(|target| match target {
+            Target::Viewer => Some(export::Format::Viewer),
+            Target::Perfetto => Some(export::Format::Perfetto),
+            _ => None,
+        }));
+        if formats.is_empty() || !has_captures(found) {
+            return Ok(());
+        }
+        let decoding = Decoding::new(&self.decoding)?;
+        let converted =
+            export::convert(&captures(found)?, &formats, &self.output, &mut |trace, take| {
+                decoding.decode_whole(trace, take)
+            })?;
+        let mut text = String::new();
+        for export::Converted { source, summary, files, .. } in converted {
+            let waves = counted(summary.waves, "wave");
+            let instructions = counted(summary.instructions, "instruction");
+            writeln!(text, "{waves} and {instructions} from {}", shown(Path::new(&source)))?;
+            files.iter().try_for_each(|file| writeln!(text, "  {}", shown(file)))?;
+        }
+        Ok(output::print(&text)?)
+    }
+
     fn options(&self) -> Options {
-        let formats = self.to.iter().map(|target| match target {
-            Target::Json => Format::Json,
-            Target::Perfetto => Format::Perfetto,
-            Target::Otf2 => Format::Otf2,
-            Target::Rocpd => Format::Rocpd,
-            Target::Csv => Format::Csv,
+        let formats = self.to.iter().filter_map(|target| match target {
+            Target::Json => Some(Format::Json),
+            Target::Perfetto => Some(Format::Perfetto),
+            Target::Otf2 => Some(Format::Otf2),
+            Target::Rocpd => Some(Format::Rocpd),
+            Target::Csv => Some(Format::Csv),
+            Target::Viewer => None,
         });
         let mut options = Options::new(&formats.collect::<Vec<_>>());
         options.prefix.clone_from(&self.prefix);
@@ -90,8 +146,11 @@ impl Args {
     }
 }
 
+fn shown(path: &Path) -> String {
+    output::escape(&rocprof_oracle_files::shown(path)).into_owned()
+}
+
 fn describe(converted: &[Converted]) -> Result<String, std::fmt::Error> {
-    let shown = |path: &Path| output::escape(&rocprof_oracle_files::shown(path)).into_owned();
     let mut text = String::new();
     for run in converted {
         let source = shown(&run.sources[0]);

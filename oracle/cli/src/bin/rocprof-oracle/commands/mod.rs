@@ -4,12 +4,14 @@ mod addresses;
 mod assemble;
 mod avail;
 mod avail_worker;
+mod captures;
 mod check;
 mod completions;
 mod convert;
 mod decode;
 mod decoder_args;
 mod decoder_worker;
+mod decoding;
 mod diff;
 mod explain;
 mod fuzz;
@@ -54,11 +56,11 @@ pub(crate) enum Command {
     Fuzz(fuzz::Args),
     /// Shrink a failing trace or run to a fixture that `check` replays
     Reduce(reduce::Args),
-    /// List the agents, nodes, processes and threads of rocpd databases
+    /// List the agents and processes of a run, or the waves and stalls of a thread trace
     Info(info::Args),
-    /// Run read-only SQL on rocpd databases
+    /// Run read-only SQL on a run or a thread trace
     Query(query::Args),
-    /// Write a run in other formats
+    /// Write a run in other formats, or a thread trace as viewer files or a timeline
     Convert(convert::Args),
     /// Print the per-lane address traces of instrumented kernels
     Addresses(addresses::Args),

@@ -2,9 +2,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use rocprof_oracle_formats::rocpd_api::connect;
+use rocprof_oracle_formats::rocpd_api::{Connection, Error, connect};
 
 use super::Outcome;
+use super::captures::{has_captures, with_tables};
+use super::decoding::DecodingArgs;
 use super::run_inputs::with_run_files;
 use crate::output;
 use crate::rows::{self, RowFormat};
@@ -12,7 +14,7 @@ use crate::rows::{self, RowFormat};
 #[derive(clap::Args)]
 #[command(override_usage = "rocprof-oracle query [OPTIONS] <INPUT>... <SQL>")]
 pub(crate) struct Args {
-    /// Databases, other outputs of rocprofv3, or folders or archives of them; then one SQL statement
+    /// Databases, other outputs of rocprofv3, thread traces, or folders or archives of them; then one SQL statement
     #[arg(required = true, value_name = "INPUT")]
     words: Vec<PathBuf>,
     /// The statement, if it is not the last argument
@@ -21,17 +23,36 @@ pub(crate) struct Args {
     /// How to print the rows
     #[arg(long, value_enum, default_value_t)]
     format: RowFormat,
+    #[command(flatten, next_help_heading = "Thread traces")]
+    decoding: DecodingArgs,
 }
 
-pub(crate) fn run(Args { words: mut inputs, sql, format }: Args) -> anyhow::Result<Outcome> {
+pub(crate) fn run(
+    Args { words: mut inputs, sql, format, decoding }: Args,
+) -> anyhow::Result<Outcome> {
     let sql = sql.map_or_else(|| take_statement(&mut inputs), Ok)?;
-    with_run_files(&inputs, |found| {
-        let connection = connect(&found.run_files)?;
+    let print = |connection: &Connection| -> anyhow::Result<()> {
         let mut query = connection.prepare(&sql)?;
         let mut stdout = output::stream();
         rows::print(&mut stdout, format, &query.columns(), query.rows(&[])?)?;
         Ok(stdout.flush()?)
+    };
+    with_run_files(&inputs, |found| {
+        match connect(&found.run_files).map_err(Into::into).and_then(|runs| print(&runs)) {
+            Err(error) if has_captures(found) && is_not_about_runs(&error) => {
+                with_tables(found, &decoding, &sql, print)
+            }
+            result => result,
+        }
     })
+}
+
+fn is_not_about_runs(error: &anyhow::Error) -> bool {
+    match error.downcast_ref() {
+        Some(Error::NoRecords) => true,
+        Some(Error::Sql(cause)) => cause.starts_with("no such table"),
+        _ => false,
+    }
 }
 
 /// Removes the statement from the arguments: the last one, or the first if only that looks like one.

@@ -7,6 +7,7 @@ use rocprof_oracle_findings::Severity;
 use rocprof_oracle_formats::rocpd_api::Error;
 
 use super::Outcome;
+use super::decoding::DamagedTrace;
 use crate::output;
 
 /// Finds what `paths` hold, and does `job` on it. A damaged input is a finding, as it is in `check`,
@@ -35,6 +36,7 @@ pub(super) fn with_run_files(
             anyhow::bail!("no record of a rocprofv3 run in {}", names.join(", "))
         }
         Err(Ok(error)) => Err(error.into()),
+        Err(Err(error)) if error.is::<DamagedTrace>() => Ok(Outcome::Findings),
         Err(Err(error)) => Err(error),
     }
 }
