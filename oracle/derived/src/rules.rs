@@ -63,7 +63,11 @@ rocprof_oracle_findings::rules! {
     }
     MISSING_CODE_OBJECT = Warning "health/missing-code-object" {
         meaning: "A traced kernel starts in code that the ISA does not hold.",
-        cause: "Its code object was not saved or copied, or could not be disassembled.",
+        cause: "Its code object was not saved or copied.",
+    }
+    OTHER_BUILD = Warning "health/other-build" {
+        meaning: "A traced kernel starts where its code object has no kernel.",
+        cause: "The file is of another build than the one that ran, or its load address is wrong.",
     }
     MARKERS_NOT_ENABLED = Warning "health/markers-not-enabled" {
         meaning: "A trace lacks the word that enables code object markers, so its PCs stay raw \

@@ -21,9 +21,9 @@ struct Entry {
     processor: String,
 }
 
-/// Whether a file with these first 8 bytes is a bundle.
+/// Whether a file that starts with these bytes is a bundle.
 pub(crate) fn is_bundle(start: &[u8]) -> bool {
-    start.starts_with(COMPRESSED_MAGIC) || start == &MAGIC[..8]
+    start.starts_with(COMPRESSED_MAGIC) || start.starts_with(&MAGIC[..8])
 }
 
 /// A plain file with the code object of `path`, and the scratch folder that holds it if it had to

@@ -2,21 +2,18 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::ops::Range;
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::OnceLock;
 
-use object::read::ReadCache;
-use object::read::elf::{ElfFile64, FileHeader};
-use object::{Endianness, Object, ObjectSection, ObjectSymbol, SectionKind};
-use rocprof_oracle_files::{Scratch, stem};
+use rocprof_oracle_files::{Scratch, file_name, stem};
 use rocprof_oracle_records::IsaInstruction;
 use rocprof_oracle_sqtt::Architecture;
 
-use crate::objdump::{self, Line};
+use crate::elf::{Header, Layout, UnnamedFile, likely_processors};
+use crate::objdump::{Disassembler, Line};
 use crate::{IsaError, bundle};
 
 /// Starting the disassembler costs as much as this much code, so small functions go together.
@@ -63,18 +60,21 @@ pub(crate) fn id_in_name(path: &Path) -> u64 {
 #[derive(Debug)]
 pub struct CodeObject {
     pub(crate) path: PathBuf,
-    /// Keeps a file without a name alive, to which `path` leads.
-    unnamed: Option<File>,
-    architecture: Option<Architecture>,
+    /// What `path` leads to, if the object was given as bytes.
+    unnamed: Option<UnnamedFile>,
+    architecture: OnceLock<Architecture>,
     elf: OnceLock<Result<Elf, IsaError>>,
     /// The disassembler that read the first piece, or why none could.
-    tool: OnceLock<Result<&'static Path, String>>,
+    tool: OnceLock<Result<Disassembler, String>>,
 }
 
 #[derive(Debug)]
 struct Elf {
     file: PathBuf,
-    _scratch: Option<Scratch>,
+    _storage: (Option<Scratch>, Option<UnnamedFile>),
+    /// The GPUs to disassemble for, in order of preference. Empty if the header names one.
+    processors: Vec<String>,
+    layout: Layout,
     pieces: Vec<Piece>,
 }
 
@@ -88,39 +88,56 @@ struct Piece {
 }
 
 impl CodeObject {
-    /// `architecture` chooses among the objects of a bundle.
     pub(crate) fn new(path: &Path, architecture: Option<Architecture>) -> Self {
+        let architecture = architecture.map(OnceLock::from).unwrap_or_default();
         let (elf, tool) = Default::default();
         Self { path: path.to_owned(), unnamed: None, architecture, elf, tool }
     }
 
     /// A copy of `elf`, in a file without a name, so that even a killed process leaves nothing.
     pub fn from_bytes(elf: &[u8]) -> io::Result<Self> {
-        let mut file = tempfile::tempfile()?;
-        file.write_all(elf)?;
-        // The disassembler is another process, and can open the file only by this path.
-        let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
-        Ok(Self { unnamed: Some(file), ..Self::new(path.as_ref(), None) })
+        let copy = UnnamedFile::with(elf)?;
+        let object = Self::new(&copy.path(), None);
+        Ok(Self { unnamed: Some(copy), ..object })
+    }
+
+    /// States the architecture of the trace that runs this code, unless one is known. It chooses
+    /// among the objects of a bundle, and stands in for a header that names no GPU.
+    pub fn assume(&self, architecture: Architecture) {
+        _ = self.architecture.set(architecture);
+    }
+
+    /// The ELF addresses at which a kernel may start, in order. This needs no disassembler.
+    pub fn entry_points(&self) -> Result<&[u64], &IsaError> {
+        Ok(&self.elf()?.layout.entry_points)
+    }
+
+    pub(crate) fn layout(&self) -> Option<&Layout> {
+        Some(&self.elf().ok()?.layout)
     }
 
     pub(crate) fn tool(&self) -> Option<&Path> {
-        self.tool.get()?.as_ref().ok().copied()
+        Some(self.tool.get()?.as_ref().ok()?.program)
+    }
+
+    /// The function that holds this ELF address, or as much code as is disassembled with it.
+    pub(crate) fn code_around(&self, address: u64) -> Option<Range<u64>> {
+        let elf = self.elf().ok()?;
+        let piece = &elf.pieces[elf.piece_at(address)?].range;
+        Some(elf.layout.function_at(address).map_or(piece, |it| &it.addresses).clone())
     }
 
     /// The instruction that starts at this ELF address.
     pub fn instruction_at(&self, address: u64) -> Result<Option<IsaInstruction<'_>>, &IsaError> {
-        let elf = self.elf.get_or_init(|| self.open()).as_ref()?;
-        let index = elf.pieces.partition_point(|piece| piece.range.end <= address);
-        if !elf.pieces.get(index).is_some_and(|piece| piece.range.contains(&address)) {
-            return Ok(None);
-        }
+        let elf = self.elf()?;
+        let Some(index) = elf.piece_at(address) else { return Ok(None) };
         let first = elf.pieces[..=index].iter().rposition(|piece| !piece.continues).unwrap_or(0);
         let mut lines: &[Line] = &[];
         for piece in &elf.pieces[first..=index] {
             let start = lines
                 .last()
                 .map_or(piece.range.start, |last| last.address.saturating_add(last.size));
-            let read = || self.disassemble(&elf.file, &(start..piece.range.end));
+            let read = || self.disassemble(elf, &(start..piece.range.end));
             lines = piece.lines.get_or_init(read).as_ref()?;
         }
         let line = lines.binary_search_by_key(&address, |line| line.address).map(|at| &lines[at]);
@@ -129,18 +146,37 @@ impl CodeObject {
             .map(|line| IsaInstruction { text: Cow::Borrowed(&line.text), size: line.size }))
     }
 
-    fn open(&self) -> Result<Elf, IsaError> {
-        let open = || -> Result<Elf, Box<dyn std::error::Error>> {
-            let (file, scratch) = match self.unnamed {
-                Some(_) => (self.path.clone(), None),
-                None => bundle::unwrap(&self.path, self.architecture)?,
-            };
-            Ok(Elf { pieces: pieces(File::open(&file)?)?, file, _scratch: scratch })
-        };
-        open().map_err(|error| IsaError::new(&self.path, error))
+    fn elf(&self) -> Result<&Elf, &IsaError> {
+        let open = || self.open().map_err(|error| IsaError::new(&self.path, error));
+        self.elf.get_or_init(open).as_ref()
     }
 
-    fn disassemble(&self, file: &Path, range: &Range<u64>) -> Result<Vec<Line>, IsaError> {
+    fn open(&self) -> io::Result<Elf> {
+        let architecture = self.architecture.get().copied();
+        let (mut file, scratch) = match self.unnamed {
+            Some(_) => (self.path.clone(), None),
+            None => bundle::unwrap(&self.path, architecture)?,
+        };
+        let header = Header::read(File::open(&file)?)?;
+        let completed = header.complete(&file)?;
+        if let Some(completed) = &completed {
+            file = completed.path();
+        }
+        let layout = Layout::read(File::open(&file)?).map_err(io::Error::other)?;
+        let processors = match header.names_a_gpu() {
+            true => Vec::new(),
+            false => likely_processors(&file_name(&self.path), architecture)?,
+        };
+        Ok(Elf {
+            file,
+            _storage: (scratch, completed),
+            processors,
+            pieces: pieces(&layout),
+            layout,
+        })
+    }
+
+    fn disassemble(&self, elf: &Elf, range: &Range<u64>) -> Result<Vec<Line>, IsaError> {
         if range.is_empty() {
             return Ok(Vec::new());
         }
@@ -148,46 +184,29 @@ impl CodeObject {
             |cause| IsaError { needs_disassembler: true, ..IsaError::new(&self.path, cause) };
         let mut first_lines = None;
         let chosen = self.tool.get_or_init(|| {
-            let (tool, lines) = objdump::choose(file, range)?;
+            let (tool, lines) = Disassembler::choose(&elf.file, &elf.processors, range)?;
             first_lines = Some(lines);
             Ok(tool)
         });
-        let tool = chosen.clone().map_err(failed)?;
-        first_lines.map_or_else(|| objdump::disassemble(tool, file, range).map_err(failed), Ok)
+        let tool = chosen.as_ref().map_err(|cause| failed(cause.clone()))?;
+        first_lines.map_or_else(|| tool.disassemble(&elf.file, range).map_err(failed), Ok)
+    }
+}
+
+impl Elf {
+    fn piece_at(&self, address: u64) -> Option<usize> {
+        let index = self.pieces.partition_point(|piece| piece.range.end <= address);
+        self.pieces.get(index)?.range.contains(&address).then_some(index)
     }
 }
 
 /// Divides the executable sections at their symbols, where an instruction is sure to start.
-fn pieces(file: File) -> Result<Vec<Piece>, Box<dyn std::error::Error>> {
-    let length = file.metadata()?.len();
-    let cache = ReadCache::new(file);
-    let elf = ElfFile64::<Endianness, _>::parse(&cache)
-        .map_err(|error| format!("not a whole 64-bit ELF file ({length} bytes): {error}"))?;
-    if elf.elf_header().e_machine(elf.endian()) != object::elf::EM_AMDGPU {
-        return Err("an ELF file that is not for an AMD GPU".into());
+fn pieces(layout: &Layout) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    for section in &layout.code {
+        divide(section.clone(), &layout.symbols, &mut pieces);
     }
-    let mut starts: Vec<u64> = (elf.symbols().chain(elf.dynamic_symbols()))
-        .filter(|symbol| symbol.section_index().is_some())
-        .map(|symbol| symbol.address())
-        .collect();
-    starts.sort_unstable();
-    starts.dedup();
-    let mut sections = Vec::new();
-    for section in elf.sections().filter(|section| section.kind() == SectionKind::Text) {
-        let (offset, size) = section.file_range().unwrap_or_default();
-        if offset.saturating_add(size) > length {
-            return Err(format!("byte {length}: the file ends inside its code").into());
-        }
-        sections.push(section.address()..section.address().saturating_add(size));
-    }
-    sections.sort_by_key(|section| section.start);
-    let mut pieces: Vec<Piece> = Vec::new();
-    for section in sections {
-        if pieces.last().is_none_or(|last| last.range.end <= section.start) {
-            divide(section, &starts, &mut pieces);
-        }
-    }
-    Ok(pieces)
+    pieces
 }
 
 fn divide(section: Range<u64>, starts: &[u64], pieces: &mut Vec<Piece>) {

@@ -10,7 +10,11 @@
 mod bundle;
 mod code_object;
 pub mod code_table;
+mod elf;
+mod entered;
 mod finder;
+mod folder;
+mod load_address;
 mod objdump;
 mod program;
 pub mod rules;
@@ -26,8 +30,9 @@ use rocprof_oracle_records::{Isa, Listing, NoIsa};
 use xxhash_rust::xxh3::xxh3_128;
 
 pub use code_object::{CodeObject, CodeObjectArg};
+pub use elf::Function;
 pub use finder::IsaFinder;
-pub use program::{IsaSource, Program};
+pub use program::{Absence, IsaSource, Program};
 pub use table::read_listing;
 pub use trace_name::TraceName;
 pub use used_code::UsedCode;

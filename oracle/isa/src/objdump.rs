@@ -47,45 +47,65 @@ static CANDIDATES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
         .collect()
 });
 
-/// The first program that knows the instructions in `range` of the ELF file, and its reading.
-pub(crate) fn choose(elf: &Path, range: &Range<u64>) -> Result<(&'static Path, Vec<Line>), String> {
-    let mut refusals = Vec::new();
-    for program in CANDIDATES.iter() {
-        match disassemble(program, elf, range) {
-            Ok(lines) if lines.iter().any(|line| !line.text.starts_with(".long")) => {
-                return Ok((program, lines));
-            }
-            Ok(_) => refusals.push(format!("{} knows none of the instructions", program.display())),
-            Err(cause) => refusals.push(cause),
-        }
-    }
-    if refusals.is_empty() {
-        return Err("no llvm-objdump was found to disassemble it".into());
-    }
-    Err(refusals.join("; "))
+/// One of the [`CANDIDATES`], and the GPU to name to it if the file does not.
+#[derive(Debug)]
+pub(crate) struct Disassembler {
+    pub(crate) program: &'static Path,
+    processor: Option<String>,
 }
 
-/// The instructions that start in `range` of the ELF file, or why `program` gives none.
-pub(crate) fn disassemble(
-    program: &Path,
-    elf: &Path,
-    range: &Range<u64>,
-) -> Result<Vec<Line>, String> {
-    let mut command = Command::new(program);
-    // Without `--disassemble-zeroes`, a run of zero words is left out, and the stitcher stops there.
-    command.args(["--disassemble", "--disassemble-zeroes"]);
-    command.arg(format!("--start-address={}", range.start));
-    command.arg(format!("--stop-address={}", range.end));
-    // An LLVM that is too old for the target aborts, and would take seconds to print a backtrace.
-    command.arg(elf).env("LLVM_DISABLE_SYMBOLIZATION", "1");
-    let output = run(command).map_err(|error| format!("{} failed: {error}", program.display()))?;
-    if output.contains("is not a recognized processor") {
-        return Err(format!("{} does not know this GPU", program.display()));
+impl Disassembler {
+    /// The first that knows the instructions in `range` of the ELF file, and its reading.
+    pub(crate) fn choose(
+        elf: &Path,
+        processors: &[String],
+        range: &Range<u64>,
+    ) -> Result<(Self, Vec<Line>), String> {
+        let mut refusals = Vec::new();
+        let named = processors.iter().cloned().map(Some);
+        for processor in named.chain(processors.is_empty().then_some(None)) {
+            for program in CANDIDATES.iter() {
+                let tool = Self { program, processor: processor.clone() };
+                let refusal = match tool.disassemble(elf, range) {
+                    Ok(lines) if lines.iter().any(|line| !line.text.starts_with(".long")) => {
+                        return Ok((tool, lines));
+                    }
+                    Ok(_) => format!("{} knows none of the instructions", program.display()),
+                    Err(cause) => cause,
+                };
+                if !refusals.contains(&refusal) {
+                    refusals.push(refusal);
+                }
+            }
+        }
+        if refusals.is_empty() {
+            return Err("no llvm-objdump was found to disassemble it".into());
+        }
+        Err(refusals.join("; "))
     }
-    let mut lines: Vec<_> = output.lines().filter_map(parse_line).collect();
-    lines.retain(|line| range.contains(&line.address));
-    lines.sort_by_key(|line| line.address);
-    Ok(lines)
+
+    /// The instructions that start in `range` of the ELF file, or why there are none.
+    pub(crate) fn disassemble(&self, elf: &Path, range: &Range<u64>) -> Result<Vec<Line>, String> {
+        let program = self.program.display();
+        let mut command = Command::new(self.program);
+        // Without `--disassemble-zeroes`, a run of zero words is left out, and stitching stops there.
+        command.args(["--disassemble", "--disassemble-zeroes"]);
+        if let Some(processor) = &self.processor {
+            command.args(["--triple=amdgcn-amd-amdhsa", &format!("--mcpu={processor}")]);
+        }
+        command.arg(format!("--start-address={}", range.start));
+        command.arg(format!("--stop-address={}", range.end));
+        // An LLVM that is too old for the target aborts, and would take seconds to print a backtrace.
+        command.arg(elf).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        let output = run(command).map_err(|error| format!("{program} failed: {error}"))?;
+        if output.contains("is not a recognized processor") {
+            return Err(format!("{program} does not know this GPU"));
+        }
+        let mut lines: Vec<_> = output.lines().filter_map(parse_line).collect();
+        lines.retain(|line| range.contains(&line.address));
+        lines.sort_by_key(|line| line.address);
+        Ok(lines)
+    }
 }
 
 /// What `command` prints on either stream, if it succeeds within the limits.

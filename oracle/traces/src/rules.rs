@@ -1,9 +1,9 @@
 //! The rules on traces, their programs and their decoders.
 
-pub use rocprof_oracle_isa::rules::{ISA_UNREADABLE, NO_DISASSEMBLER};
+pub use rocprof_oracle_isa::rules::{ISA_UNREADABLE, NO_DISASSEMBLER, NO_LOAD_ADDRESS};
 
 rocprof_oracle_findings::rules! {
-    [ISA_UNREADABLE, NO_DISASSEMBLER]
+    [ISA_UNREADABLE, NO_DISASSEMBLER, NO_LOAD_ADDRESS]
     UNREADABLE = Error "trace/unreadable" {
         meaning: "A trace is corrupt or not a thread trace, or cannot be read.",
         cause: "The profiler died while writing, the file was damaged in transit, or the ISA \

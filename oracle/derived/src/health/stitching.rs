@@ -1,9 +1,11 @@
 //! Rules on instructions that have no PC, and on why.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::{Finding, counted};
+use rocprof_oracle_isa::Absence;
 use rocprof_oracle_records::{Category, Info, Instruction, Isa, Pc};
 use rocprof_oracle_traces::{IsaSource, Program};
 
@@ -18,6 +20,8 @@ pub(super) struct Diagnosis {
     no_isa: bool,
     /// Entry points of traced kernels at which the program has no code.
     entries_without_code: BTreeSet<Pc>,
+    /// Entry points at which the code object that should hold them has no kernel, with its file.
+    misplaced_entries: BTreeMap<Pc, PathBuf>,
     /// Where stitching stopped first, in words.
     stop: Option<String>,
 }
@@ -28,11 +32,18 @@ impl Diagnosis {
         entries: impl Iterator<Item = Pc>,
         program: &Program,
     ) -> Self {
+        let (mut entries_without_code, mut misplaced_entries) = (BTreeSet::new(), BTreeMap::new());
+        for entry in entries {
+            match program.absence(entry) {
+                Some(Absence::Missing) => _ = entries_without_code.insert(entry),
+                Some(Absence::OtherBuild(file)) => _ = misplaced_entries.insert(entry, file),
+                _ => {}
+            }
+        }
         Self {
             no_isa: program.source() == IsaSource::None,
-            entries_without_code: entries
-                .filter(|&entry| program.instruction_at(entry).is_none())
-                .collect(),
+            entries_without_code,
+            misplaced_entries,
             stop: stop.map(|stop| describe_stop(&stop, program)),
         }
     }
@@ -81,8 +92,13 @@ fn describe_code_after(previous: &Instruction, isa: &dyn Isa) -> Option<String> 
 }
 
 pub(super) fn check(traces: &[&TraceHealth]) -> impl Iterator<Item = Finding> {
-    let findings =
-        [markers(traces), missing_code_objects(traces), unstitched(traces), silent_loss(traces)];
+    let findings = [
+        markers(traces),
+        missing_code_objects(traces),
+        other_builds(traces),
+        unstitched(traces),
+        silent_loss(traces),
+    ];
     findings.into_iter().flatten()
 }
 
@@ -109,7 +125,10 @@ fn markers(traces: &[&TraceHealth]) -> Option<Finding> {
                 counted(facts.early_markers, "code object marker")
             ))
         } else if needs_markers(trace) {
-            Some("has raw addresses that the ISA lacks; try --code-object FILE@0xLOAD".into())
+            let address = trace.stitching.entries_without_code.first()?.address;
+            Some(format!(
+                "has raw addresses that the ISA lacks, such as {address:#x}; try --code-object FILE@0xLOAD"
+            ))
         } else {
             let differs_from_others = enabled > 0
                 && !facts.markers_enabled
@@ -130,6 +149,18 @@ fn missing_code_objects(traces: &[&TraceHealth]) -> Option<Finding> {
             id => format!("runs code object {id}, and the ISA has nothing at {:#x}", entry.address),
         })
     })
+}
+
+fn other_builds(traces: &[&TraceHealth]) -> Option<Finding> {
+    finding_for_traces(
+        traces,
+        &rules::OTHER_BUILD,
+        "a code object is not the build that ran",
+        |trace| {
+            let (entry, file) = trace.stitching.misplaced_entries.first_key_value()?;
+            Some(format!("starts a kernel at {entry}, where {} has none", file_name(file)))
+        },
+    )
 }
 
 fn unstitched(traces: &[&TraceHealth]) -> Option<Finding> {

@@ -64,7 +64,8 @@ impl Texts {
         for (&(id, address), text) in &self.0 {
             let next = following.next().filter(|(next_id, _)| *next_id == id);
             let size = next.map_or(LAST_ROW_SIZE, |(_, next)| next - address);
-            listing.insert(Pc::new(id, address), size, text);
+            // A listing is stored with one instruction a line.
+            listing.insert(Pc::new(id, address), size, text.replace(['\n', '\r'], " "));
         }
         listing
     }

@@ -3,9 +3,9 @@
 mod findings;
 mod report;
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use rocprof_oracle_files::{file_name, first_bytes, stem};
+use rocprof_oracle_files::{file_name, first_bytes, shown_path, stem};
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_records::{Batch, Sink, Summary};
 use rocprof_oracle_sqtt::{Architecture, Behaviours, Profile};
@@ -100,8 +100,15 @@ impl Checker {
         let stem = stem(path);
         let (folders, files): (Vec<_>, Vec<_>) = self.recordings.iter().partition(|it| it.is_dir());
         let mut found: Vec<PathBuf> = files.into_iter().cloned().collect();
-        for folder in path.parent().into_iter().chain(folders.into_iter().map(PathBuf::as_path)) {
-            found.extend(self.isa.json_lines_in(folder));
+        let in_folder = |folder: &Path| {
+            let mut recordings = self.isa.json_lines_in(folder, &stem);
+            recordings.retain(|recording| is_recording_of(recording, &stem));
+            recordings
+        };
+        found.extend(path.parent().map(in_folder).unwrap_or_default());
+        for root in folders {
+            let mut candidates = mirrored_folders(root, path).map(|folder| in_folder(&folder));
+            found.extend(candidates.find(|recordings| !recordings.is_empty()).unwrap_or_default());
         }
         found.retain(|recording| is_recording_of(recording, &stem));
         found.sort();
@@ -128,6 +135,20 @@ impl Checker {
         }
         (engines, unusable)
     }
+}
+
+/// Where `record -o root` may have put the recordings of `trace`: in `root` under the last few of
+/// the trace's folders. The longest match comes first, and `root` itself last.
+fn mirrored_folders<'a>(root: &'a Path, trace: &Path) -> impl Iterator<Item = PathBuf> + use<'a> {
+    let trace = std::path::absolute(shown_path(trace)).unwrap_or_default();
+    let parts = trace.parent().into_iter().flat_map(Path::components);
+    let names: Vec<_> = parts
+        .filter(|it| matches!(it, Component::Normal(_)))
+        .map(|it| it.as_os_str().to_owned())
+        .collect();
+    let folders =
+        (0..=names.len()).map(move |first| root.join(PathBuf::from_iter(&names[first..])));
+    folders.filter(|folder| folder.is_dir())
 }
 
 /// Compares each pair of engines on `trace`, which reports call `path`. With no pair, the Rust

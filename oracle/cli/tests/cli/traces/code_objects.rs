@@ -119,6 +119,40 @@ fn load_addresses_place_code_objects_in_a_trace_without_markers() {
     );
 }
 
+#[test]
+#[ignore = "needs LLVM"]
+fn a_load_address_is_worked_out_from_the_symbols() {
+    let capture = capture(false);
+    link(&capture, "host/k.hsaco", "gfx1200", KERNEL);
+    assert_follows_the_loop(capture.decode(&[]), 0, LOAD);
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn a_build_whose_kernel_is_elsewhere_is_another_one() {
+    let capture = capture(true);
+    let source = format!("{KERNEL}.size kernel, 20");
+    link(&capture, SAVED, "gfx1200", &source);
+    let function = IsaFinder::default()
+        .find(capture.path(super::TRACE).as_ref())
+        .function_at(Pc::new(5, 0x10004));
+    assert_eq!(
+        function.map(|it| (it.name, it.addresses)),
+        Some(("kernel".into(), 0x10000..0x10014))
+    );
+
+    let mut moved = capture.read(SAVED);
+    let address = 0x10000_u64.to_le_bytes();
+    for at in 0..moved.len() - 8 {
+        if moved[at..].starts_with(&address) {
+            moved[at + 2] = 2;
+        }
+    }
+    capture.write(SAVED, moved);
+    let report = crate::support::check(capture.root(), &[], 0);
+    assert_contains(message(&report, "health/other-build"), "5:0x10000, where 7_gfx1200_code");
+}
+
 fn bundle(entries: &[(&str, &[u8])]) -> Vec<u8> {
     let mut table =
         [&b"__CLANG_OFFLOAD_BUNDLE__"[..], &(entries.len() as u64).to_le_bytes()].concat();

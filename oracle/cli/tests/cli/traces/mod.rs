@@ -2,6 +2,7 @@
 
 mod bad_traces;
 mod code_objects;
+mod hand_assembled;
 mod isa_sources;
 mod libraries;
 mod live_native;

@@ -17,6 +17,7 @@ mod explain;
 mod fuzz;
 mod golden;
 mod info;
+mod isa;
 mod merge;
 mod packets;
 mod pair_args;
@@ -46,6 +47,8 @@ pub(crate) enum Command {
     Golden(golden::Args),
     /// Store a library's results, to check against on machines without it
     Record(record::Args),
+    /// Write the code that traces enter as an isa.txt, for machines without LLVM
+    Isa(isa::Args),
     /// Join the JSON reports of shards into one
     Merge(merge::Args),
     /// Print the packets of a thread trace as text
@@ -84,6 +87,7 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Golden(args) => golden::run(args),
             Self::Record(args) => record::run(args),
+            Self::Isa(args) => isa::run(args),
             Self::Merge(args) => merge::run(args),
             Self::Packets(args) => packets::run(args),
             Self::Assemble(args) => assemble::run(args),
