@@ -111,7 +111,20 @@ fn unmet(report: &Report, policy: &Policy) -> Vec<Finding> {
         };
         findings.push(REQUIRED.finding(format!("required: native, but {why}")));
     }
+    findings.extend(policy.requires_recording().then(|| unrecorded_traces(report)).flatten());
     findings
+}
+
+fn unrecorded_traces(report: &Report) -> Option<Finding> {
+    if report.traces.is_empty() {
+        return Some(REQUIRED.finding("required: recording, but there is no thread trace"));
+    }
+    let lone: Vec<_> = report.traces.iter().filter(|trace| !trace.has_recording()).collect();
+    let (count, all) = (lone.len() as u64, report.traces.len());
+    let message =
+        format!("required: recording, but {count} of {all} traces were compared with none");
+    let finding = REQUIRED.finding(message).with_count(count);
+    (count > 0).then(|| finding.with_examples(lone.iter().map(|trace| trace.path.clone())))
 }
 
 fn lone_traces(report: &Report) -> Option<Finding> {

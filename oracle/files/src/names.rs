@@ -19,3 +19,11 @@ pub fn stem(path: &Path) -> String {
     let name = name.strip_suffix(".gz").unwrap_or(&name);
     name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned()
 }
+
+/// The longest path with which all of `paths` start.
+pub fn common_folder<'a>(paths: impl IntoIterator<Item = &'a Path>) -> PathBuf {
+    let common = paths.into_iter().reduce(|common, path| {
+        common.ancestors().find(|folder| path.starts_with(folder)).unwrap_or(Path::new(""))
+    });
+    common.map(Path::to_owned).unwrap_or_default()
+}

@@ -89,6 +89,10 @@ impl Policy {
         self.require.iter().filter_map(|requirement| requirement.format()).collect()
     }
 
+    pub(crate) fn requires_recording(&self) -> bool {
+        self.require.contains(&Requirement::Recording)
+    }
+
     pub(crate) fn requires_native(&self) -> bool {
         self.require.contains(&Requirement::Native)
     }

@@ -24,6 +24,8 @@ pub enum Requirement {
     Csv,
     /// Every trace is compared with one of AMD's libraries
     Native,
+    /// Every trace is compared with a recording of one of them
+    Recording,
 }
 
 impl Requirement {
@@ -34,7 +36,7 @@ impl Requirement {
             Self::Otf2 => Some(Format::Otf2),
             Self::Rocpd => Some(Format::Rocpd),
             Self::Csv => Some(Format::Csv),
-            Self::Native => None,
+            Self::Native | Self::Recording => None,
         }
     }
 }

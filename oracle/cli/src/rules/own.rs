@@ -26,8 +26,8 @@ rocprof_oracle_findings::rules! {
         cause: "Large zero-filled buffers, or a decompression bomb. Raise `--unpack-limit`, or unpack it yourself.",
     }
     REQUIRED = Error "check/required" {
-        meaning: "`--require` names a format and there is no run, or names `native` and a trace was not compared with one of AMD's libraries.",
-        cause: "The library was not given or found, or the profiler wrote no such output. A recording and this project's own drop-in library do not count as native.",
+        meaning: "`--require` names a format and there is no run, or names `native` or `recording` and a trace was not compared with one of AMD's libraries or with a recording.",
+        cause: "The library or recording was not given or found, or the profiler wrote no such output. A recording and this project's own drop-in library do not count as native.",
     }
     NOT_CROSS_CHECKED = Note "check/traces-not-cross-checked" {
         meaning: "Thread traces were decoded by the Rust decoder alone.",

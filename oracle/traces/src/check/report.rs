@@ -78,4 +78,10 @@ impl TraceReport {
         (self.comparisons.iter())
             .any(|it| it.decoder.kind == EngineKind::Native && it.failure.is_none())
     }
+
+    /// Whether the records were compared with those of a recording.
+    pub fn has_recording(&self) -> bool {
+        (self.comparisons.iter())
+            .any(|it| it.decoder.kind == EngineKind::Recording && it.failure.is_none())
+    }
 }

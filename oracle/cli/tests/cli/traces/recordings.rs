@@ -8,7 +8,7 @@ use rocprof_oracle_traces::{
 use serde_json::json;
 
 use super::{AS_0_1_6, Capture, TRACE};
-use crate::support::{PROGRAM, assert_contains, check, message};
+use crate::support::{PROGRAM, assert_contains, check, message, oracle};
 
 const RECORDING: &str = "host/7_42_shader_engine_0_3.0.1.6.recording.jsonl";
 
@@ -29,6 +29,25 @@ fn one_beside_a_trace_is_used_and_is_never_a_live_run() {
     let report = check(capture.root(), &[], 0);
     assert_eq!(report["traces"][0]["compared_with"], json!(["recording of 0.1.6"]));
     check(capture.root(), &["--require", "native"], 1);
+}
+
+#[test]
+fn a_tree_is_mirrored_and_each_trace_can_be_required_to_have_a_recording() {
+    let capture = Capture::one_wave();
+    let (library, trace) = (capture.library(&AS_0_1_6), capture.read(TRACE));
+    for (folder, padding) in [("tree", 0), ("tree/a", 32), ("tree/b/a", 64)] {
+        capture.write(&format!("{folder}/k.att"), [trace.clone(), vec![0; padding]].concat());
+        capture.write(&format!("{folder}/isa.txt"), capture.read("isa.txt"));
+    }
+    let mut record = oracle(["record", "tree", "-o", "stored", "--decoder", &library]);
+    record.current_dir(capture.root()).assert().code(0);
+    let flags = ["--recordings", &capture.path("stored"), "--require", "recording"];
+    check(capture.path("tree"), &flags, 0);
+    check(capture.path("tree/b"), &flags, 0);
+
+    fs::remove_file(capture.path("stored/k.0.1.6.recording.jsonl.gz")).unwrap();
+    let report = check(capture.path("tree"), &flags, 1);
+    assert_contains(message(&report, "check/required"), "1 of 3 traces");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use rocprof_oracle::{Check, PolicyFile, Requirement};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Policy")]
 pub(super) struct PolicyArgs {
-    /// Fail unless every run has these formats, and (native) every trace meets AMD's library
+    /// Fail unless every run has these formats, and every trace meets AMD's library (native) or a recording
     #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true)]
     require: Vec<Requirement>,
     /// Fail on warnings too

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use rocprof_oracle::discovery::{Inputs, discover};
 use rocprof_oracle::{Finding, Severity, Verdict, render};
-use rocprof_oracle_files::{shown, shown_path};
+use rocprof_oracle_files::{common_folder, shown, shown_path};
 use rocprof_oracle_records::Summary;
 use rocprof_oracle_traces::{Engine, Trace, find_library, recording_name, write_recording};
 use serde_json::json;
@@ -24,7 +24,7 @@ pub(crate) struct Args {
     /// The library to record [default: the one that `check` would find]
     #[arg(long, value_name = "LIB")]
     decoder: Option<PathBuf>,
-    /// Write into this folder, for `check --recordings` [default: beside each trace]
+    /// Write into this folder, in the same subfolders as the traces, for `check --recordings` [default: beside each trace]
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
     /// What to print
@@ -44,14 +44,14 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
         args.limits.engine(name.context("no library was found: give --decoder")?, None)?;
     let identity = library.identity();
     ensure!(library.is_live_native(), "only AMD's libraries are recorded, and not {identity}");
-    let (finder, targets) =
-        (args.isa.finder()?, targets(&inputs, &library, args.output.as_deref())?);
-    if let Some(folder) = &args.output {
-        fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
-    }
+    let (finder, targets) = (args.isa.finder()?, targets(&inputs, &library, &args)?);
 
     let (mut findings, mut written) = (inputs.findings.clone(), Vec::new());
     for (target, path) in targets {
+        if let Some(folder) = target.parent() {
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot make {}", folder.display()))?;
+        }
         let program = finder.find(path);
         let trace = Trace::open(path, &*program);
         let trace = trace.with_context(|| format!("cannot read {}", shown(path)))?;
@@ -86,8 +86,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
 fn targets<'a>(
     inputs: &'a Inputs,
     library: &Engine,
-    folder: Option<&Path>,
+    args: &Args,
 ) -> anyhow::Result<BTreeMap<PathBuf, &'a Path>> {
+    let roots = args.paths.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
+    let (root, folder) = (common_folder(roots.iter().map(PathBuf::as_path)), &args.output);
     let mut targets = BTreeMap::new();
     for trace in &inputs.traces {
         let (name, shown) = (recording_name(trace, library), shown_path(trace));
@@ -96,13 +98,24 @@ fn targets<'a>(
             "{} is in an archive: give -o",
             shown.display()
         );
-        let target = folder.map_or_else(|| trace.with_file_name(&name), |at| at.join(&name));
+        let target = match folder {
+            Some(folder) => folder.join(folders_between(&root, &shown)?).join(&name),
+            None => trace.with_file_name(&name),
+        };
         if let Some(other) = targets.insert(target, trace.as_path()) {
             let (first, second) = (shown_path(other), shown.display());
             bail!("{} and {second} would share {name}: record them apart", first.display());
         }
     }
     Ok(targets)
+}
+
+/// The folders below `root` that lead to `file`. No `..` is among them.
+fn folders_between(root: &Path, file: &Path) -> std::io::Result<PathBuf> {
+    let file = std::path::absolute(file)?;
+    let below = file.parent().and_then(|folder| folder.strip_prefix(root).ok());
+    let parts = below.into_iter().flat_map(Path::components);
+    Ok(parts.filter(|part| matches!(part, Component::Normal(_))).collect())
 }
 
 /// A library that dies is a finding. Any other failure to record stops the job.
