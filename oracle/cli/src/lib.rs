@@ -51,6 +51,9 @@ mod diff;
 mod golden;
 mod merge;
 
+#[doc(hidden)]
+pub mod whole_files;
+
 pub mod render;
 
 pub use check::{Check, Progress};

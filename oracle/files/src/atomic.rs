@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::temporary::Temporary;
+use crate::temporary::{Scratch, Temporary};
 
 /// A buffered file that takes its name only on [`commit`](Self::commit).
 ///
@@ -62,10 +62,20 @@ pub fn write_atomically(target: &Path, contents: impl AsRef<[u8]>) -> io::Result
     file.commit()
 }
 
+/// Has `write` fill a hidden folder, and moves all that it made into `folder` once it has succeeded.
+pub fn fill_folder(folder: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let scratch = Scratch::inside(folder)?;
+    write(scratch.path())?;
+    for entry in scratch.path().read_dir()?.collect::<io::Result<Vec<_>>>()? {
+        fs::rename(entry.path(), folder.join(entry.file_name()))?;
+    }
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Scratch;
 
     #[test]
     fn an_abandoned_file_leaves_the_old_one_and_nothing_else() {

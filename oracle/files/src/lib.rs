@@ -12,9 +12,9 @@ mod temporary;
 mod text;
 mod unpacked;
 
-pub use atomic::{AtomicFile, write_atomically};
+pub use atomic::{AtomicFile, fill_folder, write_atomically};
 pub use input::{file_name, open, read_limited, sha256};
-pub use names::{entries, stem};
+pub use names::{common_folder, entries, stem};
 pub use shown::{folder_shown_as, shown, shown_path};
 pub use spreadsheet::spreadsheet_text;
 pub use temporary::{Scratch, remove_temporaries_and};

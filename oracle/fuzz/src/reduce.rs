@@ -24,13 +24,15 @@ const FIRST_PREFIX_BYTES: u64 = 1024;
 pub struct Reducer {
     /// The failure to keep. By default the first that is found.
     pub signature: Option<String>,
+    /// The rule whose finding to keep, whatever its severity.
+    pub rule: Option<String>,
     /// After this long, the smallest case so far is taken.
     pub time: Duration,
 }
 
 impl Default for Reducer {
     fn default() -> Self {
-        Self { signature: None, time: Duration::from_secs(300) }
+        Self { signature: None, rule: None, time: Duration::from_secs(300) }
     }
 }
 
@@ -85,7 +87,8 @@ impl Reducer {
                 if against_default && !turn_to_default_profile(&mut judge, checker) {
                     break;
                 }
-                let mut found = signatures(judge.examine_trace(&trace, None))?;
+                let mut found =
+                    signatures(judge.examine_trace(&trace, None), self.rule.as_deref())?;
                 let wanted = |found: &String| self.signature.as_ref().is_none_or(|it| it == found);
                 if let Some(index) = found.iter().position(wanted) {
                     let signature = found.remove(index);
@@ -195,9 +198,11 @@ fn turn_to_default_profile(judge: &mut Judge, checker: &Checker) -> bool {
     turns
 }
 
-fn signatures(verdict: Verdict) -> Result<Vec<String>, Error> {
+fn signatures(verdict: Verdict, rule: Option<&str>) -> Result<Vec<String>, Error> {
+    let is_unavailable = |failure: &Failure| *failure.rule == trace_rules::UNAVAILABLE;
     failures(verdict)
-        .map(|failure| match *failure.rule == trace_rules::UNAVAILABLE {
+        .filter(|failure| is_unavailable(failure) || rule.is_none_or(|id| id == failure.rule.id))
+        .map(|failure| match is_unavailable(&failure) {
             true => Err(Error::Unavailable(failure.message)),
             false => Ok(failure.signature),
         })

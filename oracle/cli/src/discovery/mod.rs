@@ -89,6 +89,14 @@ impl Inputs {
         self.unpacked.iter().find(|it| it.shown == root).map_or(root, |it| &it.folder)
     }
 
+    /// A folder, and the files in it that `root` stands for, whether or not they were recognised.
+    pub(crate) fn files_of<'a>(&'a self, root: &'a Path) -> (&'a Path, Vec<PathBuf>) {
+        match self.folder_of(root) {
+            folder if folder.is_dir() => (folder, walk::files_under(folder, &mut Vec::new())),
+            file => (file.parent().unwrap_or(file), vec![file.to_owned()]),
+        }
+    }
+
     fn add_scratch(&mut self, shown: PathBuf) -> Result<PathBuf> {
         let create = || {
             let scratch = Scratch::new()?;

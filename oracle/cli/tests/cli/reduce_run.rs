@@ -84,6 +84,53 @@ fn a_lost_and_a_doubled_record_are_kept() {
 }
 
 #[test]
+fn a_lost_row_does_not_become_a_lost_file() {
+    let lost = run_with(Format::Csv, |_| Vec::new());
+    let (printed, report) = reduced(lost.path(), "formats/count", &PRIVATE);
+    assert_contains(&printed, "reduced to 2 records.");
+    assert_contains(message(&report, "formats/count"), "holds 1 marker_api record");
+}
+
+/// Reduces `input` to the finding of `rule`, and returns what was printed and the folder.
+fn reduced_to(input: &Path, rule: &str) -> (String, TempDir) {
+    let output = tempdir().unwrap();
+    let mut command = oracle(["reduce", "--rule", rule, "-o"]);
+    let printed = command.args([output.path(), input]).assert().success().out();
+    message(&check(&output, &["--strict"], 1), rule);
+    (printed, output)
+}
+
+#[test]
+fn a_warning_is_kept_by_its_rule() {
+    let input = run_with(Format::Json, |event| vec![event]);
+    let refusal = |rule| {
+        oracle(["reduce", ".", "-o", "bug", "--rule", rule])
+            .current_dir(&input)
+            .assert()
+            .code(2)
+            .err()
+    };
+    assert_contains(&refusal("upstream/unescaped-quote"), "no finding of upstream");
+    assert_contains(&refusal("upstream/unescaped-quotes"), "did you mean");
+
+    let (input, mut sample) = (tempdir().unwrap(), Sample::new(1));
+    sample.steps = 10;
+    let events = sample.events().map(|mut event| {
+        if (&event.category, event.correlation) == (&Category::MarkerApi, Some(VICTIM)) {
+            event.name = Some("say QhiQ".into());
+        }
+        event
+    });
+    let files = write_run(input.path(), &Options::new(&[Format::Csv]), &sample.process(), events);
+    for file in files.unwrap() {
+        fs::write(&file, fs::read_to_string(&file).unwrap().replace("QhiQ", "\"hi\"")).unwrap();
+    }
+    let (printed, output) = reduced_to(input.path(), "upstream/unescaped-quote");
+    assert_contains(&printed, "reduced to 1 record.");
+    assert_public(output.path(), &PRIVATE);
+}
+
+#[test]
 fn damage_outside_the_records_is_kept_where_it_can_be_and_said_to_be_lost_where_not() {
     let damaged = |file: &str, damage: fn(Vec<u8>) -> Vec<u8>| {
         let input = run_with(Format::Json, |event| vec![event]);
@@ -104,6 +151,9 @@ fn damage_outside_the_records_is_kept_where_it_can_be_and_said_to_be_lost_where_
     let output = statistics.path().join("reduced");
     assert_contains(&reduce(statistics.path(), &output).code(2).err(), "it fails file/statistics");
     assert!(!output.exists());
+    let (printed, output) = reduced_to(statistics.path(), "file/statistics");
+    assert_contains(&printed, "NOTHING WAS REMOVED");
+    assert!(files_under(output.path(), "").len() < files_under(statistics.path(), "").len());
 }
 
 #[test]
@@ -128,5 +178,20 @@ fn every_failing_run_of_the_corpus_keeps_its_failure() {
             rule,
             &["node01", "/home/", "/opt/rocm", "ROCPROF_"],
         );
+    }
+}
+
+#[test]
+#[ignore = "needs the reference corpus"]
+fn a_faulty_conversion_of_the_corpus_keeps_its_database() {
+    for (run, rule) in [
+        ("made-awkward-converted", "file/end-before-start"),
+        ("made-awkward-converted", "upstream/lone-quote"),
+        ("made-awkward-converted", "upstream/zero-length-lost"),
+        ("made-counters-converted", "upstream/declared-event-count"),
+        ("made-ranks-converted", "formats/lost-process"),
+    ] {
+        let (_, output) = reduced_to(&corpus(&format!("runs/{run}")), rule);
+        assert!(!files_under(output.path(), ".db").is_empty(), "{rule}");
     }
 }

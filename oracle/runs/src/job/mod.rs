@@ -42,6 +42,11 @@ impl Run {
         self.own.iter().chain(&self.origin).map(|file| file.path.as_path()).collect()
     }
 
+    /// Those of its [`files`](Self::files) that the others were converted from.
+    pub fn origin(&self) -> impl Iterator<Item = &Path> {
+        self.origin.iter().map(|file| file.path.as_path())
+    }
+
     /// The size of [`files`](Self::files).
     pub fn bytes(&self) -> u64 {
         self.own.iter().chain(&self.origin).map(|file| file.bytes).sum()

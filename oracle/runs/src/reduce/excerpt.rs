@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use rocprof_oracle_files::shown;
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_formats::write::Quirks;
 use rocprof_oracle_formats::{Category, Contents, Event, Format, Position, Sink, read};
@@ -81,17 +82,59 @@ impl Excerpt {
         let mut excerpt = Self { files: files.collect(), records: Vec::new(), groups: 0 };
         let (numbers, mut wanted) =
             (findings.iter().flat_map(numbers_in).collect(), BTreeSet::new());
+        excerpt.read_related(&numbers, &mut wanted);
+        // `rocpd convert` moves the kernels of a Perfetto trace where they overlap, so the cause of
+        // a fault there is in other records.
+        let mut blamed = findings.iter().filter_map(|finding| excerpt.file_of(finding));
+        let has_moved_kernels = !run.origin.is_empty()
+            && blamed.any(|file| excerpt.files[file].format == Format::Perfetto);
+        if has_moved_kernels {
+            wanted.extend(excerpt.overlapping_kernels());
+            excerpt.read_related(&numbers, &mut wanted);
+        }
+        excerpt.group(has_moved_kernels);
+        excerpt.prepare()?;
+        Ok(excerpt)
+    }
+
+    /// The index of the file that `finding` blames.
+    pub(super) fn file_of(&self, finding: &Finding) -> Option<usize> {
+        self.files.iter().position(|file| finding.path.as_ref() == Some(&shown(&file.path)))
+    }
+
+    /// Reads the records that are mentioned or wanted, and their copies in the other files.
+    fn read_related(&mut self, numbers: &BTreeSet<u64>, wanted: &mut BTreeSet<Key>) {
         for _ in 0..MAX_PASSES {
-            excerpt.read(&numbers, &wanted);
+            self.read(numbers, wanted);
             let known = wanted.len();
-            wanted.extend(excerpt.records.iter().flat_map(|record| keys(&record.event)));
+            wanted.extend(self.records.iter().flat_map(|record| keys(&record.event)));
             if wanted.len() == known {
                 break;
             }
         }
-        excerpt.group();
-        excerpt.prepare()?;
-        Ok(excerpt)
+    }
+
+    /// The index and times of each kernel that was gathered from the run's origin.
+    fn original_kernels(&self) -> Vec<(usize, Range<u64>)> {
+        let original =
+            self.records.iter().enumerate().filter(|(_, it)| self.files[it.file].is_origin);
+        original.filter_map(|(index, it)| Some((index, kernel_times(&it.event)?))).collect()
+    }
+
+    /// The kernels of the run's origin that overlap one that was gathered.
+    fn overlapping_kernels(&self) -> Vec<Key> {
+        let (gathered, mut found) = (self.original_kernels(), Vec::new());
+        for file in self.files.iter().filter(|file| file.is_origin) {
+            read(&file.path, file.format, &mut |event: &Event| {
+                if let Some(times) =
+                    kernel_times(event).filter(|_| found.len() < MAX_RELATED_RECORDS)
+                    && gathered.iter().any(|(_, other)| overlap(&times, other))
+                {
+                    found.push(Key::Start(times.start));
+                }
+            });
+        }
+        found
     }
 
     fn read(&mut self, numbers: &BTreeSet<u64>, wanted: &BTreeSet<Key>) {
@@ -106,7 +149,7 @@ impl Excerpt {
     }
 
     /// Numbers the sets of records that are linked by their keys within a category.
-    fn group(&mut self) {
+    fn group(&mut self, joins_overlapping_kernels: bool) {
         let mut parents: Vec<usize> = (0..self.records.len()).collect();
         let mut owners = BTreeMap::new();
         for (index, Record { event, .. }) in self.records.iter().enumerate() {
@@ -119,6 +162,17 @@ impl Excerpt {
                 parents[own] = owner;
             }
         }
+        let mut kernels =
+            if joins_overlapping_kernels { self.original_kernels() } else { Vec::new() };
+        kernels.sort_by_key(|(_, times)| times.start);
+        kernels.into_iter().reduce(|(first, so_far), (index, times)| {
+            if !overlap(&so_far, &times) {
+                return (index, times);
+            }
+            let own = root(&mut parents, index);
+            parents[own] = root(&mut parents, first);
+            (first, so_far.start..so_far.end.max(times.end))
+        });
         let mut numbers = BTreeMap::new();
         for (index, record) in self.records.iter_mut().enumerate() {
             let next = numbers.len();
@@ -149,6 +203,14 @@ impl Excerpt {
         }
         Ok(())
     }
+}
+
+fn kernel_times(event: &Event) -> Option<Range<u64>> {
+    (event.category == Category::KernelDispatch).then_some(event.start?..event.end?)
+}
+
+fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
+    one.start < other.end && other.start < one.end
 }
 
 fn root(parents: &mut [usize], mut index: usize) -> usize {

@@ -8,19 +8,18 @@ mod copy;
 mod excerpt;
 mod failure;
 mod scrub;
+mod search;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
-use rocprof_oracle_files::{Scratch, shown};
+use rocprof_oracle_files::{fill_folder, shown};
 use rocprof_oracle_findings::{Finding, Severity, counted};
 
 use crate::text::listed;
 use crate::{Options, Run, check, group};
-use copy::Selection;
-use excerpt::Excerpt;
-use failure::Failure;
+use search::Search;
 
 /// What [`reduce`] made. It displays as a few lines for people, which name no file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +34,10 @@ pub struct Reduction {
     lost: BTreeSet<String>,
     /// The rules that only the copy fails.
     added: BTreeSet<String>,
+    /// What `check` says of the kept failures in the copy.
+    messages: Vec<String>,
+    /// Whether the copy has the files that the others were converted from.
+    has_origin: bool,
     /// How many more runs of the input fail.
     other_failing_runs: usize,
 }
@@ -46,10 +49,13 @@ pub enum ReduceError {
     /// No run has a finding that is an error.
     #[error("no run fails, so there is nothing to reduce")]
     NothingFails,
+    /// No run has a finding of the rule that was asked for.
+    #[error("no run has a finding of {0}")]
+    NotFound(String),
     /// No copy of the records fails as the run does.
     #[error(
         "{} cannot be reduced: it fails {}, and a copy of its records does not. The fault is in \
-         the file itself or needs the whole run, so attach the output of `check` instead",
+         the file itself or needs the whole run; with --rule, the files that show it are kept whole",
         shown(run),
         listed(rules)
     )]
@@ -69,159 +75,85 @@ pub enum ReduceError {
     },
 }
 
+/// Gives the findings on a run.
+pub type Checker<'a> = &'a dyn Fn(&Run) -> io::Result<Vec<Finding>>;
+
+/// The findings to keep: those of one rule, or else every error.
+#[derive(Clone, Copy)]
+struct Goal<'a> {
+    rule: Option<&'a str>,
+    checker: Checker<'a>,
+}
+
+impl Goal<'_> {
+    fn is_wanted(&self, finding: &Finding) -> bool {
+        self.rule.map_or(finding.severity == Severity::Error, |rule| finding.rule == rule)
+    }
+
+    /// The wanted findings on the runs among `files`, and the errors.
+    fn findings(&self, files: &[PathBuf]) -> io::Result<Vec<Finding>> {
+        let findings = group(files).runs.iter().map(|run| self.findings_on(run)).collect();
+        io::Result::map(findings, |findings: Vec<_>| findings.concat())
+    }
+
+    fn findings_on(&self, run: &Run) -> io::Result<Vec<Finding>> {
+        let mut findings = (self.checker)(run)?;
+        findings.retain(|finding| finding.severity == Severity::Error || self.is_wanted(finding));
+        Ok(findings)
+    }
+}
+
 /// Writes the smallest copy that it finds of the first failing run among `files` as the folder
 /// `output`, which must be empty or absent.
 pub fn reduce(files: &[PathBuf], output: &Path) -> Result<Reduction, ReduceError> {
+    reduce_keeping(files, output, None, &|run| Ok(check(run, &Options::default())?.findings))
+}
+
+/// As [`reduce`], for the findings that `checker` gives. With a `rule`, those of that rule are kept
+/// whatever their severity.
+pub fn reduce_keeping(
+    files: &[PathBuf],
+    output: &Path,
+    rule: Option<&str>,
+    checker: Checker<'_>,
+) -> Result<Reduction, ReduceError> {
     let failed = |cause| ReduceError::Write { path: output.to_owned(), cause };
     if output.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(failed(io::ErrorKind::DirectoryNotEmpty.into()));
     }
-    let mut failing = Vec::new();
+    let (goal, mut failing) = (Goal { rule, checker }, Vec::new());
     for run in group(files).runs {
-        let findings = errors(&run).map_err(failed)?;
-        failing.extend((!findings.is_empty()).then_some((run, findings)));
+        let findings = goal.findings_on(&run).map_err(failed)?;
+        failing.extend(findings.iter().any(|it| goal.is_wanted(it)).then_some((run, findings)));
     }
+    let Some((first, findings)) = failing.first() else {
+        return Err(rule.map_or(ReduceError::NothingFails, |it| ReduceError::NotFound(it.into())));
+    };
+    let other_failing_runs = failing.len() - 1;
     for (run, findings) in &failing {
-        let search = Search::start(run, findings).map_err(failed)?;
-        if !search.kept.is_empty() {
-            return search.finish(output, failing.len() - 1).map_err(failed);
+        if let Some(search) = Search::run(run, findings, goal).map_err(failed)? {
+            let reduction = search.reduction(other_failing_runs);
+            let write = |folder: &Path| {
+                search.write(folder)?;
+                fs::write(folder.join("README.txt"), reduction.to_string())
+            };
+            return fill_folder(output, write).map(|()| reduction).map_err(failed);
         }
     }
-    let (run, findings) = failing.first().ok_or(ReduceError::NothingFails)?;
-    let rules = rules_of(findings).into_iter().collect();
-    Err(ReduceError::NotReproducible { run: run.name().to_owned(), rules })
+    let rules = rules_of(findings.iter().filter(|it| goal.is_wanted(it))).into_iter().collect();
+    Err(ReduceError::NotReproducible { run: first.name().to_owned(), rules })
 }
 
-fn errors(run: &Run) -> io::Result<Vec<Finding>> {
-    let findings = check(run, &Options::default())?.findings.into_iter();
-    Ok(findings.filter(|finding| finding.severity == Severity::Error).collect())
-}
-
-fn rules_of(findings: &[Finding]) -> BTreeSet<String> {
-    findings.iter().map(|finding| finding.rule.clone()).collect()
-}
-
-struct Search {
-    excerpt: Excerpt,
-    original: BTreeSet<String>,
-    /// The failures that every accepted copy shows.
-    kept: Vec<Failure>,
-    best: Selection,
-    /// The errors of the best copy.
-    findings: Vec<Finding>,
-}
-
-impl Search {
-    fn start(run: &Run, original: &[Finding]) -> io::Result<Self> {
-        let excerpt = Excerpt::gather(run, original)?;
-        let best = Selection::all(&excerpt);
-        let findings = errors_of_copy(&excerpt, &best)?;
-        let failures = original.iter().map(|finding| Failure::new(finding, &excerpt));
-        let kept = failures.filter(|failure| failure.is_among(&findings)).collect();
-        Ok(Self { excerpt, original: rules_of(original), kept, best, findings })
-    }
-
-    /// How many of a copy's errors are not among the kept ones.
-    fn strays(&self, findings: &[Finding]) -> usize {
-        findings.iter().filter(|it| !self.kept.iter().any(|failure| failure.is(it))).count()
-    }
-
-    /// Takes `selection` if its copy keeps the failures and has at most this many other errors.
-    fn accept(&mut self, selection: Selection, strays: usize) -> io::Result<bool> {
-        let findings = errors_of_copy(&self.excerpt, &selection)?;
-        let is_better = self.kept.iter().all(|failure| failure.is_among(&findings))
-            && self.strays(&findings) <= strays;
-        if is_better {
-            (self.best, self.findings) = (selection, findings);
-        }
-        Ok(is_better)
-    }
-
-    /// Leaves out halves of the records, then quarters, and so on.
-    fn drop_records(&mut self) -> io::Result<()> {
-        let mut length = self.best.groups.len();
-        while length > 0 {
-            let mut start = 0;
-            while start < self.best.groups.len() {
-                let mut fewer = self.best.clone();
-                fewer.groups.drain(start..(start + length).min(self.best.groups.len()));
-                if !self.accept(fewer, self.strays(&self.findings))? {
-                    start += length;
-                }
-            }
-            length /= 2;
-        }
-        Ok(())
-    }
-
-    /// Leaves out the files whose copies bring in errors of their own. The others are witnesses.
-    fn drop_stray_files(&mut self) -> io::Result<()> {
-        for file in self.best.files.clone().into_iter().rev() {
-            let Some(strays) = self.strays(&self.findings).checked_sub(1) else { break };
-            let mut fewer = self.best.clone();
-            fewer.files.remove(&file);
-            self.accept(fewer, strays)?;
-        }
-        // A fault of one file can also make it disagree with every other.
-        for file in self.best.files.clone() {
-            let Some(strays) = self.strays(&self.findings).checked_sub(1) else { break };
-            self.accept(Selection { files: [file].into(), ..self.best.clone() }, strays)?;
-        }
-        Ok(())
-    }
-
-    /// Leaves out the CSV files of which only the header is left.
-    fn drop_empty_tables(&mut self) -> io::Result<()> {
-        for file in self.best.files.clone() {
-            let is_table = !self.excerpt.files[file].contents.categories.is_empty();
-            if is_table && self.best.records_of(&self.excerpt, file).is_empty() {
-                let mut fewer = self.best.clone();
-                fewer.files.remove(&file);
-                self.accept(fewer, self.strays(&self.findings))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn finish(mut self, output: &Path, other_failing_runs: usize) -> io::Result<Reduction> {
-        self.drop_records()?;
-        self.drop_empty_tables()?;
-        self.drop_stray_files()?;
-        let kept: BTreeSet<_> = self.kept.iter().map(|failure| failure.rule.clone()).collect();
-        let reduction = Reduction {
-            records: self.best.groups.len(),
-            reenacted: kept.iter().filter(|rule| copy::is_reenacted(rule)).cloned().collect(),
-            lost: &self.original - &kept,
-            added: &rules_of(&self.findings) - &self.original,
-            kept,
-            other_failing_runs,
-        };
-        fs::create_dir_all(output)?;
-        let scratch = Scratch::inside(output)?;
-        copy::write(&self.excerpt, &self.best, scratch.path())?;
-        fs::write(scratch.path().join("README.txt"), reduction.to_string())?;
-        for entry in scratch.path().read_dir()?.collect::<io::Result<Vec<_>>>()? {
-            fs::rename(entry.path(), output.join(entry.file_name()))?;
-        }
-        Ok(reduction)
-    }
-}
-
-fn errors_of_copy(excerpt: &Excerpt, selection: &Selection) -> io::Result<Vec<Finding>> {
-    let scratch = Scratch::new()?;
-    let runs = group(&copy::write(excerpt, selection, scratch.path())?).runs;
-    Ok(runs.iter().map(errors).collect::<io::Result<Vec<_>>>()?.concat())
+fn rules_of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> BTreeSet<String> {
+    findings.into_iter().map(|finding| finding.rule.clone()).collect()
 }
 
 impl fmt::Display for Reduction {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            formatter,
-            "A rocprofv3 run, reduced to {}.",
-            counted(self.records as u64, "record")
-        )?;
+        let records = counted(self.records as u64, "record");
+        writeln!(formatter, "A rocprofv3 run, reduced to {records}.")?;
         for (rules, meaning) in [
-            (&self.kept, "`rocprof-oracle check` on this folder fails as on the run"),
+            (&self.kept, "`rocprof-oracle check` on this folder finds what it finds on the run"),
             (&self.reenacted, "Done again to the copy, since the damage is outside the records"),
             (&self.lost, "Not kept, since a copy of the records does not show it"),
             (&self.added, "Caused by the copying, and not a fault of the run"),
@@ -229,6 +161,12 @@ impl fmt::Display for Reduction {
             if !rules.is_empty() {
                 writeln!(formatter, "{meaning}: {}.", listed(rules))?;
             }
+        }
+        for message in &self.messages {
+            writeln!(formatter, "  {}", message.replace(char::is_control, " "))?;
+        }
+        if self.has_origin {
+            writeln!(formatter, "`source` holds the records that the others were converted from.")?;
         }
         if self.other_failing_runs > 0 {
             let runs = counted(self.other_failing_runs as u64, "other failing run");

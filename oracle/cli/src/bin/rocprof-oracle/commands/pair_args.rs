@@ -1,11 +1,12 @@
 //! The flags by which `fuzz` and `reduce` choose two decoders.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use rocprof_oracle::{Check, PolicyFile};
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{Checker, Engine, find_library};
 
-use super::decoder_args::{IsaArgs, LimitArgs, RUST};
+use super::decoder_args::{IsaArgs, LimitArgs, RUST, decoder_options};
 
 #[derive(clap::Args)]
 pub(super) struct PairArgs {
@@ -26,6 +27,13 @@ pub(super) struct PairArgs {
 }
 
 impl PairArgs {
+    /// The job of `check PATH` with these flags, and no policy.
+    pub(super) fn check(&self, path: &Path) -> anyhow::Result<Check> {
+        let options = decoder_options(self.profile, &self.isa, &self.limits)?;
+        let check = Check::new([path]).decoder_options(options).policy(PolicyFile::None);
+        Ok(self.decoders.iter().fold(check, Check::decoder))
+    }
+
     pub(super) fn checker(&self) -> anyhow::Result<Checker> {
         let installed = self.decoders.is_empty().then(find_library).flatten();
         let names = self.decoders.iter().chain(&installed).filter(|name| name.as_os_str() != RUST);

@@ -1,12 +1,17 @@
 //! `reduce`: from a failing trace or run to a fixture.
 
 use std::fmt::Write;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rocprof_oracle::discovery::{self, Inputs};
+use rocprof_oracle::{Finding, rules, whole_files};
+use rocprof_oracle_catalog::CounterCheck;
 use rocprof_oracle_files::shown_path;
 use rocprof_oracle_fuzz::{Error, Reducer, Reduction};
+use rocprof_oracle_runs::reduce::{ReduceError, reduce_keeping};
+use rocprof_oracle_runs::{Options, Run, check_observed};
 
 use super::Outcome;
 use super::pair_args::PairArgs;
@@ -24,6 +29,10 @@ pub(crate) struct Args {
     #[command(flatten)]
     pair: PairArgs,
 
+    /// The rule whose finding to keep, whatever its severity [default: the errors]
+    #[arg(long, value_name = "ID")]
+    rule: Option<String>,
+
     /// The failure of a trace to keep, such as wave.instruction.stall [default: the first]
     #[arg(long)]
     signature: Option<String>,
@@ -34,33 +43,65 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
+    let rule = args.rule.as_deref().map(rules::find).transpose()?;
     let inputs = discovery::discover(std::slice::from_ref(&args.path))?;
-    let text = match reduce_trace(&args, &inputs)? {
-        Some(reduction) => describe(&reduction, &shown_path(&reduction.trace), &args.out),
-        None if inputs.run_files.is_empty() => {
-            anyhow::bail!("no thread trace or rocprofv3 output in {}", args.path.display())
+    let text = match (reduce_contents(&args, &inputs)?, rule) {
+        (Ok(text), _) => text,
+        (Err(_), Some(rule)) if args.signature.is_none() => {
+            let check = |path: &Path| Ok(args.pair.check(path)?.run()?.findings);
+            let time = args.seconds.unwrap_or(Reducer::default().time);
+            whole_files::reduce(&args.path, &inputs, rule, &check, time, &args.out)?
         }
-        None => rocprof_oracle_runs::reduce::reduce(&inputs.run_files, &args.out)?.to_string(),
+        (Err(why), _) => anyhow::bail!(why),
     };
     output::print(&format!("{}\n", output::escape_lines(text.trim_end())))?;
     Ok(Outcome::Passed)
 }
 
-/// Nothing, if it is the run beside the traces that is left to reduce.
-fn reduce_trace(args: &Args, inputs: &Inputs) -> anyhow::Result<Option<Reduction>> {
+/// What was made of the packets of a trace or the records of a run, or why none show the failure.
+type Attempt = Result<String, String>;
+
+fn reduce_contents(args: &Args, inputs: &Inputs) -> anyhow::Result<Attempt> {
+    let attempt = reduce_trace(args, inputs)?;
+    let has_traces = !(inputs.traces.is_empty() && inputs.fixtures.is_empty());
+    match &attempt {
+        Err(why) if !inputs.run_files.is_empty() && (args.signature.is_none() || !has_traces) => {
+            if has_traces && args.rule.is_none() {
+                output::tell(format_args!("{why}; turning to the run"));
+            }
+            reduce_run(args, inputs)
+        }
+        _ => Ok(attempt),
+    }
+}
+
+fn reduce_run(args: &Args, inputs: &Inputs) -> anyhow::Result<Attempt> {
+    match reduce_keeping(&inputs.run_files, &args.out, args.rule.as_deref(), &check_run) {
+        Err(error @ ReduceError::Write { .. }) => Err(error.into()),
+        result => Ok(result.map(|it| it.to_string()).map_err(|why| why.to_string())),
+    }
+}
+
+/// The findings of `check` on one run, with no catalog beside it.
+fn check_run(run: &Run) -> io::Result<Vec<Finding>> {
+    let mut counters = CounterCheck::new(None);
+    let findings = check_observed(run, &Options::default(), &mut counters)?.findings;
+    Ok([findings, counters.finish(run.name())].concat())
+}
+
+fn reduce_trace(args: &Args, inputs: &Inputs) -> anyhow::Result<Attempt> {
     let traces = [&inputs.traces[..], &inputs.fixtures].concat();
     if traces.is_empty() {
-        return Ok(None);
+        return Ok(Err(format!("no thread trace or rocprofv3 output in {}", args.path.display())));
     }
     let mut reducer = Reducer::default();
     reducer.signature.clone_from(&args.signature);
+    reducer.rule.clone_from(&args.rule);
     reducer.time = args.seconds.unwrap_or(reducer.time);
     match reducer.reduce(&traces, &args.pair.checker()?, &args.out) {
-        Err(Error::NoFailure(why)) if !inputs.run_files.is_empty() && args.signature.is_none() => {
-            output::tell(format_args!("{why}; turning to the run"));
-            Ok(None)
-        }
-        result => Ok(Some(result?)),
+        Ok(reduction) => Ok(Ok(describe(&reduction, &shown_path(&reduction.trace), &args.out))),
+        Err(Error::NoFailure(why)) => Ok(Err(why)),
+        Err(error) => Err(error.into()),
     }
 }
 
