@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rocprof_oracle_files::shown;
+use rocprof_oracle_findings::Finding;
 use rocprof_oracle_fixture::{
-    Failure, Fixture, Judge, REFUSED, Verdict, assemble_fixture, is_fixture, require_empty,
+    Failure, Fixture, Judge, REFUSED, TraceRule, Verdict, assemble_fixture, is_fixture,
+    require_empty,
 };
 use rocprof_oracle_isa::UsedCode;
+use rocprof_oracle_records::{Batch, Summary};
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::{Checker, Engine, Trace, rules as trace_rules};
 
@@ -17,6 +20,8 @@ use crate::{Case, Error, known_defects};
 
 /// The first start of a trace that is tried for the whole. Each next one is four times as long.
 const FIRST_PREFIX_BYTES: u64 = 1024;
+/// A trace that stays longer than this for the sake of its PCs is shrunk further without them.
+const MAX_BYTES_FOR_PCS: usize = 128;
 
 /// Shrinks a failing trace of any size. Only as much of its start as shows the failure is loaded.
 #[derive(Clone, Debug)]
@@ -77,8 +82,9 @@ impl Reducer {
             for path in traces {
                 let text = is_fixture(path).then(|| assemble_fixture(path));
                 let text = text.transpose().map_err(Error::file(path))?;
+                let text = text.map(|text| Case::new(text.bytes, text.listing));
                 let program = checker.isa.find(path);
-                let code = UsedCode::of(text.as_ref().map_or(&*program, |text| &text.listing));
+                let code = UsedCode::of(text.as_ref().map_or(&*program, |text| &*text.listing));
                 let trace = match &text {
                     Some(text) => Trace::from_bytes(&text.bytes, &code),
                     None => Trace::open(path, &code).map_err(Error::file(path))?,
@@ -87,30 +93,67 @@ impl Reducer {
                 if against_default && !turn_to_default_profile(&mut judge, checker) {
                     break;
                 }
-                let mut found =
-                    signatures(judge.examine_trace(&trace, None), self.rule.as_deref())?;
-                let wanted = |found: &String| self.signature.as_ref().is_none_or(|it| it == found);
-                if let Some(index) = found.iter().position(wanted) {
-                    let signature = found.remove(index);
-                    let small = self.shrink(path, &trace, &code, &judge, &signature)?;
-                    return small.save(path, &trace, &judge, found, folder);
+                let input = Input { path, text: text.as_ref(), trace, code: &code, judge };
+                let small = match self.rule.as_deref().and_then(TraceRule::find) {
+                    Some(_) if against_default => break,
+                    Some(rule) => self.keep_finding(&input, rule, checker)?,
+                    None => self.keep_failure(&input, &mut seen)?,
+                };
+                if let Some(small) = small {
+                    return small.save(&input, folder);
                 }
-                seen.extend(found);
             }
         }
         Err(self.no_failure(seen, checker))
     }
 
-    fn shrink(
+    /// Shrinks to the wanted failure of the decoders. Without one, adds the others to `seen`.
+    fn keep_failure(
         &self,
-        path: &Path,
-        trace: &Trace<'_>,
-        code: &UsedCode<'_>,
-        judge: &Judge,
-        signature: &str,
-    ) -> Result<Small, Error> {
+        input: &Input<'_>,
+        seen: &mut Vec<String>,
+    ) -> Result<Option<Small>, Error> {
+        let Input { trace, judge, .. } = input;
+        let mut found = signatures(judge.examine_trace(trace, None), self.rule.as_deref())?;
+        let wanted = |found: &String| self.signature.as_ref().is_none_or(|it| it == found);
+        let Some(index) = found.iter().position(wanted) else {
+            seen.extend(found);
+            return Ok(None);
+        };
+        let signature = found.remove(index);
         let find =
             |case: &Case| failures(judge.examine(case, false)).find(|it| it.signature == signature);
+        Ok(Some(Small { other_signatures: found, ..self.shrink(input, &signature, find)? }))
+    }
+
+    /// Shrinks to the finding of `rule`, if the trace has one.
+    fn keep_finding(
+        &self,
+        input: &Input<'_>,
+        rule: TraceRule,
+        checker: &Checker,
+    ) -> Result<Option<Small>, Error> {
+        let behaviours = input.judge.engines[0].behaviours();
+        let finding = match input.text {
+            Some(text) => rule.check_case(text, behaviours).map_err(Error::file(input.path))?,
+            None => rule.check_file(input.path, checker),
+        };
+        let Some(finding) = finding else { return Ok(None) };
+        // This gathers the code that the trace enters.
+        Engine::rust_with(behaviours).decode(&input.trace, &mut |_: Batch<'_>| {});
+        let find = |case: &Case| {
+            let found = rule.check_case(case, behaviours).ok()??;
+            (cause(&found) == cause(&finding)).then(|| rule.failure(found))
+        };
+        self.shrink(input, &finding.rule, find).map(Some)
+    }
+
+    fn shrink(
+        &self,
+        Input { path, trace, code, judge, .. }: &Input<'_>,
+        signature: &str,
+        find: impl Fn(&Case) -> Option<Failure>,
+    ) -> Result<Small, Error> {
         let mut case = Case::new(Vec::new(), code.so_far());
         let mut reader = trace.reader().map_err(Error::file(path))?;
         let mut failure = loop {
@@ -133,12 +176,21 @@ impl Reducer {
             known_defects::explain(judge, case, failure).map(|it| it.fault.name)
         };
         let original = defect(&case, &failure);
-        let fails = |case: &Case| {
+        let mut fails = |case: &Case| {
             let same = find(case).filter(|found| [None, original].contains(&defect(case, found)));
             same.map(|found| failure = found).is_some()
         };
-        let case = Shrinker::new(case, fails, deadline).by_packets();
-        Ok(Small { case, failure, timed_out: Instant::now() >= deadline })
+        // A fault in a wave is easier to see with instruction text, which needs the PCs.
+        let keeps_pcs = signature.starts_with("wave.") && has_every_pc(&case, judge);
+        if keeps_pcs {
+            let fails = |case: &Case| has_every_pc(case, judge) && fails(case);
+            case = Shrinker::new(case, fails, deadline).by_packets();
+        }
+        if !keeps_pcs || case.bytes.len() > MAX_BYTES_FOR_PCS {
+            case = Shrinker::new(case, fails, deadline).by_packets();
+        }
+        let timed_out = Instant::now() >= deadline;
+        Ok(Small { case, failure, other_signatures: Vec::new(), timed_out })
     }
 
     fn no_failure(&self, mut seen: Vec<String>, checker: &Checker) -> Error {
@@ -156,26 +208,31 @@ impl Reducer {
     }
 }
 
+/// One trace, opened, and the decoders for it.
+struct Input<'a> {
+    path: &'a Path,
+    /// What it holds, if it is a fixture or packet text.
+    text: Option<&'a Case>,
+    trace: Trace<'a>,
+    code: &'a UsedCode<'a>,
+    judge: Judge,
+}
+
 struct Small {
     case: Case,
     failure: Failure,
+    other_signatures: Vec<String>,
     timed_out: bool,
 }
 
 impl Small {
-    fn save(
-        self,
-        path: &Path,
-        trace: &Trace<'_>,
-        judge: &Judge,
-        other_signatures: Vec<String>,
-        folder: &Path,
-    ) -> Result<Reduction, Error> {
-        let Self { case, failure, timed_out } = self;
+    fn save(self, input: &Input<'_>, folder: &Path) -> Result<Reduction, Error> {
+        let Self { case, failure, other_signatures, timed_out } = self;
+        let Input { path, trace, judge, .. } = input;
         let origin = format!("reduced from a trace of {} bytes", trace.bytes());
         Fixture { case: &case, judge, failure: &failure, origin }.write(folder)?;
         Ok(Reduction {
-            trace: path.to_owned(),
+            trace: path.into(),
             signature: failure.signature,
             message: failure.message,
             other_signatures,
@@ -185,6 +242,18 @@ impl Small {
             timed_out,
         })
     }
+}
+
+fn has_every_pc(case: &Case, judge: &Judge) -> bool {
+    let (trace, mut summary) = (Trace::from_bytes(&case.bytes, &*case.listing), Summary::default());
+    judge.engines[0].rust_twin().decode(&trace, &mut summary);
+    summary.stitched == summary.instructions
+}
+
+/// A message without its counts and times. Shrinking keeps it, so that an instruction which fits no
+/// code does not become a program that is empty.
+fn cause(finding: &Finding) -> String {
+    finding.message.replace(|character: char| character.is_ascii_digit(), "")
 }
 
 /// Whether there was another profile to turn to.

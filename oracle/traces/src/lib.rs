@@ -23,7 +23,7 @@ pub use check::{
 };
 pub use compare::{
     Compared, Comparison, Disagreement, WavePair, WaveView, compare, compare_observed,
-    compare_records,
+    compare_records, records_as_text,
 };
 pub use engine::{
     Ending, Engine, EngineKind, Identity, LibraryOptions, RecordingError, ReleaseFault,

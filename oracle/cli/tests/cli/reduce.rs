@@ -73,7 +73,9 @@ fn live_native_a_megabyte_that_an_old_release_gets_wrong_becomes_a_few_packets()
         command.arg(out.path()).arg(&capture).args(profile).assert().code(0);
         assert!(fs::read(out.path().join("trace.att")).unwrap().len() < 256);
         for file in files_under(out.path(), "") {
-            assert!(!String::from_utf8_lossy(&fs::read(&file).unwrap()).contains('/'), "{file:?}");
+            let content = String::from_utf8_lossy(&fs::read(&file).unwrap()).into_owned();
+            let places = ["gfx1200-large", "shader_engine", ".cache", out.path().to_str().unwrap()];
+            assert!(!places.iter().any(|place| content.contains(place)), "{file:?}");
         }
         check(out.path(), &[], 1);
         check(out.path(), &["--decoder", &old], 1);

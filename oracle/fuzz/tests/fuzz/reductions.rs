@@ -44,7 +44,8 @@ fn one_packet_deep_in_a_trace_is_all_that_is_left() {
     assert_eq!((reduction.signature.as_str(), reduction.bytes), ("shaderdata.cu", 15));
     for file in rocprof_oracle_testkit::files_under(&capture.path("out"), "") {
         let content = String::from_utf8_lossy(&fs::read(&file).unwrap()).into_owned();
-        assert!(!content.contains("secret") && !content.contains('/'), "{content}");
+        let folder = capture.0.path().to_str().unwrap();
+        assert!(!content.contains("secret") && !content.contains(folder), "{content}");
     }
 }
 

@@ -131,15 +131,18 @@ fn text_of(instruction: &Instruction, isa: &dyn Isa) -> Option<String> {
     Some(code.text.chars().take(MAX_TEXT_CHARACTERS).collect())
 }
 
+pub(super) fn instruction_line(instruction: &Instruction, isa: &dyn Isa) -> String {
+    let fields = instruction.line();
+    text_of(instruction, isa).map(|text| format!("{fields}  {text}")).unwrap_or(fields)
+}
+
 /// A few lines of both sides, with `-` on the left's and `+` on the right's.
 pub(super) fn diff(place: Place<'_>, isa: &dyn Isa) -> String {
     let [left, right] = match place {
         Place::Record(lines) => lines().map(Vec::from_iter),
         Place::Wave(waves) => waves.map(|wave| Vec::from_iter(wave.map(Wave::line))),
         Place::Instruction(waves, at) => {
-            lines_around(waves.map(|it| &it.instructions[..]), at, |it| {
-                text_of(it, isa).map_or_else(|| it.line(), |text| format!("{}  {text}", it.line()))
-            })
+            lines_around(waves.map(|it| &it.instructions[..]), at, |it| instruction_line(it, isa))
         }
         Place::Timeline(waves, at) => {
             lines_around(waves.map(|it| &it.timeline[..]), at, TimelineEntry::line)

@@ -13,6 +13,7 @@ pub(crate) mod pairing;
 pub(crate) mod record;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use rocprof_oracle_records::{Batch, Isa, Records, Sink};
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use digest::Digest;
 pub use disagreement::Disagreement;
 pub use excerpt::{WavePair, WaveView};
+pub use text::records_as_text;
 
 use crate::{Ending, Engine, Trace};
 use evidence::Evidence;

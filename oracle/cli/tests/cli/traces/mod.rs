@@ -7,6 +7,7 @@ mod isa_sources;
 mod libraries;
 mod live_native;
 mod recordings;
+mod standalone;
 
 use std::fs;
 use std::path::{Path, PathBuf};
