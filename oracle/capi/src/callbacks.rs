@@ -8,6 +8,7 @@ use std::{ptr, slice};
 use rocprof_oracle_records::{Batch, Isa, IsaInstruction, Pc, Sink, Status};
 use rocprof_oracle_sqtt::Profile;
 
+use crate::filter::{Filter, WAVE};
 use crate::identity::PROFILE;
 use crate::layouts;
 
@@ -77,28 +78,46 @@ impl Isa for Callback<IsaFunction> {
     }
 }
 
-impl Callback<TraceFunction> {
+/// The caller's callback for records, with the types that it has asked for.
+pub(crate) struct Delivery {
+    pub(crate) callback: Callback<TraceFunction>,
+    pub(crate) filter: Filter,
+}
+
+impl Delivery {
     /// Like AMD's library, it goes on whatever the callback returns.
+    fn call(&self, record_type: u32, records: *const c_void, count: usize) {
+        let Callback { function, userdata } = self.callback;
+        if self.filter.wants(record_type) {
+            function(record_type, records, count as u64, userdata);
+        }
+    }
+
     fn deliver<T>(&self, record_type: u32, records: &[T]) {
-        (self.function)(record_type, records.as_ptr().cast(), records.len() as u64, self.userdata);
+        self.call(record_type, records.as_ptr().cast(), records.len());
     }
 
     fn deliver_as<R, T>(&self, record_type: u32, records: &[R], layout: impl Fn(&R) -> T) {
-        self.deliver(record_type, &records.iter().map(layout).collect::<Vec<_>>());
+        if records.len() == 1 || self.filter.is_immediate(record_type) {
+            records.iter().for_each(|record| self.deliver(record_type, &[layout(record)]));
+        } else if self.filter.wants(record_type) {
+            self.deliver(record_type, &records.iter().map(layout).collect::<Vec<_>>());
+        }
     }
 }
 
-impl Sink for Callback<TraceFunction> {
+impl Sink for Delivery {
     fn accept(&mut self, batch: Batch<'_>) {
         match batch {
             Batch::GfxIp(major) => {
                 // The pointer itself is the value.
-                (self.function)(0, ptr::without_provenance(major as usize), 0, self.userdata);
+                self.call(0, ptr::without_provenance(major as usize), 0);
             }
             Batch::Occupancy(records) => self.deliver_as(1, records, layouts::occupancy),
             Batch::PerfEvents(records) => self.deliver_as(2, records, layouts::perf_event),
             Batch::Wave(wave) => {
-                self.deliver(3, &[layouts::wave(wave, *PROFILE >= Some(Profile::V0_2))]);
+                let states_size = PROFILE.is_some_and(|it| it.release() >= Profile::V0_2);
+                self.deliver(WAVE, &[layouts::wave(wave, states_size)]);
             }
             Batch::Info(info) => self.deliver(4, &[info]),
             Batch::Events(records) => self.deliver_as(5, records, layouts::event),

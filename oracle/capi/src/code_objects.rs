@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use rocprof_oracle_isa::CodeObject;
 use rocprof_oracle_records::{Isa, IsaInstruction, Pc, Status};
+use rocprof_oracle_sqtt::Architecture;
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 
@@ -50,6 +51,11 @@ impl CodeObjects {
 
     pub(crate) fn unload(&mut self, id: u64) -> Result<(), Status> {
         self.0.remove(&id).map(drop).ok_or(Status::ERROR)
+    }
+
+    /// Names the GPU for the objects whose headers do not.
+    pub(crate) fn assume(&self, architecture: Architecture) {
+        self.0.values().for_each(|object| object.code.assume(architecture));
     }
 
     /// Fails if code that a trace entered could not be disassembled.

@@ -8,8 +8,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rocprof_oracle_records::{Info, Status};
 
-use crate::callbacks::{Callback, DataFunction, IsaFunction, TraceFunction, bytes};
-use crate::code_objects::LoadedObject;
+use crate::callbacks::{Callback, DataFunction, Delivery, IsaFunction, TraceFunction, bytes};
+use crate::code_objects::{CodeObjects, LoadedObject};
+use crate::filter::{Filter, Requests};
 use crate::handles::Handle;
 use crate::identity;
 use crate::parse::{Input, parse};
@@ -65,7 +66,8 @@ unsafe extern "C" fn rocprof_trace_decoder_parse_data(
 ) -> Status {
     guarded(|| {
         let input = Input::Pulled(callback(data, userdata)?);
-        parse(input, &callback(isa, userdata)?, &mut callback(trace, userdata)?)
+        let delivery = Delivery { callback: callback(trace, userdata)?, filter: Filter::default() };
+        parse(input, Some(callback(isa, userdata)?), &CodeObjects::default(), delivery)
     })
 }
 
@@ -105,6 +107,16 @@ unsafe extern "C" fn rocprof_trace_decoder_set_se_data_callback(
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn rocprof_trace_decoder_set_record_filter(
+    handle: Handle,
+    requests: *const Requests,
+) -> Status {
+    // SAFETY: the caller gives null, or structs that state their sizes.
+    let read = || unsafe { Filter::read(requests) };
+    guarded(|| handle.with(|instance| read().map(|filter| instance.filter = filter))?)
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn rocprof_trace_decoder_codeobj_load(
     handle: Handle,
     id: u64,
@@ -141,11 +153,8 @@ unsafe extern "C" fn rocprof_trace_decoder_parse(
             // SAFETY: the caller gives that many bytes for the length of the call.
             None => Input::One(unsafe { bytes(data, size) }),
         };
-        let sink = &mut callback(trace, userdata)?;
-        match (&instance.isa, &instance.code_objects) {
-            (Some(isa), _) => parse(input, isa, sink),
-            (None, objects) => parse(input, objects, sink).and_then(|()| objects.were_readable()),
-        }
+        let delivery = Delivery { callback: callback(trace, userdata)?, filter: instance.filter };
+        parse(input, instance.isa, &instance.code_objects, delivery)
     })
 }
 
@@ -160,11 +169,7 @@ macro_rules! not_implemented {
     )*};
 }
 
-not_implemented!(
-    rocprof_trace_decoder_quick_scan,
-    rocprof_trace_decoder_build_standalone,
-    rocprof_trace_decoder_set_record_filter
-);
+not_implemented!(rocprof_trace_decoder_quick_scan, rocprof_trace_decoder_build_standalone);
 
 #[cfg(test)]
 mod tests {

@@ -8,6 +8,7 @@ use rocprof_oracle_records::Status;
 
 use crate::callbacks::{Callback, DataFunction, IsaFunction};
 use crate::code_objects::CodeObjects;
+use crate::filter::Filter;
 
 static INSTANCES: Mutex<BTreeMap<u64, Instance>> = Mutex::new(BTreeMap::new());
 /// Numbers are never reused, so a destroyed handle stays invalid.
@@ -19,6 +20,7 @@ pub(crate) struct Instance {
     pub(crate) data: Option<Callback<DataFunction>>,
     pub(crate) isa: Option<Callback<IsaFunction>>,
     pub(crate) code_objects: CodeObjects,
+    pub(crate) filter: Filter,
 }
 
 #[derive(Clone, Copy)]

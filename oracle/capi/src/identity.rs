@@ -5,24 +5,34 @@ use std::ffi::{CStr, CString};
 use std::sync::LazyLock;
 
 use rocprof_oracle_records::{Info, Status};
-use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_sqtt::{Behaviours, Profile, Switch};
 
 /// Read once, so that every answer of one process agrees. `None` if the variable is wrong.
-pub(crate) static PROFILE: LazyLock<Option<Profile>> =
+pub(crate) static PROFILE: LazyLock<Option<Behaviours>> =
     LazyLock::new(|| match env::var_os("ROCPROF_ORACLE_PROFILE").filter(|name| !name.is_empty()) {
         Some(name) => name.to_str()?.parse().ok(),
-        None => Some(Profile::default()),
+        None => Some(default_with_events()),
     });
 
+/// rocprofiler-sdk takes the symbols of the handle interface as a promise of event and dispatch
+/// records, so the default release gets those of 0.2.
+fn default_with_events() -> Behaviours {
+    let of_events =
+        [Switch::EventsAndDispatches, Switch::EventMeIsOneBit, Switch::Gfx9LoadsArePerPipe];
+    let as_in_0_2 =
+        |all: Behaviours, switch: Switch| all.with(switch, switch.is_on_in(Profile::V0_2));
+    of_events.into_iter().fold(Behaviours::default(), as_in_0_2)
+}
+
 pub(crate) static IDENTITY: LazyLock<CString> = LazyLock::new(|| {
-    let profile = PROFILE.map_or("unknown", Profile::name);
+    let profile = PROFILE.map_or("unknown", |profile| profile.release().name());
     let text = format!("rocprof-oracle {} profile {profile}", env!("CARGO_PKG_VERSION"));
     CString::new(text).unwrap_or_default()
 });
 
 /// The major, minor and patch numbers of the release that it follows.
 pub(crate) fn version() -> Option<[u32; 3]> {
-    let mut parts = PROFILE.as_ref()?.name().split('.').flat_map(str::parse);
+    let mut parts = PROFILE.as_ref()?.release().name().split('.').flat_map(str::parse);
     Some([(); 3].map(|()| parts.next().unwrap_or(0)))
 }
 

@@ -6,6 +6,7 @@
 mod callbacks;
 mod code_objects;
 mod exports;
+mod filter;
 mod handles;
 mod identity;
 mod layouts;

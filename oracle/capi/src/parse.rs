@@ -1,9 +1,11 @@
 //! One call that decodes, through either interface.
 
-use rocprof_oracle_records::{Isa, Sink, Status};
-use rocprof_oracle_sqtt::Decoder;
+use rocprof_oracle_records::{Isa, NoIsa, Status};
+use rocprof_oracle_sqtt::{Architecture, Decoder};
 
-use crate::callbacks::{Callback, DataFunction};
+use crate::callbacks::{Callback, DataFunction, Delivery, IsaFunction};
+use crate::code_objects::CodeObjects;
+use crate::filter::WAVE;
 use crate::identity::PROFILE;
 
 /// Where the traces come from.
@@ -22,10 +24,26 @@ impl Input<'_> {
     }
 }
 
-pub(crate) fn parse(mut input: Input, isa: &dyn Isa, sink: &mut dyn Sink) -> Result<(), Status> {
-    let mut decoder = Decoder::new(PROFILE.ok_or(Status::ERROR)?, isa).in_native_batches();
+/// The program is that of `callback` if there is one, and else that of `objects`.
+pub(crate) fn parse(
+    mut input: Input,
+    callback: Option<Callback<IsaFunction>>,
+    objects: &CodeObjects,
+    mut delivery: Delivery,
+) -> Result<(), Status> {
+    let uses_objects = callback.is_none() && delivery.filter.wants(WAVE);
+    let isa: &dyn Isa = match &callback {
+        _ if uses_objects => objects,
+        Some(callback) if delivery.filter.wants(WAVE) => callback,
+        _ => &NoIsa,
+    };
+    let behaviours = PROFILE.ok_or(Status::ERROR)?;
+    let mut decoder = Decoder::with_behaviours(behaviours, isa).in_native_batches();
     while let Some(trace) = input.next_buffer() {
-        decoder.decode(trace, sink).map_err(|_| Status::INVALID_SHADER_DATA)?;
+        if let Some(architecture) = Architecture::detect(trace) {
+            objects.assume(architecture);
+        }
+        decoder.decode(trace, &mut delivery).map_err(|_| Status::INVALID_SHADER_DATA)?;
     }
-    Ok(())
+    if uses_objects { objects.were_readable() } else { Ok(()) }
 }

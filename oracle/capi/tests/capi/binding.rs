@@ -2,9 +2,9 @@
 
 use rocprof_oracle_native::Library;
 use rocprof_oracle_records::{Info, NoIsa, Records, Status};
-use rocprof_oracle_sqtt::{Decoder, Profile};
+use rocprof_oracle_sqtt::Decoder;
 
-use crate::{generated, library, lines};
+use crate::{DEFAULT, generated, library, lines};
 
 fn load() -> Library {
     Library::load(&library()).unwrap()
@@ -27,7 +27,8 @@ fn handles_on_several_threads_give_the_decoders_records() {
         let mut handle = library.create_handle().unwrap();
         for case in &cases {
             let isa = &*case.listing;
-            let mut decoder = Decoder::new(Profile::default(), isa).in_native_batches();
+            let mut decoder =
+                Decoder::with_behaviours(DEFAULT.parse().unwrap(), isa).in_native_batches();
             let wanted = lines(|sink| _ = decoder.decode(&case.bytes, sink));
             assert_eq!(lines(|sink| _ = handle.parse(&case.bytes, Some(isa), sink)), wanted);
             assert_eq!(
@@ -43,7 +44,8 @@ fn handles_on_several_threads_give_the_decoders_records() {
 fn with_no_callback_and_no_code_object_waves_come_without_pcs() {
     let (library, case) = (load(), generated(1).remove(0));
     let got = lines(|sink| _ = library.create_handle().unwrap().parse(&case.bytes, None, sink));
-    let mut decoder = Decoder::new(Profile::default(), &NoIsa).in_native_batches();
+    let mut decoder =
+        Decoder::with_behaviours(DEFAULT.parse().unwrap(), &NoIsa).in_native_batches();
     assert_eq!(got, lines(|sink| _ = decoder.decode(&case.bytes, sink)));
     assert!(got.contains("\"wave\""));
 }

@@ -8,13 +8,13 @@ use std::process::Command;
 
 use rocprof_oracle_fuzz::Case;
 use rocprof_oracle_records::{Listing, jsonl};
-use rocprof_oracle_sqtt::{Decoder, Profile};
+use rocprof_oracle_sqtt::Decoder;
 use rocprof_oracle_testkit::{
     NATIVE_RELEASES, compile_c, corpus, files_under, native_library, python, repository, run,
 };
 use tempfile::{TempDir, tempdir};
 
-use crate::{generated, library, lines};
+use crate::{DEFAULT, generated, library, lines};
 
 const PROFILE: &str = "ROCPROF_ORACLE_PROFILE";
 
@@ -23,23 +23,23 @@ fn source(name: &str) -> PathBuf {
 }
 
 /// The C client, in a folder that also takes its inputs.
-struct Client(TempDir);
+pub(crate) struct Client(TempDir);
 
 impl Client {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let folder = tempdir().unwrap();
         compile_c(&source("client.c"), &folder.path().join("client"), &["-ldl"]);
         Self(folder)
     }
 
-    fn command(&self, library: &Path, mode: &str, profile: &str) -> Command {
+    pub(crate) fn command(&self, library: &Path, mode: &str, profile: &str) -> Command {
         let mut command = Command::new(self.0.path().join("client"));
         command.arg(library).arg(mode).env(PROFILE, profile);
         command
     }
 
     /// The paths of the listing and the trace.
-    fn save(&self, case: &Case) -> [PathBuf; 2] {
+    pub(crate) fn save(&self, case: &Case) -> [PathBuf; 2] {
         let paths = ["isa.txt", "trace.att"].map(|name| self.0.path().join(name));
         fs::write(&paths[0], case.listing.to_string()).unwrap();
         fs::write(&paths[1], &case.bytes).unwrap();
@@ -56,16 +56,17 @@ fn records(client: &mut Command) -> String {
     respelled(run(client).as_bytes())
 }
 
-fn decoded(case: &Case, profile: Profile) -> String {
-    let mut decoder = Decoder::new(profile, &*case.listing).in_native_batches();
+pub(crate) fn decoded(case: &Case, profile: &str) -> String {
+    let behaviours = profile.parse().unwrap();
+    let mut decoder = Decoder::with_behaviours(behaviours, &*case.listing).in_native_batches();
     lines(|sink| _ = decoder.decode(&case.bytes, sink))
 }
 
 /// Asserts that `client` gets what the decoder gives, and that this covers every record type.
-fn assert_gets_every_type(each: u64, client: impl Fn(&Case, Profile) -> Command) {
+fn assert_gets_every_type(each: u64, client: impl Fn(&Case, &str) -> Command) {
     let mut types = BTreeSet::new();
     for case in generated(each) {
-        for profile in [Profile::V0_1_6, Profile::V0_2] {
+        for profile in ["0.1.6", "0.2"] {
             let got = records(&mut client(&case, profile));
             assert_eq!(got, decoded(&case, profile));
             types.extend(got.lines().filter_map(|line| line.split('"').nth(3).map(str::to_owned)));
@@ -79,7 +80,7 @@ fn c_gets_every_record_type_through_each_interface() {
     let client = Client::new();
     for mode in ["parse_data", "handle", "handle_pull"] {
         assert_gets_every_type(4, |case, profile| {
-            let mut command = client.command(&library(), mode, profile.name());
+            let mut command = client.command(&library(), mode, profile);
             command.args(client.save(case));
             command
         });
@@ -88,14 +89,36 @@ fn c_gets_every_record_type_through_each_interface() {
 
 #[test]
 #[ignore = "needs Python"]
-fn python_gets_every_record_type() {
+fn the_script_of_fixtures_gets_every_record_type() {
     let folder = Client::new();
+    let script = folder.0.path().join("reproduce.py");
+    fs::copy(repository().join("oracle/fixture/src/reproduce.py"), &script).unwrap();
     assert_gets_every_type(4, |case, profile| {
         let mut command = python();
-        command.arg(source("client.py")).arg(library()).args(folder.save(case));
-        command.env(PROFILE, profile.name());
+        folder.save(case);
+        command.arg(&script).arg("--records").arg(library()).env(PROFILE, profile);
         command
     });
+}
+
+/// The lines of events and dispatches, and the others.
+fn split(lines: &str) -> (String, String) {
+    let is_event = |line: &&str| matches!(line.split('"').nth(3), Some("event" | "dispatch"));
+    lines.split_inclusive('\n').partition(is_event)
+}
+
+#[test]
+fn by_default_events_and_dispatches_come_with_the_records_of_0_1_6() {
+    let (client, mut all_events) = (Client::new(), String::new());
+    for case in generated(4) {
+        for mode in ["parse_data", "handle"] {
+            let got = records(client.command(&library(), mode, "").args(client.save(&case)));
+            let (events, others) = split(&got);
+            assert_eq!(others, decoded(&case, "0.1.6"));
+            all_events += &events;
+        }
+    }
+    assert!(all_events.contains("\"event\"") && all_events.contains("\"dispatch\""));
 }
 
 #[test]
@@ -107,9 +130,9 @@ fn an_instruction_too_long_for_the_first_buffer_is_asked_for_again() {
     }
     case.listing = padded.into();
     let got = records(client.command(&library(), "parse_data", "").args(client.save(&case)));
-    assert_eq!(got, decoded(&case, Profile::default()));
+    assert_eq!(got, decoded(&case, DEFAULT));
     case.listing = Listing::default().into();
-    assert_ne!(got, decoded(&case, Profile::default()), "the listing made no difference");
+    assert_ne!(got, decoded(&case, DEFAULT), "the listing made no difference");
 }
 
 #[test]
@@ -120,7 +143,7 @@ fn one_call_takes_several_traces_and_names_the_architecture_once() {
         records(client.command(&library(), "parse_data", "").args([&listing, &trace, &trace]));
     let count =
         |text: &str, record: &str| text.matches(&format!("\"record\":\"{record}\"")).count();
-    let once = count(&decoded(&case, Profile::default()), "occupancy");
+    let once = count(&decoded(&case, DEFAULT), "occupancy");
     assert!(once > 0);
     assert_eq!([count(&got, "gfxip"), count(&got, "occupancy")], [1, 2 * once]);
 }
@@ -151,12 +174,16 @@ fn corpus_traces() -> Vec<([PathBuf; 2], PathBuf)> {
 fn c_gets_the_expected_records_of_every_case_in_order() {
     let (client, traces) = (Client::new(), corpus_traces());
     assert_eq!(traces.len(), files_under(&corpus("expected"), ".jsonl.gz").len());
+    let mut with_dispatches = 0;
     for (inputs, expected) in traces {
-        let got = records(client.command(&library(), "parse_data", "").args(inputs));
+        let (events, got) =
+            split(&records(client.command(&library(), "parse_data", "").args(inputs)));
+        with_dispatches += usize::from(events.contains("\"dispatch\""));
         let wanted = respelled(rocprof_oracle_files::open(&expected).unwrap());
         let first = got.lines().zip(wanted.lines()).position(|(a, b)| a != b);
         assert!(got == wanted, "{}: line {first:?} differs", expected.display());
     }
+    assert!(with_dispatches > 100, "{with_dispatches}");
 }
 
 #[test]

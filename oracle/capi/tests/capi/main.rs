@@ -3,12 +3,16 @@
 mod binding;
 mod clients;
 mod code_objects;
+mod filter;
 
 use std::path::PathBuf;
 
 use rocprof_oracle_fuzz::{Case, Generator, Level};
 use rocprof_oracle_records::{Sink, jsonl};
 use rocprof_oracle_sqtt::Architecture;
+
+/// What the library follows when no profile is named.
+const DEFAULT: &str = "0.1.6,+events-and-dispatches,+event-me-is-one-bit,+gfx9-loads-are-per-pipe";
 
 /// Cargo builds it beside this test.
 fn library() -> PathBuf {

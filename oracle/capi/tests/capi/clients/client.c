@@ -1,9 +1,13 @@
 /* A client of the decoder's C interfaces, which prints the records as JSON lines.
  *
- * usage: client LIBRARY parse_data|handle|handle_pull|batches LISTING TRACE...
+ * usage: client LIBRARY parse_data|handle|handle_pull|batches|handle_batches LISTING TRACE...
  *
  * Its structs are written from AMD's documented layouts, and share nothing with the library's
- * source. `batches` prints only the type and count of each callback of parse_data. */
+ * source. `batches` prints only the type and count of each callback.
+ *
+ * FILTERS in the environment holds record filters to set on the handle in turn, with `;` between
+ * them. Each is `null`, or its size and then SIZE:TYPE:FLAGS for each request. Their statuses go to
+ * standard error. */
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -55,6 +59,9 @@ typedef struct {
     uint64_t packet, byte_offset;
     pc_t entry;
 } dispatch_t;
+
+typedef struct { uint64_t size; uint32_t type, flags; } request_t;
+typedef struct { uint64_t size; const request_t *requests; uint64_t count; } filter_t;
 
 enum { GFXIP, OCCUPANCY, PERF, WAVE, INFO, EVENT, SHADERDATA, REALTIME, FREQUENCY, OTHER_SIMD, DISPATCH };
 enum { SUCCESS, ERROR, OUT_OF_RESOURCES, INVALID_ARGUMENT };
@@ -202,17 +209,33 @@ static void read_listing(const char *path, client_t *client) {
 
 #define CALL(name, ...) ((int (*)(__VA_ARGS__))dlsym(library, "rocprof_trace_decoder_" name))
 
-static int parse_with_handle(void *library, client_t *client, int pull) {
+static void set_filters(void *library, handle_t handle, char *filters) {
+    for (char *text; (text = strsep(&filters, ";"));) {
+        uint64_t requests[64] = {0}, *next = requests;
+        filter_t filter = {.requests = (request_t *)requests};
+        int is_null = !strcmp(text, "null"), length;
+        filter.size = strtoull(text, &text, 10);
+        for (request_t r; sscanf(text, " " U ":%u:%u%n", &r.size, &r.type, &r.flags, &length) == 3; text += length) {
+            memcpy(next, &r, sizeof r);
+            next += r.size % 64 / 8;
+            filter.count++;
+        }
+        fprintf(stderr, "%d", CALL("set_record_filter", handle_t, filter_t *)(handle, is_null ? NULL : &filter));
+    }
+}
+
+static int parse_with_handle(void *library, client_t *client, int pull, trace_callback *on_trace) {
     handle_t handle;
     uint8_t *buffer = NULL;
     uint64_t size = 0;
     require(!CALL("create_handle", handle_t *)(&handle), "no handle");
     require(!CALL("set_isa_callback", handle_t, isa_callback *, void *)(handle, on_isa, client), "no ISA");
+    set_filters(library, handle, getenv("FILTERS"));
     if (pull)
         require(!CALL("set_se_data_callback", handle_t, data_callback *, void *)(handle, on_data, client), "no data");
     else
         on_data(&buffer, &size, client);
-    int status = CALL("parse", handle_t, void *, uint64_t, trace_callback *, void *)(handle, buffer, size, on_records, NULL);
+    int status = CALL("parse", handle_t, void *, uint64_t, trace_callback *, void *)(handle, buffer, size, on_trace, NULL);
     require(!CALL("destroy_handle", handle_t)(handle), "the handle is gone");
     return status;
 }
@@ -225,10 +248,10 @@ int main(int count, char **arguments) {
     client_t client = {.traces = arguments + 4};
     read_listing(arguments[3], &client);
 
-    trace_callback *on_trace = strcmp(mode, "batches") ? on_records : on_batch;
+    trace_callback *on_trace = strstr(mode, "batches") ? on_batch : on_records;
     int status = strncmp(mode, "handle", 6)
         ? CALL("parse_data", data_callback *, trace_callback *, isa_callback *, void *)(on_data, on_trace, on_isa, &client)
-        : parse_with_handle(library, &client, !strcmp(mode, "handle_pull"));
+        : parse_with_handle(library, &client, !strcmp(mode, "handle_pull"), on_trace);
     printf("{\"record\":\"status\",\"code\":%d}\n", status);
     return dlclose(library);
 }
