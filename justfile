@@ -16,6 +16,7 @@ ci:
 bless:
     cargo run -- golden update fixtures --dir golden/snapshots
     cargo run -- explain --format markdown > docs/rules.md
+    cargo run -- explain differences --format markdown > docs/differences.md
     INSTA_UPDATE=always cargo test --workspace --test cli -- reports:: check::
 
 # Print speed and memory as ratios to the peers

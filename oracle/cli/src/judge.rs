@@ -88,9 +88,12 @@ fn is_among(id: &str, prefixes: &[&str]) -> bool {
 }
 
 fn has_only_empty_viewer_files(report: &Report) -> bool {
+    // A run with no event is a partial run, not nothing, if it has the statistics of its traces.
+    let has_statistics = report.viewer.iter().any(|output| output.statistics > 0);
     !report.viewer.is_empty()
         && report.viewer.iter().all(|output| output.waves + output.records == 0)
-        && report.runs.len() + report.traces.len() + report.catalogs.len() == 0
+        && report.runs.iter().all(|run| run.counts.is_empty() && !has_statistics)
+        && report.traces.len() + report.catalogs.len() == 0
         && report.findings.iter().all(|finding| finding.severity < Severity::Error)
 }
 

@@ -139,7 +139,7 @@ impl AsRef<Self> for Report {
 
 fn order(finding: &Finding) -> impl Ord {
     let Finding { severity, rule, path, message, examples, .. } = finding;
-    (Reverse(severity), rule, path, message, examples)
+    (Reverse(severity), rocprof_oracle_runs::rules::stage(rule), rule, path, message, examples)
 }
 
 /// Whether `finding` is about this run or one of its files.

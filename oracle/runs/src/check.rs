@@ -9,13 +9,15 @@ use rocprof_oracle_formats::{Category, Format, Sink};
 
 use crate::agents::check_agents;
 use crate::compare::{Agreed, compare};
+use crate::coverage::check_coverage;
 use crate::differences::DifferenceCounts;
+use crate::differences::absences::cannot_hold;
 use crate::evidence::{Evidence, Source};
 use crate::files::check_files;
 use crate::launches::check_launches;
 use crate::perfetto_overlap::restore_kernel_times;
+use crate::provenance::describe_run;
 use crate::statistics::check_statistics;
-use crate::text::listed;
 use crate::tracks::check_tracks;
 use crate::{ProcessReport, Run, RunReport, rules};
 
@@ -31,6 +33,11 @@ pub struct Options<'a> {
     pub required: Vec<Format>,
     /// Whether a run with no event passes, as one beside thread traces does.
     pub may_be_empty: bool,
+    /// Whether viewer files or thread traces lie near the run, though no trace lies in its folder.
+    /// A run with no event then gets a warning.
+    pub is_near_thread_trace_output: bool,
+    /// Whether converted files were cut to a time window on purpose.
+    pub time_window: bool,
     /// Called now and then with the number of records read since the last call.
     pub progress: Option<&'a (dyn Fn(u64) + Sync)>,
 }
@@ -38,7 +45,15 @@ pub struct Options<'a> {
 impl Default for Options<'_> {
     fn default() -> Self {
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { memory: 1 << 30, threads, required: Vec::new(), may_be_empty: false, progress: None }
+        Self {
+            memory: 1 << 30,
+            threads,
+            required: Vec::new(),
+            may_be_empty: false,
+            is_near_thread_trace_output: false,
+            time_window: false,
+            progress: None,
+        }
     }
 }
 
@@ -85,7 +100,7 @@ fn judge(run: &Run, options: &Options, mut evidence: Evidence) -> io::Result<Che
         ..Outcome::default()
     };
     restore_kernel_times(&mut evidence, &mut outcome);
-    let agreed = compare(&evidence, options.threads, &mut outcome);
+    let agreed = compare(&evidence, options, &mut outcome);
     let checks: Vec<fn(&Evidence, &Agreed, &mut Outcome)> = vec![check_tracks, check_launches];
     let parts = rocprof_oracle_parallel::map(options.threads, checks, |check| {
         let mut part = Outcome::default();
@@ -98,50 +113,16 @@ fn judge(run: &Run, options: &Options, mut evidence: Evidence) -> io::Result<Che
         outcome.findings.extend(part.findings);
         outcome.differences.absorb(part.differences);
     }
-    check_statistics(&evidence, &mut outcome);
+    check_statistics(&evidence, &agreed, &mut outcome);
     evidence.store.check()?;
     let Outcome { mut report, mut findings, differences } = outcome;
     report.cross_checked =
         report.compared_records > 0 || (report.compared_samples > 0 && evidence.sources.len() > 1);
     findings.extend(check_agents(&evidence));
     findings.extend(differences.report(&evidence, &mut report));
-    findings.extend(
-        coverage(&evidence, &report, options)
-            .into_iter()
-            .map(|finding| finding.in_file(run.name())),
-    );
-    findings.sort_by_key(|finding| Reverse(finding.severity));
+    findings.extend(check_coverage(run, &evidence, &report, options));
+    findings.sort_by_key(|finding| (Reverse(finding.severity), rules::stage(&finding.rule)));
     Ok(Checked { report, findings })
-}
-
-/// Keeps a run from passing on nothing.
-fn coverage(evidence: &Evidence, report: &RunReport, options: &Options) -> Vec<Finding> {
-    let is_empty = !evidence.sources.iter().any(Source::holds_records);
-    if is_empty && options.may_be_empty {
-        return Vec::new();
-    }
-    let is_present = |format: Format| {
-        let has_records = |source: &Source| format != Format::Csv || source.holds_records();
-        evidence.sources.iter().any(|source| source.format == format && has_records(source))
-    };
-    let lacking = options.required.iter().filter(|format| !is_present(**format));
-    let mut findings: Vec<_> = lacking
-        .map(|format| {
-            rules::REQUIRED
-                .finding(format!("{format} is required, and the run has no records in it"))
-        })
-        .collect();
-    let formats = listed(&report.formats);
-    if is_empty {
-        findings.push(rules::EMPTY_RUN.finding(format!("there is no event in {formats}")));
-    } else if !report.cross_checked {
-        let message = match evidence.sources.len() {
-            1 => format!("not cross-checked: the run has only {formats}"),
-            _ => format!("not cross-checked: no record is in two of {formats}"),
-        };
-        findings.push(rules::NOT_CROSS_CHECKED.finding(message));
-    }
-    findings
 }
 
 /// The part of the report that needs no comparison.
@@ -154,7 +135,12 @@ fn inventory(run: &Run, evidence: &Evidence) -> RunReport {
         (category.to_string(), sources.iter().map(count).collect())
     };
     let with_instances = sources.iter().filter(|source| source.counter_instances > 0);
-    RunReport {
+    let not_held = |category: &Category| {
+        let unable = sources.iter().filter(|source| cannot_hold(source, category));
+        let labels: Vec<_> = unable.map(|source| source.label.clone()).collect();
+        (!labels.is_empty()).then(|| (category.to_string(), labels))
+    };
+    let mut report = RunReport {
         path: shown(run.name()),
         files: run.files().iter().map(shown).collect(),
         formats: sources.iter().map(|source| source.label.clone()).collect(),
@@ -164,9 +150,12 @@ fn inventory(run: &Run, evidence: &Evidence) -> RunReport {
         counter_instances: with_instances
             .map(|source| (source.label.clone(), source.counter_instances))
             .collect(),
+        cannot_hold: evidence.categories().into_iter().filter_map(not_held).collect(),
         processes: process_reports(evidence),
         ..RunReport::default()
-    }
+    };
+    describe_run(evidence, &mut report);
+    report
 }
 
 fn process_reports(evidence: &Evidence) -> Vec<ProcessReport> {

@@ -8,10 +8,7 @@ use rocprof_oracle_formats::{Category, Fault, FaultKind, Format};
 
 use crate::evidence::{Evidence, Field, Fields, Source, SourceFile};
 use crate::rules;
-use crate::text::listed;
-
-/// How many unknown columns or process ids a message names.
-const MAX_NAMED: usize = 12;
+use crate::text::{listed, some_of};
 
 pub(crate) fn check_files(evidence: &Evidence) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -38,7 +35,6 @@ pub(crate) fn check_files(evidence: &Evidence) -> Vec<Finding> {
         lost_anchor(evidence),
         unknown_categories(evidence),
         many_names(evidence),
-        mixed_processes(evidence),
         repeated_dispatches(evidence),
     ];
     findings.extend(of_run.into_iter().flatten().map(|finding| finding.in_file(&evidence.name)));
@@ -79,16 +75,6 @@ fn fault_finding(fault: &Fault) -> Option<Finding> {
         finding
             .with_count(fault.count)
             .with_examples(fault.examples[1..].iter().map(ToString::to_string)),
-    )
-}
-
-fn some_of<T: ToString>(items: impl ExactSizeIterator<Item = T>) -> String {
-    let more = items.len().checked_sub(MAX_NAMED).filter(|more| *more > 0);
-    listed(
-        items
-            .take(MAX_NAMED)
-            .map(|item| item.to_string())
-            .chain(more.map(|more| format!("{more} more"))),
     )
 }
 
@@ -137,20 +123,6 @@ fn many_names(evidence: &Evidence) -> Option<Finding> {
         )
     };
     (!categories.is_empty()).then(|| rules::MANY_NAMES.finding(message()))
-}
-
-fn mixed_processes(evidence: &Evidence) -> Option<Finding> {
-    let is_of_one_process = |source: &&Source| {
-        !source.is_converted()
-            && (source.format == Format::Csv
-                || source.files.len() == 1 && source.processes().count() <= 1)
-    };
-    let sources = || evidence.sources.iter().filter(is_of_one_process);
-    let tallies = sources().flat_map(|source| source.tallies.iter());
-    let pids: BTreeSet<_> = tallies.filter_map(|tally| tally.owner.pid).collect();
-    let message =
-        || format!("the files of one process have the process ids {}", some_of(pids.iter()));
-    (pids.len() > 1).then(|| rules::MIXED_PROCESSES.finding(message()))
 }
 
 fn repeated_dispatches(evidence: &Evidence) -> Option<Finding> {

@@ -19,6 +19,14 @@ pub struct RunReport {
     /// The formats of those files. When a file is compared with its origin in the same format,
     /// the origin is `source <format>`.
     pub formats: Vec<String>,
+    /// Who wrote each of the formats.
+    pub writers: BTreeMap<String, WriterReport>,
+    /// The releases of ROCm that the profiler may be from, such as `7.0 to 7.14`, if a file tells.
+    pub release: Option<String>,
+    /// The architectures of the machine's GPUs, such as `gfx950`.
+    pub gpus: Vec<String>,
+    /// The command line of the profiled program; of the first, if there are several.
+    pub command: Option<String>,
     /// Whether the run was made from other files, by conversion or merging.
     pub converted: bool,
     /// Whether another run of the job has the same records, so that totals leave this one out.
@@ -26,6 +34,10 @@ pub struct RunReport {
     /// The records that each format holds, by category and then format. For counters, these are
     /// JSON's dispatches, Perfetto's tracks, and one for each dispatch and counter in the others.
     pub counts: BTreeMap<String, BTreeMap<String, u64>>,
+    /// By category, the formats that have no records of it because their writer keeps none.
+    pub cannot_hold: BTreeMap<String, Vec<String>>,
+    /// By category, the formats that the others contradict: in their records, or in a field.
+    pub odd_ones_out: BTreeMap<String, Vec<String>>,
     /// The values of single hardware instances of counters, in the formats that keep them.
     pub counter_instances: BTreeMap<String, u64>,
     /// Whether any record was compared between two formats.
@@ -44,6 +56,17 @@ pub struct RunReport {
     pub clock_skew_ns: BTreeMap<String, u64>,
     /// What each process did.
     pub processes: Vec<ProcessReport>,
+}
+
+/// Who wrote one format of a run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct WriterReport {
+    /// `rocprofv3`, `rocpd convert (C++)`, `rocpd convert (Python)` or `rocprof-oracle convert`.
+    pub writer: String,
+    /// The releases of ROCm that the writer may be from, if the run tells.
+    pub release: Option<String>,
 }
 
 /// The records of one process, from the most complete format that has each category.

@@ -1,5 +1,20 @@
 //! The rules about runs.
 
+/// Where the findings of a rule come among those of one severity, so that a cause precedes its
+/// consequences: what is wrong with one file, then with the set of files, then with the records,
+/// and last with what is worked out from the records.
+pub fn stage(rule: &str) -> u8 {
+    let of_file_sets = [DIFFERENT_EXECUTIONS.id, MIXED_PROCESSES.id, LOST_PROCESS.id];
+    let derived = [STATISTICS.id, COUNTER_TRACK.id, MISSING_LAUNCH.id, WRONG_LAUNCH.id];
+    match rule.split_once('/').map_or(rule, |(area, _)| area) {
+        _ if of_file_sets.contains(&rule) => 1,
+        _ if derived.contains(&rule) => 3,
+        "formats" | "run" | "upstream" => 2,
+        "expect" | "invariant" => 3,
+        _ => 0,
+    }
+}
+
 rocprof_oracle_findings::rules! {
     COUNT = Error "formats/count" {
         meaning: "A format holds more or fewer records of a category than the others, beyond the intended differences.",
@@ -12,6 +27,14 @@ rocprof_oracle_findings::rules! {
     FIELD = Error "formats/field" {
         meaning: "A field of a record has different values in two formats.",
         cause: "A writer took the wrong value. The finding names the odd one out, if there is one.",
+    }
+    LOST_FIELD = Error "formats/lost-field" {
+        meaning: "Records lack a field that their writer gives to every record, in the release that the run is from.",
+        cause: "The writer dropped or renamed a column, key or annotation, or left it empty.",
+    }
+    REGRESSION = Error "formats/regression" {
+        meaning: "A file has a known difference between formats, but is from a release that should not have it.",
+        cause: "A mended defect came back, or the files of the run are from different releases.",
     }
     DIFFERENT_EXECUTIONS = Error "formats/different-executions" {
         meaning: "Two files of a run share no record.",
@@ -29,9 +52,9 @@ rocprof_oracle_findings::rules! {
         meaning: "A category that other formats hold has no CSV file, or an OTF2 archive no anchor, and there may be an innocent reason.",
         cause: "--minimum-output-data dropped a small file, or only some files were copied.",
     }
-    TIME_WINDOW = Warning "formats/time-window" {
+    TIME_WINDOW = Error "formats/time-window" {
         meaning: "Converted files lack only records from before or after all those that they hold.",
-        cause: "They were converted with --start or --end. Otherwise records were lost.",
+        cause: "The converter stopped early. If it was given --start or --end, say so with --time-window, and this is a note.",
     }
     MOVED_TIME = Error "formats/moved-time" {
         meaning: "Overlapping kernels are not where Perfetto's writer puts the other overlapping kernels.",
@@ -60,6 +83,18 @@ rocprof_oracle_findings::rules! {
     REQUIRED = Error "formats/required" {
         meaning: "A run lacks a required format.",
         cause: "rocprofv3 was not asked for it, or died before writing it.",
+    }
+    REQUESTED = Warning "formats/requested" {
+        meaning: "The settings stored in a run ask for a format that the run lacks.",
+        cause: "rocprofv3 died before writing it, or only some files were kept.",
+    }
+    PARTIAL_RUN = Warning "run/partial" {
+        meaning: "What a run has shows that its records or thread traces were not kept.",
+        cause: "Only statistics, the table of agents or viewer files were copied.",
+    }
+    IDLE_PROCESS = Warning "run/idle-process" {
+        meaning: "A process has no event, while another in the same output folder has.",
+        cause: "A launcher or helper process did not use the GPU, or a rank lost all its records.",
     }
     EMPTY_RUN = Error "run/empty" {
         meaning: "A run holds no event, so there is nothing to pass.",
@@ -182,8 +217,24 @@ rocprof_oracle_findings::rules! {
         cause: "rocpd convert sums counters without regard to the dispatch.",
     }
     UPSTREAM_SCRATCH_AGENT = Warning "upstream/scratch-free-agent" {
-        meaning: "Converted CSV puts scratch frees on the first agent.",
-        cause: "The database has no agent for a free, and rocpd convert prints that as 0.",
+        meaning: "A database or converted CSV puts scratch frees on the wrong agent.",
+        cause: "rocpd looks the agent up by address, which scratch memory lacks. Where it stores none, the C++ converter prints 0.",
+    }
+    UPSTREAM_REPEATED_DISPATCH = Warning "upstream/repeated-dispatch-lost" {
+        meaning: "The database has only one of several kernels with the same dispatch id.",
+        cause: "rocprofv3 keeps the first kernel of each dispatch id.",
+    }
+    UPSTREAM_LOST_NAME = Warning "upstream/lost-name" {
+        meaning: "A file has a more general name in place of a call's function, a range's text or a kind of memory.",
+        cause: "rocpd stores no function for a call that took no time, and its converters leave out texts and levels.",
+    }
+    UPSTREAM_WRAPPED_SIZE = Warning "upstream/wrapped-size" {
+        meaning: "A grid or workgroup size is what 32-bit overflow makes of the true one.",
+        cause: "rocprofv3 multiplies the axes in 32 bits for Perfetto and the counter CSV.",
+    }
+    UPSTREAM_WHOLE_COUNTERS = Warning "upstream/whole-counters" {
+        meaning: "The counter CSV has lost the fractions of the values.",
+        cause: "ROCm 6.2 adds up a counter's instances as integers.",
     }
     UPSTREAM_MISSING_COLUMNS = Warning "upstream/missing-columns" {
         meaning: "Converted CSV lacks columns that direct CSV has and the database could fill.",

@@ -6,6 +6,8 @@ use rocprof_oracle_formats::Category;
 
 /// Kernel names run to many kilobytes.
 const MAX_SHOWN_CHARS: usize = 120;
+/// How many items of a list a message names.
+const MAX_NAMED: usize = 12;
 
 /// `text` in quotes, on one line, and cut if it is long.
 pub(crate) fn quoted(text: &str) -> String {
@@ -30,6 +32,17 @@ pub(crate) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
     let mut items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     let last = items.pop().unwrap_or_default();
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}
+
+/// Like [`listed`], with only a count of the items past the first few.
+pub(crate) fn some_of<T: ToString>(items: impl ExactSizeIterator<Item = T>) -> String {
+    let more = items.len().checked_sub(MAX_NAMED).filter(|more| *more > 0);
+    listed(
+        items
+            .take(MAX_NAMED)
+            .map(|item| item.to_string())
+            .chain(more.map(|more| format!("{more} more"))),
+    )
 }
 
 /// Accepts the short names of rocprofv3's options, such as `hip` and `kernel`.

@@ -122,6 +122,13 @@ impl Check {
         self
     }
 
+    /// States that converted files were cut to a time window on purpose, so that the records
+    /// before and after it are not lost.
+    pub fn time_window(mut self, is_intended: bool) -> Self {
+        self.policy.time_window = is_intended;
+        self
+    }
+
     /// Checks only one part of the inputs. [`merge`](crate::merge) joins the reports.
     pub fn shard(self, shard: Shard) -> Self {
         Self { shard: Some(shard), ..self }

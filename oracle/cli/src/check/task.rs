@@ -13,7 +13,7 @@ use rocprof_oracle_runs::{Options, Run};
 use rocprof_oracle_traces::{Capture, Checker, check_capture};
 
 use super::progress::Progress;
-use super::work::{self, Work};
+use super::work::{self, ThreadTrace, Work};
 use crate::policy::Policy;
 use crate::report::Report;
 use crate::rules::{REQUIRED, UNFINISHED};
@@ -176,8 +176,8 @@ impl Context<'_> {
                 report.catalogs.push(checked.report);
                 report.findings = checked.findings;
             }
-            Work::Run { run, is_beside_traces, listing } => {
-                self.run(run, *is_beside_traces, listing, resources, report)?;
+            Work::Run { run, thread_trace, listing } => {
+                self.run(run, *thread_trace, listing, resources, report)?;
             }
         }
         (self.progress)(Progress::Checked { bytes: work.bytes() });
@@ -187,7 +187,7 @@ impl Context<'_> {
     fn run(
         &self,
         run: &Run,
-        is_beside_traces: bool,
+        thread_trace: ThreadTrace,
         listing: &[PathBuf],
         resources: Resources,
         report: &mut Report,
@@ -196,7 +196,9 @@ impl Context<'_> {
         let mut options = Options::default();
         (options.threads, options.memory) = (resources.threads, resources.memory);
         options.required = self.policy.required_formats();
-        options.may_be_empty = is_beside_traces;
+        options.may_be_empty = thread_trace == ThreadTrace::Beside;
+        options.is_near_thread_trace_output = thread_trace == ThreadTrace::Near;
+        options.time_window = self.policy.has_time_window();
         options.progress = Some(&progress);
 
         // A listing that cannot be read is reported as a piece of work of its own.

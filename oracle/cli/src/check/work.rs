@@ -23,11 +23,21 @@ pub(super) enum Work {
     Viewer(Output),
     Run {
         run: Run,
-        is_beside_traces: bool,
+        thread_trace: ThreadTrace,
         /// The files of the counter listing that applies to it, if there is one.
         listing: Vec<PathBuf>,
     },
     Catalog(Vec<PathBuf>),
+}
+
+/// What was kept of a thread trace near a run, which need not have any event then.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ThreadTrace {
+    /// Traces lie in the run's folder, as rocprofv3 writes them.
+    Beside,
+    /// Viewer files lie in the run's folder, or they or traces in the one above.
+    Near,
+    Absent,
 }
 
 /// Fails if there is nothing to check and nothing to say.
@@ -36,6 +46,7 @@ pub(super) fn find_work(inputs: &Inputs) -> Result<Vec<Work>> {
     let listings = rocprof_oracle_catalog::group_listings(inputs.catalogs.iter().cloned());
     let viewed: HashSet<_> = outputs.iter().flat_map(Output::traces).collect();
     let trace_folders: HashSet<_> = inputs.traces.iter().map(|trace| trace.parent()).collect();
+    let viewer_folders: HashSet<_> = outputs.iter().map(|output| output.path().parent()).collect();
 
     let mut work = Vec::new();
     for capture in rocprof_oracle_traces::group_captures(inputs.traces.iter().cloned()) {
@@ -43,10 +54,17 @@ pub(super) fn find_work(inputs: &Inputs) -> Result<Vec<Work>> {
         work.push(Work::Capture { capture, is_viewed });
     }
     for run in rocprof_oracle_runs::group(&inputs.run_files).runs {
-        let is_beside_traces =
-            run.files().iter().any(|file| trace_folders.contains(&file.parent()));
+        let files = run.files();
+        let mut near = files.iter().flat_map(|file| file.ancestors().skip(1).take(2)).map(Some);
+        let thread_trace = if files.iter().any(|file| trace_folders.contains(&file.parent())) {
+            ThreadTrace::Beside
+        } else if near.any(|it| viewer_folders.contains(&it) || trace_folders.contains(&it)) {
+            ThreadTrace::Near
+        } else {
+            ThreadTrace::Absent
+        };
         let listing = nearest_listing(run.name(), &listings);
-        work.push(Work::Run { run, is_beside_traces, listing });
+        work.push(Work::Run { run, thread_trace, listing });
     }
     work.extend(inputs.fixtures.iter().cloned().map(Work::Fixture));
     work.extend(outputs.into_iter().map(Work::Viewer));

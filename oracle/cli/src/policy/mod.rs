@@ -43,6 +43,7 @@ struct Keys {
     #[serde(rename = "version")]
     _version: u32,
     strict: bool,
+    time_window: bool,
     require: BTreeSet<Requirement>,
     expect: Expectations,
     severity: BTreeMap<RulePattern, Severity>,
@@ -51,6 +52,7 @@ struct Keys {
 
 pub(crate) struct Policy {
     strict: bool,
+    time_window: bool,
     require: BTreeSet<Requirement>,
     expected: Vec<Expected>,
     severity: BTreeMap<RulePattern, Severity>,
@@ -77,6 +79,7 @@ impl Policy {
         }
         Ok(Self {
             strict: keys.strict || source.strict,
+            time_window: keys.time_window || source.time_window,
             require: &keys.require | &source.require,
             expected,
             severity: keys.severity,
@@ -103,6 +106,10 @@ impl Policy {
 
     pub(crate) fn baseline(&self) -> Option<&Baseline> {
         self.baseline.as_ref()
+    }
+
+    pub(crate) fn has_time_window(&self) -> bool {
+        self.time_window
     }
 
     pub(crate) fn is_strict(&self) -> bool {

@@ -43,6 +43,7 @@ impl PolicyFile {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PolicyOptions {
     pub(crate) strict: bool,
+    pub(crate) time_window: bool,
     pub(crate) require: BTreeSet<Requirement>,
     pub(crate) file: PolicyFile,
     pub(crate) expectations: Option<PathBuf>,
@@ -53,6 +54,7 @@ impl PolicyOptions {
     pub(crate) fn read(&self) -> Result<PolicySource> {
         Ok(PolicySource {
             strict: self.strict,
+            time_window: self.time_window,
             require: self.require.clone(),
             policy: self.file.path().map(TomlFile::read).transpose()?,
             baseline: self.baseline.as_deref().map(TomlFile::read).transpose()?,
@@ -65,6 +67,8 @@ impl PolicyOptions {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct PolicySource {
     pub(super) strict: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) time_window: bool,
     pub(super) require: BTreeSet<Requirement>,
     pub(super) policy: Option<TomlFile>,
     pub(super) expectations: Option<TomlFile>,

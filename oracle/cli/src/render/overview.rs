@@ -95,12 +95,29 @@ pub(super) fn sections(report: &Report, limits: Limits) -> Vec<Section> {
 
 fn run_section(run: &RunReport) -> Section {
     let table = run.table();
-    let mut lines = vec![comparison(run)];
+    let mut lines = Vec::from_iter(provenance(run));
+    lines.push(comparison(run));
     if !run.differences.is_empty() {
         let names = Vec::from_iter(run.differences.keys().map(String::as_str));
-        lines.push(format!("intended differences: {}", names.join(", ")));
+        lines.push(format!("known differences: {}", names.join(", ")));
     }
     Section { title: format!("Run {}", run.path), header: table.header, rows: table.rows, lines }
+}
+
+/// Who wrote which formats, in which release and for which GPUs.
+fn provenance(run: &RunReport) -> Option<String> {
+    let mut formats = BTreeMap::<_, Vec<_>>::new();
+    for (format, writer) in run.formats.iter().filter_map(|it| Some((it, run.writers.get(it)?))) {
+        formats.entry(&writer.writer).or_default().push(format.as_str());
+    }
+    let writer = |(writer, its): (&&String, &Vec<&str>)| match formats.len() {
+        1 => writer.to_string(),
+        _ => format!("{writer} for {}", its.join(", ")),
+    };
+    let mut facts = Vec::from_iter(formats.iter().map(writer));
+    facts.extend(run.release.as_ref().map(|release| format!("ROCm {release}")));
+    facts.extend((!run.gpus.is_empty()).then(|| run.gpus.join(", ")));
+    (!formats.is_empty()).then(|| format!("written by {}", facts.join("; ")))
 }
 
 fn comparison(run: &RunReport) -> String {

@@ -3,6 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rocprof_oracle_formats::sample::Sample;
+use rocprof_oracle_formats::write::{Options, write_run};
+use rocprof_oracle_formats::{Category, Format, peek};
 use rocprof_oracle_testkit::{files_under, repository};
 
 use crate::support::copy_folder;
@@ -29,6 +32,20 @@ pub(crate) fn run_with_kernel_renamed(folder: &Path, name: &str) {
     let mut writer =
         csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_path(file).unwrap();
     rows.iter().for_each(|row| writer.write_record(row).unwrap());
+}
+
+/// A database of calls, and the CSV file that `rocpd convert` would make of all but the last.
+pub(crate) fn conversion_without_its_tail(folder: &Path) {
+    let (sample, options) = (Sample::new(1), Options::new(&[Format::Rocpd, Format::Csv]));
+    let calls = sample.events().filter(|event| event.category == Category::HsaApi);
+    write_run(folder, &options, &sample.process(), calls).unwrap();
+    let guid = peek(&file_ending(folder, ".db"), Format::Rocpd).processes[0].guid.clone().unwrap();
+    let direct = fs::read_to_string(file_ending(folder, "hsa_api_trace.csv")).unwrap();
+    files_under(folder, ".csv").iter().for_each(|file| fs::remove_file(file).unwrap());
+    let (header, rows) = direct.split_once('\n').unwrap();
+    let kept = rows.lines().take(rows.lines().count() - 1);
+    let rows: String = kept.map(|row| format!("\"{guid}\",{row}\n")).collect();
+    fs::write(folder.join("out_hsa_api_trace.csv"), format!("\"Guid\",{header}\n{rows}")).unwrap();
 }
 
 pub(crate) fn file_ending(folder: &Path, ending: &str) -> PathBuf {

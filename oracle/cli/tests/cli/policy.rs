@@ -6,7 +6,7 @@ use assert_cmd::assert::Assert;
 use rocprof_oracle_testkit::repository;
 use tempfile::{TempDir, tempdir};
 
-use crate::inputs::{clean_run, run_with_kernel_renamed};
+use crate::inputs::{clean_run, conversion_without_its_tail, run_with_kernel_renamed};
 use crate::support::{Printed, assert_contains, copy_folder, findings, message, oracle};
 
 /// A folder whose `data/good` passes and whose `data/bad` does not.
@@ -62,6 +62,18 @@ fn severities_can_be_changed() {
     let report = check_under(policy, &folder, &["data"]).code(0).json();
     assert_eq!(findings(&report, "formats/field")[0]["severity"], "warning");
     check_under(policy, &folder, &["data", "--strict"]).code(1);
+}
+
+#[test]
+fn a_time_window_is_stated_by_its_flag_its_key_or_a_policy_for_its_rule() {
+    let folder = tempdir().unwrap();
+    conversion_without_its_tail(&folder.path().join("data"));
+    message(&check_under("", &folder, &["data"]).code(1).json(), "formats/time-window");
+    check_under("", &folder, &["data", "--time-window", "--strict"]).code(0);
+    check_under("time_window = true\nstrict = true", &folder, &["data"]).code(0);
+    check_under("[severity]\n'formats/time-window' = 'warning'", &folder, &["data"]).code(0);
+    let waiver = waiver("*", "message = 'cover only'").replace("field", "time-window");
+    check_under(&waiver, &folder, &["data", "--strict"]).code(0);
 }
 
 #[test]

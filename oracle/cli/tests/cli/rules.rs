@@ -63,6 +63,18 @@ fn the_page_of_rules_is_current() {
 }
 
 #[test]
+fn explain_knows_the_differences_and_their_page_is_current() {
+    let one = oracle(["explain", "whole-counters"]).assert().code(0).out();
+    assert!(one.starts_with("whole-counters (known defect, upstream/whole-counters)\n"), "{one}");
+    assert!(one.ends_with("In ROCm 6.2\n"), "{one}");
+    let json = oracle(["explain", "lowered-queue", "--format", "json"]).assert().code(0).json();
+    assert_eq!(json[0]["releases"], "7.0 or later");
+    let page = fs::read_to_string(repository().join("docs/differences.md")).unwrap();
+    let table = oracle(["explain", "differences", "--format", "markdown"]).assert().code(0).out();
+    assert!(page == table, "run: just bless");
+}
+
+#[test]
 fn explain_takes_a_rule_or_an_area_and_suggests_one() {
     let one = oracle(["explain", "formats/count"]).assert().code(0).out();
     assert!(one.starts_with("formats/count (error)\n") && one.contains("Likely cause: "), "{one}");

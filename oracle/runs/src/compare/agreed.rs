@@ -1,8 +1,10 @@
 //! The records that the formats agree on, kept for the checks that span categories.
 
+use std::collections::BTreeMap;
+
 use rocprof_oracle_formats::{Category, Format};
 
-use crate::evidence::{Evidence, Field as F, Row, TrackKind};
+use crate::evidence::{Evidence, Field as F, Row, Sources, TrackKind};
 use crate::launches;
 use crate::sort::{Sorted, Sorter};
 
@@ -13,6 +15,8 @@ pub(crate) struct Agreed {
     pub(crate) launches: Sorted<8>,
     /// For each kind of counter track, the records that it shows: see [`Shown`].
     pub(crate) shown: [Sorted<8>; TrackKind::ALL.len()],
+    /// By category, the sources that the others contradict.
+    pub(crate) outvoted: BTreeMap<Category, Sources>,
     /// Whether the converter saw only some of the records.
     pub(crate) has_window: bool,
 }

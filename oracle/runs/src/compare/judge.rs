@@ -7,7 +7,9 @@
 //!
 //! [`Judge::judge_record`] asks two questions:
 //! 1. Does every source have the record? If not, a majority decides between missing and extra.
+//!    A record from before or after all that a converter wrote is left to `time_window`.
 //! 2. Do the rows have the same values? If not, a majority names the odd one out, field by field.
+//!    A row may lack a field, unless its writer always gives that field.
 //!
 //! An entry of [`differences`] can explain either kind of disagreement. The rest are counted in
 //! [`Mismatches`], which makes the findings once the whole category has been judged.
@@ -22,7 +24,7 @@ use super::otf2_end_pairing;
 use super::queues::QueueNumbers;
 use super::vote::{MatchedRecord, Vote};
 use crate::differences::absences::Case;
-use crate::differences::{self, Difference};
+use crate::differences::{self, Difference, was_left_behind};
 use crate::evidence::{Evidence, Field, Fields, Row, Sources, bits, sources_of};
 use crate::sort::Sorter;
 
@@ -38,6 +40,8 @@ pub(super) struct Judge<'a> {
     with_scratch: Sources,
     /// The sources that `rocpd convert` wrote.
     converted: Sources,
+    /// Those of them that a time window could have cut: a file that was not kept shows no window.
+    windowed: Sources,
     /// The sources that other files of the run were converted or merged from.
     origins: Sources,
     otf2: Sources,
@@ -65,10 +69,12 @@ impl<'a> Judge<'a> {
             populated: evidence.select(|source| source.row_count(category) > 0),
             with_scratch,
             converted: evidence.select(|source| source.is_converted()),
+            windowed: evidence
+                .select(|source| source.is_converted() && !was_left_behind(source, category)),
             origins: evidence.select(|source| source.is_origin),
             otf2: evidence.select(|source| source.format == Format::Otf2),
             agreed: Row::default(),
-            mismatches: Mismatches::new(evidence),
+            mismatches: Mismatches::new(evidence, category),
             queues: QueueNumbers::default(),
             unpaired_ends: Sorter::new(&evidence.store),
             writer: AgreedWriter::new(evidence, category),
@@ -117,8 +123,11 @@ impl<'a> Judge<'a> {
     /// `is_ambiguous` says that several records started at once, so their rows may be swapped.
     pub(super) fn judge_record(&mut self, record: &[Row], is_ambiguous: bool) {
         let process = self.evidence.processes.of_record(record);
-        self.judge_presence(record, process);
+        let is_real = self.judge_presence(record, process);
         self.judge_fields(record);
+        if let Some(pid) = self.agreed.get(Field::Pid) {
+            self.mismatches.note_pid(pid);
+        }
         if *self.category == Category::KernelDispatch {
             self.queues.add(self.evidence, record, &self.agreed, process, is_ambiguous);
         }
@@ -128,7 +137,11 @@ impl<'a> Judge<'a> {
                 self.mismatches.differences.add_many(&differences::SCRATCH_AS_ALLOCATION, source, 1)
             });
         } else {
-            self.writer.add(&self.agreed, process);
+            self.find_lost_fields(record);
+            // What is derived from the records must not be blamed for one that a format invented.
+            if is_real {
+                self.writer.add(&self.agreed, process);
+            }
         }
     }
 
@@ -153,8 +166,9 @@ impl<'a> Judge<'a> {
         Case { evidence, category, source: &evidence.sources[source], record }.explanation()
     }
 
-    /// Counts `record` against each source that should have it and does not.
-    fn judge_presence(&mut self, record: &[Row], process: usize) {
+    /// Counts `record` against each source that should have it and does not, and says whether the
+    /// record is real.
+    fn judge_presence(&mut self, record: &[Row], process: usize) -> bool {
         let (evidence, category) = (self.evidence, self.category);
         let describe = || describe_row(evidence, category, &record[0]);
         let holders = sources_of(record);
@@ -167,23 +181,22 @@ impl<'a> Judge<'a> {
             }
         }
         // Records before or after all that was converted get one finding for the whole run.
-        if missing_from & self.converted != 0
+        if missing_from & self.windowed != 0
             && holders & self.converted == 0
             && evidence.converted_span.could_exclude(&record[0])
         {
             self.mismatches.outside_window.entry(process).or_default().add(describe);
-            missing_from &= !self.converted;
+            self.mismatches.cut_sources |= missing_from & self.windowed;
+            missing_from &= !self.windowed;
         }
-        if missing_from != 0 {
-            self.attribute_absence(record, missing_from, process);
-        }
+        missing_from == 0 || self.attribute_absence(record, missing_from, process)
     }
 
-    /// Decides whether `record` is missing from some sources, or extra in the others.
+    /// Decides whether `record` is real and missing from some sources, or extra in the others.
     ///
     /// A record in the origin of a conversion is real. Otherwise the majority decides. In a tie
     /// the most exact format does, unless the sources without the record lack its whole category.
-    fn attribute_absence(&mut self, record: &[Row], missing_from: Sources, process: usize) {
+    fn attribute_absence(&mut self, record: &[Row], missing_from: Sources, process: usize) -> bool {
         let (evidence, category) = (self.evidence, self.category);
         let holders = sources_of(record);
         let is_real = match holders.count_ones().cmp(&missing_from.count_ones()) {
@@ -211,6 +224,7 @@ impl<'a> Judge<'a> {
                 of_source.contradicted_by |= missing_from;
             }
         }
+        is_real
     }
 
     /// Fills `self.agreed` from the most exact row that has each field, and votes where rows differ.
@@ -228,6 +242,15 @@ impl<'a> Judge<'a> {
         self.mismatches.compared_records += u64::from(record.len() > 1);
         if differing != 0 {
             self.vote_on_fields(record, differing);
+        }
+    }
+
+    /// Counts the rows that lack a field which another row of `record` has.
+    fn find_lost_fields(&mut self, record: &[Row]) {
+        let (evidence, category) = (self.evidence, self.category);
+        for row in record {
+            let describe = || describe_row(evidence, category, row);
+            self.mismatches.lost_fields.add(row, self.agreed.held, describe);
         }
     }
 

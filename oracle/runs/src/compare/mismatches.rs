@@ -1,14 +1,18 @@
 //! What went wrong in one category, grouped by cause, and the findings that say so.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rocprof_oracle_findings::{Examples, Finding, counted};
-use rocprof_oracle_formats::{Category, Format};
+use rocprof_oracle_formats::Category;
 
+use super::lost_fields::LostFields;
 use super::vote::{MatchedRecord, Vote};
-use crate::differences::DifferenceCounts;
+use crate::differences::{DifferenceCounts, explain_missing_file};
 use crate::evidence::{Evidence, Field, Row, Source, Sources};
 use crate::rules;
+
+/// A message names fewer process ids than this, so more are not collected.
+const MAX_PIDS: usize = 64;
 
 /// The records that one source lacks, adds or repeats.
 #[derive(Default)]
@@ -37,6 +41,11 @@ pub(super) struct Mismatches {
     fields: BTreeMap<(Field, Sources, bool), Disagreement>,
     /// The records before or after all that the converted files hold, by process.
     pub(super) outside_window: BTreeMap<usize, Examples>,
+    /// The converted sources that lack those records.
+    pub(super) cut_sources: Sources,
+    pub(super) lost_fields: LostFields,
+    /// The process ids that the formats agree on.
+    pub(super) pids: BTreeSet<u64>,
     /// The sources that share the start time of some record with another source.
     pub(super) aligned_sources: Sources,
     pub(super) differences: DifferenceCounts,
@@ -45,7 +54,7 @@ pub(super) struct Mismatches {
 }
 
 impl Mismatches {
-    pub(super) fn new(evidence: &Evidence) -> Self {
+    pub(super) fn new(evidence: &Evidence, category: &Category) -> Self {
         let of_source = |_| SourceMismatches {
             held: vec![0; evidence.processes.all.len()],
             ..SourceMismatches::default()
@@ -54,6 +63,9 @@ impl Mismatches {
             sources: evidence.sources.iter().map(of_source).collect(),
             fields: BTreeMap::new(),
             outside_window: BTreeMap::new(),
+            cut_sources: 0,
+            lost_fields: LostFields::new(evidence, category),
+            pids: BTreeSet::new(),
             aligned_sources: 0,
             differences: DifferenceCounts::default(),
             compared_records: 0,
@@ -69,10 +81,35 @@ impl Mismatches {
         }
     }
 
-    pub(super) fn findings(self, evidence: &Evidence, category: &Category) -> Vec<Finding> {
-        let mut findings = Vec::new();
+    #[inline]
+    pub(super) fn note_pid(&mut self, pid: u64) {
+        if self.pids.first() != Some(&pid) && self.pids.len() < MAX_PIDS {
+            self.pids.insert(pid);
+        }
+    }
+
+    /// The sources that the others contradict. A tie makes neither side the odd one out.
+    pub(super) fn odd_sources(&self) -> Sources {
+        let has_other_records = |(_, source): &(usize, &SourceMismatches)| {
+            !source.missing.is_empty() || source.extra.count + source.duplicates.count > 0
+        };
+        let by_records = self.sources.iter().enumerate().filter(has_other_records);
+        let by_votes = self.fields.keys().filter(|(.., is_tie)| !is_tie).map(|(_, odd, _)| *odd);
+        let sets = by_records.map(|(index, _)| 1 << index).chain(by_votes);
+        sets.fold(self.lost_fields.sources(), |all, set| all | set)
+    }
+
+    /// Gives the findings, and adds the differences that occurred to `differences`.
+    pub(super) fn findings(
+        self,
+        evidence: &Evidence,
+        category: &Category,
+        differences: &mut DifferenceCounts,
+    ) -> Vec<Finding> {
+        differences.absorb(self.differences);
+        let mut findings = self.lost_fields.findings(evidence, category);
         for (source, of_source) in evidence.sources.iter().zip(self.sources) {
-            let found = of_source.findings(evidence, source, category);
+            let found = of_source.findings(evidence, source, category, differences);
             findings.extend(
                 found.into_iter().map(|finding| evidence.place(finding, source.bit(), category)),
             );
@@ -98,7 +135,13 @@ impl Mismatches {
 }
 
 impl SourceMismatches {
-    fn findings(self, evidence: &Evidence, source: &Source, category: &Category) -> Vec<Finding> {
+    fn findings(
+        self,
+        evidence: &Evidence,
+        source: &Source,
+        category: &Category,
+        differences: &mut DifferenceCounts,
+    ) -> Vec<Finding> {
         let (label, others) = (&source.label, evidence.labels(self.contradicted_by));
         let records = |count| counted(count, format_args!("{category} record"));
         let mut findings = Vec::from_iter(
@@ -126,14 +169,14 @@ impl SourceMismatches {
         let (lacks, adds) = (missing.count, self.extra.count);
         let (rule, message) = match (lacks, adds) {
             (0, 0) => return findings,
-            (_, 0) if source.file_of(category).is_none() => (
-                if is_surely_lost(evidence, source, category, lacks) {
-                    &rules::COUNT
-                } else {
-                    &rules::MISSING_FILE
-                },
-                format!("{label}{odd_one} has no file for the {} of {others}", records(lacks)),
-            ),
+            (_, 0) if source.file_of(category).is_none() => {
+                let reason = explain_missing_file(source, category, lacks);
+                reason.inspect(|reason| differences.add_many(reason, source.index, 1));
+                (
+                    if reason.is_some() { &rules::MISSING_FILE } else { &rules::COUNT },
+                    format!("{label}{odd_one} has no file for the {} of {others}", records(lacks)),
+                )
+            }
             (_, 0) => (
                 &rules::COUNT,
                 format!("{label}{odd_one} holds {held}, and lacks {lacks} found in {others}"),
@@ -153,17 +196,4 @@ impl SourceMismatches {
         findings.push(rule.finding(message).with_count(lacks + adds).with_examples(examples));
         findings
     }
-}
-
-/// Whether nothing explains a missing CSV file. `--minimum-output-data`, from ROCm 7.0, drops only
-/// the smallest categories with their statistics, and a set without agents was picked by hand.
-fn is_surely_lost(evidence: &Evidence, source: &Source, category: &Category, records: u64) -> bool {
-    let mut statistics = source.files.iter().flat_map(|file| &file.contents.statistics);
-    source.format == Format::Csv
-        && source.files.iter().any(|file| file.part == "agent_info")
-        && (source.is_converted()
-            || !source.holds_records()
-            || evidence.predates_streams()
-            || source.counts.values().any(|kept| *kept <= records)
-            || statistics.any(|row| row.name.is_some() && row.category.as_ref() == Some(category)))
 }

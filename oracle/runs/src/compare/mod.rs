@@ -5,16 +5,18 @@
 
 mod agreed;
 mod judge;
+mod lost_fields;
 mod matching;
 mod mismatches;
 mod otf2_end_pairing;
 mod queues;
+mod time_window;
 mod vote;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use rocprof_oracle_findings::{Examples, Finding, counted};
-use rocprof_oracle_formats::Category;
+use rocprof_oracle_findings::Finding;
+use rocprof_oracle_formats::{Category, Format};
 
 pub(crate) use agreed::{Agreed, Shown};
 use judge::Judge;
@@ -23,15 +25,16 @@ use mismatches::Mismatches;
 
 use crate::check::Outcome;
 use crate::differences::LOWERED_QUEUE;
-use crate::evidence::{Evidence, Source, Sources};
-use crate::rules;
+use crate::evidence::{Evidence, Source};
 use crate::sort::Sorted;
+use crate::text::some_of;
+use crate::{Options, rules};
 
 /// Compares the categories in parallel.
-pub(crate) fn compare(evidence: &Evidence, threads: usize, outcome: &mut Outcome) -> Agreed {
+pub(crate) fn compare(evidence: &Evidence, options: &Options, outcome: &mut Outcome) -> Agreed {
     let categories =
         evidence.categories().into_iter().filter(|category| Category::KNOWN.contains(category));
-    let judged = rocprof_oracle_parallel::map(threads, categories.collect(), |category| {
+    let judged = rocprof_oracle_parallel::map(options.threads, categories.collect(), |category| {
         let judge = judge_category(evidence, category);
         (
             category,
@@ -51,14 +54,21 @@ pub(crate) fn compare(evidence: &Evidence, threads: usize, outcome: &mut Outcome
     }
     otf2_end_pairing::pair_ends(evidence, &unpaired_ends, &mut by_category);
     outcome.findings.extend(different_executions(evidence, &by_category));
-    agreed.has_window =
-        by_category.values().any(|mismatches| !mismatches.outside_window.is_empty());
-    outcome.findings.extend(time_window(evidence, &mut by_category));
+    outcome.findings.extend(mixed_processes(evidence, &by_category));
+    agreed.has_window = by_category.values().any(|mismatches| mismatches.cut_sources != 0);
+    time_window::report(evidence, &mut by_category, options.time_window, outcome);
     for (category, mut mismatches) in by_category {
+        mismatches.lost_fields.add_unproven(evidence, category);
+        let cut = if options.time_window { 0 } else { mismatches.cut_sources };
+        let odd = mismatches.odd_sources() | cut;
+        if odd != 0 && evidence.sources.len() > 1 {
+            let labels = evidence.each(odd).map(|source| source.label.clone());
+            outcome.report.odd_ones_out.insert(category.to_string(), labels.collect());
+            agreed.outvoted.insert(category.clone(), odd);
+        }
         outcome.report.compared_records += mismatches.compared_records;
         outcome.report.compared_fields += mismatches.compared_fields;
-        outcome.differences.absorb(std::mem::take(&mut mismatches.differences));
-        outcome.findings.extend(mismatches.findings(evidence, category));
+        outcome.findings.extend(mismatches.findings(evidence, category, &mut outcome.differences));
     }
     outcome.findings.extend(queue_findings);
     for source in evidence
@@ -128,47 +138,21 @@ fn different_executions(
     Some(rules::DIFFERENT_EXECUTIONS.finding(message).in_file(&evidence.name))
 }
 
-/// Reports the records before or after all converted ones. A whole process is lost, not cut off.
-fn time_window(
+/// Files of one process whose records have several process ids. A wrong id that the other formats
+/// have outvoted is not among them.
+fn mixed_processes(
     evidence: &Evidence,
-    by_category: &mut BTreeMap<&Category, Mismatches>,
-) -> Vec<Finding> {
-    let converted: Sources = evidence.select(Source::is_converted);
-    let mut outside = BTreeMap::<usize, Examples>::new();
-    for (process, records) in by_category
-        .values_mut()
-        .flat_map(|mismatches| std::mem::take(&mut mismatches.outside_window))
-    {
-        outside.entry(process).or_default().absorb(records);
-    }
-    let (mut cut, mut lost, mut lost_processes) =
-        (Examples::default(), Examples::default(), Vec::new());
-    for (process, records) in outside {
-        let has_some = |mismatches: &Mismatches| {
-            evidence
-                .each(converted)
-                .any(|source| mismatches.sources[source.index].held[process] > 0)
-        };
-        if by_category.values().any(has_some) {
-            cut.absorb(records);
-        } else {
-            lost.absorb(records);
-            lost_processes.push(process);
-        }
-    }
-    let (span, labels) = (evidence.converted_span, evidence.labels(converted));
-    let cut = cut.finding(&rules::TIME_WINDOW, |count| {
-        let (from, to) = (span.starts.0, span.ends.1);
-        format!(
-            "converted {labels} cover only {from} to {to} ns, which leaves out {}",
-            counted(count, "record")
-        )
-    });
-    let lost = lost.finding(&rules::LOST_PROCESS, |_| {
-        format!(
-            "converted {labels} hold nothing of {}",
-            evidence.processes.describe_all(&lost_processes)
-        )
-    });
-    cut.into_iter().chain(lost).map(|finding| finding.in_file(&evidence.name)).collect()
+    by_category: &BTreeMap<&Category, Mismatches>,
+) -> Option<Finding> {
+    let is_of_one_process = |source: &Source| {
+        !source.is_converted()
+            && (source.format == Format::Csv
+                || source.files.len() == 1 && source.processes().count() <= 1)
+    };
+    let sources = evidence.sources.iter().filter(|source| is_of_one_process(source));
+    let tallies = sources.flat_map(|source| source.tallies.iter());
+    let mut pids: BTreeSet<_> = tallies.filter_map(|tally| tally.owner.pid).collect();
+    pids.retain(|pid| by_category.values().any(|mismatches| mismatches.pids.contains(pid)));
+    let message = format!("the files of one process have the process ids {}", some_of(pids.iter()));
+    (pids.len() > 1).then(|| rules::MIXED_PROCESSES.finding(message).in_file(&evidence.name))
 }

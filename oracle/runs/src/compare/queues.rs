@@ -6,7 +6,7 @@ use rocprof_oracle_findings::{Examples, Finding, counted};
 use rocprof_oracle_formats::{Category, Writer};
 
 use super::judge::describe_row;
-use crate::differences::{DifferenceCounts, QUEUE_ORDINAL};
+use crate::differences::{COPIED_QUEUE_NUMBER, DifferenceCounts, QUEUE_ORDINAL};
 use crate::evidence::{Evidence, Field, Row};
 use crate::rules;
 
@@ -54,8 +54,7 @@ impl QueueNumbers {
         differences: &mut DifferenceCounts,
     ) -> Vec<Finding> {
         let mut wrong = BTreeMap::<usize, Examples>::new();
-        // What this project converts from OTF2 has no handles but these numbers.
-        let may_be_copied = evidence.sources.iter().any(|source| source.writer == Writer::Oracle);
+        let has_our_files = evidence.sources.iter().any(|source| source.writer == Writer::Oracle);
         for ((source, _), queues) in self.0 {
             let mut queues: Vec<_> = queues.into_iter().collect();
             if evidence.sources[source].is_converted() {
@@ -63,8 +62,10 @@ impl QueueNumbers {
             }
             for (expected, (handle, queue)) in (0..).zip(queues) {
                 for (ordinal, kernels) in queue.kernels {
-                    if ordinal == expected || (may_be_copied && ordinal == handle) {
+                    if ordinal == expected {
                         differences.add_many(&QUEUE_ORDINAL, source, kernels.count);
+                    } else if has_our_files && ordinal == handle {
+                        differences.add_many(&COPIED_QUEUE_NUMBER, source, kernels.count);
                     } else {
                         wrong.entry(source).or_default().absorb(kernels);
                     }

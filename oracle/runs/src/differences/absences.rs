@@ -2,8 +2,9 @@
 
 use rocprof_oracle_formats::{Category, Format, Writer};
 
-use super::Difference;
+use super::{Difference, SINCE_7_0, best_for};
 use crate::evidence::{Evidence, Field, Row, Source, first_value, sources_of};
+use crate::provenance::{Release, Releases};
 use crate::rules;
 
 /// A record, and a source that lacks it.
@@ -21,7 +22,8 @@ pub(crate) struct Absence {
 
 impl Case<'_> {
     pub(crate) fn explanation(&self) -> Option<&'static Difference> {
-        ABSENCES.iter().find(|entry| (entry.explains)(self)).map(|entry| &entry.difference)
+        let explaining = ABSENCES.iter().filter(|entry| (entry.explains)(self));
+        best_for(self.source, explaining.map(|entry| &entry.difference))
     }
 
     fn has_none(&self) -> bool {
@@ -37,29 +39,32 @@ impl Case<'_> {
     }
 }
 
-pub(crate) static ABSENCES: [Absence; 8] = [
+/// Whether `source` has no records of `category` because its writer keeps none.
+pub(crate) fn cannot_hold(source: &Source, category: &Category) -> bool {
+    let is_timeline = matches!(source.format, Format::Perfetto | Format::Otf2);
+    source.row_count(category) == 0
+        && match category {
+            Category::MemoryAllocation => source.format == Format::Perfetto,
+            Category::ScratchMemory | Category::CounterCollection => is_timeline,
+            Category::PcSampleHostTrap | Category::PcSampleStochastic => {
+                is_timeline || source.is_from_database()
+            }
+            _ => false,
+        }
+}
+
+pub(crate) static ABSENCES: &[Absence] = &[
     Absence {
         difference: Difference::intended(
             "category-not-kept",
             "Perfetto has no slices, and OTF2 no regions, for scratch memory, counters and PC \
              samples; Perfetto has none for allocations, and rocpd no PC samples",
         ),
-        explains: |case| {
-            let source = case.source;
-            let is_timeline = matches!(source.format, Format::Perfetto | Format::Otf2);
-            case.has_none()
-                && match case.category {
-                    Category::MemoryAllocation => source.format == Format::Perfetto,
-                    Category::ScratchMemory | Category::CounterCollection => is_timeline,
-                    Category::PcSampleHostTrap | Category::PcSampleStochastic => {
-                        is_timeline || source.is_from_database()
-                    }
-                    _ => false,
-                }
-        },
+        explains: |case| cannot_hold(case.source, case.category),
     },
     Absence {
-        difference: Difference::intended("marks-not-in-otf2", "OTF2 leaves out roctxMarkA"),
+        difference: Difference::intended("marks-not-in-otf2", "OTF2 leaves out roctxMarkA")
+            .only_in(Releases::since(Release::V6_3)),
         explains: |case| {
             // Converted Perfetto has a marker's text for its operation, and our convert may have none.
             let operation = case
@@ -75,7 +80,8 @@ pub(crate) static ABSENCES: [Absence; 8] = [
             "zero-length-lost",
             "rocpd convert drops the calls that took no time, which the database keeps as samples",
             &rules::UPSTREAM_ZERO_LENGTH,
-        ),
+        )
+        .only_in(SINCE_7_0),
         explains: |case| {
             let source = case.source;
             let keeps_markers =
@@ -92,7 +98,8 @@ pub(crate) static ABSENCES: [Absence; 8] = [
             "rocjpeg-not-in-rocpd",
             "rocprofv3 does not write rocJPEG calls to the database",
             &rules::UPSTREAM_ROCJPEG,
-        ),
+        )
+        .only_in(SINCE_7_0),
         explains: |case| {
             *case.category == Category::RocjpegApi
                 && case.has_none()
@@ -119,17 +126,16 @@ pub(crate) static ABSENCES: [Absence; 8] = [
         },
     },
     Absence {
-        difference: Difference::intended(
+        difference: Difference::defect(
             "repeated-dispatch-id",
             "rocpd keeps only the first kernel of each dispatch id",
-        ),
+            &rules::UPSTREAM_REPEATED_DISPATCH,
+        )
+        .only_in(SINCE_7_0),
         explains: |case| {
-            let is_repeated = |id| {
-                case.evidence.sources.iter().any(|source| source.repeated_dispatches.contains(&id))
-            };
+            let has_another = |id| case.source.kept_repeated_dispatches.contains(&id);
             *case.category == Category::KernelDispatch
-                && case.source.is_from_database()
-                && first_value(case.record, Field::DispatchId).is_some_and(is_repeated)
+                && first_value(case.record, Field::DispatchId).is_some_and(has_another)
         },
     },
     Absence {

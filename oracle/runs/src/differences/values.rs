@@ -2,10 +2,11 @@
 
 use rocprof_oracle_formats::{AgentKind, AgentRef, Category, Format, Writer};
 
-use super::Difference;
+use super::{Difference, SINCE_7_0, best_for, instances};
 use crate::evidence::{
     Evidence, Field as F, Fields, Row, Source, canonical_agent, first_value, unpack_agent,
 };
+use crate::provenance::{Release, Releases};
 use crate::rules;
 use crate::text::{bare_kernel_name, releases_memory, without_descriptor_suffix};
 
@@ -32,8 +33,9 @@ pub(crate) struct ValueDifference {
 
 impl Case<'_> {
     pub(crate) fn explanation(&self) -> Option<&'static Difference> {
-        let mut entries = VALUES.iter().filter(|entry| entry.fields & self.field.bit() != 0);
-        entries.find(|entry| (entry.explains)(self)).map(|entry| &entry.difference)
+        let entries = VALUES.iter().filter(|entry| entry.fields & self.field.bit() != 0);
+        let explaining = entries.filter(|entry| (entry.explains)(self));
+        best_for(self.source(), explaining.map(|entry| &entry.difference))
     }
 
     fn source(&self) -> &Source {
@@ -84,67 +86,88 @@ impl Case<'_> {
 }
 
 macro_rules! table {
-    ($($kind:ident $name:literal $reason:literal $(, $rule:path)?; [$($field:ident),+] $explains:expr;)*) => {
+    ($($kind:ident $name:literal $(in $releases:expr,)? $reason:literal $(, $rule:path)?;
+        [$($field:ident),+] $explains:expr;)*) => {
         pub(crate) static VALUES: &[ValueDifference] = &[$(ValueDifference {
-            difference: Difference::$kind($name, $reason $(, &$rule)?),
+            difference: Difference::$kind($name, $reason $(, &$rule)?)$(.only_in($releases))?,
             fields: F::mask(&[$(F::$field),+]),
             explains: $explains,
         }),*];
     };
 }
 
+/// The converters that were mended before they learnt of HIP graphs.
+const BEFORE_GRAPHS: Releases = Releases::between(Release::V7_0, Release::V7_12);
+
 table! {
     intended "agent-labels"
         "an agent is named by its node, its relative index, or its index among its type";
         [Agent, SourceAgent] names_the_same_agent;
-    defect "scratch-free-agent"
+    defect "scratch-free-agent" in BEFORE_GRAPHS,
         "rocpd convert prints the missing agent of a scratch free as agent 0",
         rules::UPSTREAM_SCRATCH_AGENT;
         [Agent] puts_a_scratch_free_on_agent_zero;
+    defect "scratch-free-by-address" in SINCE_7_0,
+        "rocpd gives every scratch free the agent of the first scratch allocation",
+        rules::UPSTREAM_SCRATCH_AGENT;
+        [Agent] puts_a_scratch_free_on_the_first_agent;
     intended "free-agent"
         "a free has no agent, agent 0 in ROCm 6, or in some databases the one that allocated";
         [Agent] has_no_true_agent_for_a_free;
-    intended "ancestor-of-work"
+    intended "ancestor-of-work" in SINCE_7_0,
         "rocpd gives kernels and copies their own correlation id as ancestor";
         [Ancestor] repeats_its_correlation_id;
     intended "demangled-kernel-name"
         "direct Perfetto shows the demangled symbol, whatever the options";
         [Name] shows_the_demangled_symbol;
-    intended "renamed-kernel"
+    intended "renamed-kernel" in Releases::since(Release::V6_3),
         "with --kernel-rename, CSV, OTF2 and converted Perfetto show the text of the enclosing range";
         [Name] |case| case.is_about_a_kernel() && !case.row.has(F::StaticLds) && case.equals_true(F::Rename);
-    defect "empty-kernel-name"
+    defect "empty-kernel-name" in SINCE_7_0,
         "rocpd convert --kernel-rename leaves kernels outside any range without a name",
         rules::UPSTREAM_EMPTY_KERNEL_NAME;
         [Name] lost_its_name_to_renaming;
-    intended "marker-by-operation"
-        "converted OTF2, and the Python converter's CSV, name a range by its operation";
+    defect "marker-by-operation" in SINCE_7_0,
+        "converted OTF2, and the Python converter's CSV, name a range by its operation and lose its text",
+        rules::UPSTREAM_LOST_NAME;
         [Name] names_a_marker_by_operation;
-    intended "sample-name"
-        "rocpd, and what is converted from it, names a zero-length call by its kind";
+    defect "sample-name" in SINCE_7_0,
+        "rocpd, and what is converted from it, names a zero-length call by its kind and loses its function",
+        rules::UPSTREAM_LOST_NAME;
         [Name, Operation] names_a_sample_by_kind;
-    intended "empty-marker-text"
+    intended "empty-marker-text" in SINCE_7_0,
         "rocpd stores no text for a marker whose text is empty, and shows its operation";
         [Name] replaces_empty_text;
-    intended "text-as-operation"
+    intended "text-as-operation" in SINCE_7_0,
         "converted Perfetto, and later databases, give a marker's text as its operation";
         [Operation] |case| {
             *case.category == Category::MarkerApi && case.source().is_from_database() && case.equals_own(F::Name)
         };
-    intended "allocation-names"
-        "each converter spells memory operations in its own way, and the C++ one's CSV drops the level";
+    intended "allocation-names" in SINCE_7_0,
+        "each converter spells memory operations in its own way";
         [Name, Operation, Kind] respells_a_memory_operation;
+    defect "allocation-level-lost" in BEFORE_GRAPHS,
+        "converted CSV names virtual and scratch memory as ordinary allocations",
+        rules::UPSTREAM_LOST_NAME;
+        [Name, Operation] drops_the_level_of_memory;
     intended "rounded-lds"
         "direct CSV has the symbol's LDS size rounded up to 512 bytes, not the dispatch's";
         [Lds] rounds_the_static_lds;
-    intended "wrapped-size"
-        "direct Perfetto and counter CSV multiply grid and workgroup sizes in 32 bits";
+    defect "wrapped-size"
+        "direct Perfetto and counter CSV multiply grid and workgroup sizes in 32 bits",
+        rules::UPSTREAM_WRAPPED_SIZE;
         [Grid, Workgroup] wraps_the_product;
     intended "counter-sum"
         "counter instances are added in different orders, and direct CSV rounds the sum";
         [Value] has_the_same_sum;
-    intended "whole-counters"
-        "the counter CSV of ROCm 6.2 drops the fraction of each instance's value";
+    intended "counter-last-bits" in SINCE_7_0,
+        "SQLite may misread the last 12 bits of a counter instance's value";
+        [InstanceDigest] |case| {
+            case.source().format == Format::Rocpd && instances::are_close(case.value(), case.true_value())
+        };
+    defect "whole-counters" in Releases::until(Release::V6_2),
+        "the counter CSV drops the fraction of each instance's value",
+        rules::UPSTREAM_WHOLE_COUNTERS;
         [Value] drops_fractions;
     intended "made-up-values"
         "our convert makes up the guid, kind numbers, symbols and instances that its source lacks";
@@ -176,10 +199,23 @@ fn puts_a_scratch_free_on_agent_zero(case: &Case) -> bool {
         && case.is_a_free()
 }
 
+/// rocpd looks the agent of a free up by its address, and all scratch memory has address 0.
+fn puts_a_scratch_free_on_the_first_agent(case: &Case) -> bool {
+    *case.category == Category::ScratchMemory
+        && case.source().is_direct(Format::Rocpd)
+        && case.source().first_scratch_agent == Some(case.value())
+        && case.is_a_free()
+}
+
 fn has_no_true_agent_for_a_free(case: &Case) -> bool {
     let is_allocation = *case.category == Category::MemoryAllocation;
+    // A converter cannot know an agent that its database lacks.
+    let is_invented = !is_allocation
+        && case.source().is_origin
+        && case.evidence.sources[case.truth.source].is_converted();
     case.is_a_free()
         && match unpack_agent(case.value()) {
+            AgentRef::Null if is_invented => false,
             AgentRef::Null => {
                 case.source().is_from_database()
                     || (is_allocation && case.source().format == Format::Csv)
@@ -256,17 +292,8 @@ fn respells_a_memory_operation(case: &Case) -> bool {
     {
         return false;
     }
-    let drops_level =
-        case.source().format == Format::Csv && case.source().writer == Writer::ConvertedCpp;
     match (case.true_text(), case.text()) {
         ("SCRATCH_MEMORY", "MEMORY_ALLOCATION") => *case.category == Category::MemoryAllocation,
-        (
-            "SCRATCH_MEMORY_ALLOC" | "MEMORY_ALLOCATION_VMEM_ALLOCATE",
-            "MEMORY_ALLOCATION_ALLOCATE",
-        )
-        | ("SCRATCH_MEMORY_FREE" | "MEMORY_ALLOCATION_VMEM_FREE", "MEMORY_ALLOCATION_FREE") => {
-            drops_level && *case.category == Category::MemoryAllocation
-        }
         ("SCRATCH_MEMORY_ASYNC_RECLAIM", spelling) => {
             spelling.ends_with("RECLAIM") || spelling.ends_with("NONE")
         }
@@ -281,10 +308,22 @@ fn respells_a_memory_operation(case: &Case) -> bool {
     }
 }
 
+fn drops_the_level_of_memory(case: &Case) -> bool {
+    let plain = match case.true_text() {
+        "SCRATCH_MEMORY_ALLOC" | "MEMORY_ALLOCATION_VMEM_ALLOCATE" => "MEMORY_ALLOCATION_ALLOCATE",
+        "SCRATCH_MEMORY_FREE" | "MEMORY_ALLOCATION_VMEM_FREE" => "MEMORY_ALLOCATION_FREE",
+        _ => return false,
+    };
+    *case.category == Category::MemoryAllocation
+        && case.is_converted(Format::Csv)
+        && case.text() == plain
+}
+
 fn rounds_the_static_lds(case: &Case) -> bool {
     let rounded = |bytes: u64| bytes.checked_next_multiple_of(LDS_BLOCK_BYTES);
-    // The kernel file of ROCm 6, which has no streams, has the dispatch's size.
-    let rounds = case.source().has_streams || *case.category == Category::CounterCollection;
+    // The kernel file of ROCm 6 has the dispatch's size.
+    let rounds = case.source().releases.may_be_from(Release::V7_0)
+        || *case.category == Category::CounterCollection;
     if !case.source().is_direct(Format::Csv) || !rounds {
         return false;
     }
@@ -304,12 +343,11 @@ fn wraps_the_product(case: &Case) -> bool {
         && case.value() == u64::from(case.true_value() as u32)
 }
 
-/// ROCm 6.2 truncates counter values. Its CSV is recognised by having no timestamps.
+/// ROCm 6.2 truncates each instance's value, so the sum is short by less than their number.
 fn drops_fractions(case: &Case) -> bool {
     let (value, truth) = (f64::from_bits(case.value()), f64::from_bits(case.true_value()));
     let instances = case.truth.get(F::Instances).unwrap_or(1) as f64;
     case.source().is_direct(Format::Csv)
-        && !case.row.has(F::Start)
         && value.fract() == 0.0
         && (0.0..instances).contains(&(truth - value))
         && truth.fract() != 0.0

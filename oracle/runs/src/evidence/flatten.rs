@@ -6,10 +6,7 @@ use super::agent::pack_agent;
 use super::dictionary::Texts;
 use super::field::Field as F;
 use super::row::Row;
-use super::tally::mix;
-
-/// Old versions of SQLite misread the last bits of a decimal.
-const UNRELIABLE_MANTISSA_BITS: u32 = 12;
+use crate::differences::instances;
 
 /// A marker is called by its text, even an empty one.
 pub(super) fn name_of(event: &Event) -> Option<&Name> {
@@ -113,15 +110,11 @@ pub(super) struct CounterSum<'a> {
 pub(super) fn sum_counters(values: &[CounterValue]) -> Vec<CounterSum<'_>> {
     let mut values: Vec<_> = values.iter().collect();
     values.sort_by_key(|value| value.name.digest());
-    let rounded = |value: f64| {
-        let half = 1 << (UNRELIABLE_MANTISSA_BITS - 1);
-        (value + 0.0).to_bits().wrapping_add(half) >> UNRELIABLE_MANTISSA_BITS
-    };
     let sums = values.chunk_by(|one, other| one.name == other.name).map(|same| CounterSum {
         name: &same[0].name,
         value: same.iter().fold(0.0, |sum, one| sum + one.value),
         instances: same.len() as u64,
-        digest: same.iter().fold(0, |sum, one| mix([rounded(one.value)]).wrapping_add(sum)),
+        digest: instances::digest(same.iter().map(|one| one.value)),
     });
     sums.collect()
 }

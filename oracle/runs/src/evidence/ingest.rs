@@ -1,10 +1,11 @@
 //! The sink that takes in one source.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use rocprof_oracle_formats::{
-    AgentRef, Category, Event, Format, Name, Process, Sink, TrackSample, read,
+    AgentRef, Category, Contents, Event, Format, Name, Process, Sink, TrackSample,
 };
 
 use super::agent::pack_agent;
@@ -16,7 +17,7 @@ use super::source::{Source, TrackKind};
 use super::tally::{Owner, mix};
 use crate::Options;
 use crate::sort::{Sorter, Store};
-use crate::text::quoted;
+use crate::text::{quoted, releases_memory};
 
 const RECORDS_PER_PROGRESS: u64 = 16 << 10;
 /// Further unknown categories are counted as one.
@@ -25,6 +26,8 @@ const MAX_CATEGORIES: usize = 256;
 const MAX_DISPATCH_ID: u64 = 1 << 27;
 
 pub(crate) type Observer<'a> = &'a mut (dyn Sink + Send);
+/// What streams a file into a sink. Tests stand in for files with it.
+type Reader<'a> = &'a dyn Fn(&Path, Format, &mut dyn Sink) -> Contents;
 
 /// Reads all the files of `source` into its rows and totals.
 pub(super) fn ingest(
@@ -32,6 +35,7 @@ pub(super) fn ingest(
     store: &Arc<Store>,
     options: &Options,
     observer: Option<Observer>,
+    read: Reader,
 ) {
     let mut sink = Ingest {
         source,
@@ -49,7 +53,7 @@ pub(super) fn ingest(
         unreported: 0,
     };
     for file in 0..sink.source.files.len() {
-        sink.read_file(file);
+        sink.read_file(file, read);
     }
     sink.finish();
 }
@@ -102,6 +106,11 @@ impl Sink for Ingest<'_, '_> {
                 self.note_kernel(event, lane);
                 self.add_record(event, lane);
             }
+            Category::ScratchMemory if !event.name.as_deref().is_some_and(releases_memory) => {
+                let first = &mut self.source.first_scratch_agent;
+                *first = first.or(self.row.get(Field::Agent));
+                self.add_record(event, lane);
+            }
             _ => self.add_record(event, lane),
         }
         self.unreported += 1;
@@ -143,7 +152,7 @@ impl Sink for Ingest<'_, '_> {
 }
 
 impl Ingest<'_, '_> {
-    fn read_file(&mut self, index: usize) {
+    fn read_file(&mut self, index: usize, read: Reader) {
         self.file = index;
         let path = self.source.files[index].path.clone();
         let mut contents = read(&path, self.source.format, self);

@@ -5,6 +5,8 @@ mod dictionary;
 mod field;
 mod flatten;
 mod ingest;
+#[cfg(test)]
+pub(crate) mod made_up;
 mod processes;
 mod row;
 mod source;
@@ -30,6 +32,7 @@ pub(crate) use source::{Source, SourceFile, Span, TrackKind};
 pub(crate) use tally::{Durations, Owner, Tally, mix};
 
 use crate::job::InputFile;
+use crate::provenance::date_sources;
 use crate::sort::Store;
 use crate::text::{listed, quoted, quoted_against};
 use crate::{Options, Run};
@@ -61,8 +64,15 @@ impl Evidence {
             sources.iter_mut().map(|source| (source, observer.take())).collect();
         tasks.sort_by_key(|(source, _)| Reverse(source.format != Format::Csv));
         rocprof_oracle_parallel::map(options.threads, tasks, |(source, observer)| {
-            ingest::ingest(source, &store, options, observer);
+            ingest::ingest(source, &store, options, observer, &rocprof_oracle_formats::read);
         });
+        Self::of(run.name().to_owned(), sources, store)
+    }
+
+    /// Works out what takes all of `sources` to know.
+    fn of(name: PathBuf, mut sources: Vec<Source>, store: Arc<Store>) -> Self {
+        date_sources(&mut sources);
+        note_kept_repeats(&mut sources);
         let processes = Processes::of(&sources);
         for index in 0..sources.len() {
             sources[index].has_absolute_indices =
@@ -71,7 +81,7 @@ impl Evidence {
         let converted = sources.iter().filter(|source| source.is_converted());
         let markers = sources.iter().flat_map(|source| source.tallies_of(&Category::MarkerApi));
         Self {
-            name: run.name().to_owned(),
+            name,
             processes,
             converted_span: converted
                 .fold(Span::default(), |span, source| span.joined(source.span)),
@@ -90,15 +100,6 @@ impl Evidence {
     /// The sources for which `test` holds.
     pub(crate) fn select(&self, test: impl Fn(&Source) -> bool) -> Sources {
         self.sources.iter().filter(|source| test(source)).fold(0, |set, source| set | source.bit())
-    }
-
-    /// Whether the run's kernels have no streams, as before ROCm 7.0.
-    pub(crate) fn predates_streams(&self) -> bool {
-        let would_show_them = |source: &Source| {
-            source.format != Format::Otf2 && source.row_count(&Category::KernelDispatch) > 0
-        };
-        self.sources.iter().any(would_show_them)
-            && !self.sources.iter().any(|source| source.has_streams)
     }
 
     pub(crate) fn each(&self, sources: Sources) -> impl Iterator<Item = &Source> {
@@ -177,6 +178,19 @@ impl Evidence {
     }
 }
 
+/// Finds out which of the dispatch ids that repeat in the run each database has a kernel for.
+fn note_kept_repeats(sources: &mut [Source]) {
+    let repeated = sources.iter().flat_map(|source| &source.repeated_dispatches);
+    let repeated: BTreeSet<u64> = repeated.copied().collect();
+    for source in sources.iter_mut().filter(|it| it.is_from_database() && !repeated.is_empty()) {
+        let mut kept = BTreeSet::new();
+        source.for_each_row(&Category::KernelDispatch, |row| {
+            kept.extend(row.get(Field::DispatchId).filter(|id| repeated.contains(id)));
+        });
+        source.kept_repeated_dispatches = kept;
+    }
+}
+
 fn always_renaming(sources: &[Source]) -> Sources {
     let kernels = |source| Source::tallies_of(source, &Category::KernelDispatch);
     let renamed = sources.iter().flat_map(kernels).filter(|tally| tally.shown != tally.plain);
@@ -200,7 +214,12 @@ fn unread_sources(run: &Run, memory: u64) -> Vec<Source> {
             for same in sources.iter_mut().filter(|source| source.format == format) {
                 same.label = format!("source {format}");
             }
-            sources.push(Source::new(&files, is_origin, memory));
+            let writer = files.iter().filter_map(|file| file.writer).max();
+            let unread =
+                files.iter().map(|it| SourceFile::unread(it.path.clone(), it.part.clone()));
+            let source =
+                Source::new(format, writer.unwrap_or(Writer::Direct), unread.collect(), memory);
+            sources.push(Source { is_origin, ..source });
         }
     }
     sources.sort_by_key(Source::is_converted);

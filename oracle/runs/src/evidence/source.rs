@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rocprof_oracle_findings::Examples;
 use rocprof_oracle_formats::{Category, Contents, Format, Process, Quirk, Writer};
+use serde_json::Value;
 
 use super::agent::{as_absolute, pack_agent};
 use super::dictionary::{Places, Texts};
@@ -12,7 +13,7 @@ use super::field::{Field, Fields, bits};
 use super::row::Row;
 use super::tally::{Owner, Tallies, Tally};
 use crate::expectations::CountedKernels;
-use crate::job::InputFile;
+use crate::provenance::{Release, Releases};
 use crate::sort::Sorted;
 
 /// The share of the memory budget for each of a source's two tables of names.
@@ -87,6 +88,26 @@ pub(crate) struct SourceFile {
     pub(crate) inverted: Examples,
 }
 
+impl SourceFile {
+    pub(super) fn unread(path: PathBuf, part: String) -> Self {
+        Self { path, part, contents: Contents::default(), inverted: Examples::default() }
+    }
+
+    pub(crate) fn is_agent_table(&self) -> bool {
+        self.part == "agent_info"
+    }
+
+    /// Of a CSV file: whether it is one of statistics, by its name or by its rows.
+    pub(crate) fn is_statistics(&self) -> bool {
+        self.part.ends_with("_stats") || !self.contents.statistics.is_empty()
+    }
+
+    /// Of a CSV file: whether it is meant to hold records.
+    pub(crate) fn is_of_records(&self) -> bool {
+        !self.is_agent_table() && !self.is_statistics()
+    }
+}
+
 /// The files of one format, and the rows that were read from them.
 #[derive(Debug)]
 pub(crate) struct Source {
@@ -96,6 +117,8 @@ pub(crate) struct Source {
     pub(crate) label: String,
     pub(crate) format: Format,
     pub(crate) writer: Writer,
+    /// The releases of ROCm that the writer may be from.
+    pub(crate) releases: Releases,
     /// Whether the run's other files were made from this source.
     pub(crate) is_origin: bool,
     pub(crate) files: Vec<SourceFile>,
@@ -119,27 +142,27 @@ pub(crate) struct Source {
     /// Whether this project's `convert` made the source from other files of the run.
     pub(crate) is_our_conversion: bool,
     pub(crate) repeated_dispatches: BTreeSet<u64>,
+    /// The dispatch ids that repeat anywhere in the run, and that this source has a kernel for.
+    pub(crate) kept_repeated_dispatches: BTreeSet<u64>,
+    /// The agent of the first scratch allocation in the file.
+    pub(crate) first_scratch_agent: Option<u64>,
     pub(super) texts: Texts,
     pub(super) places: Places,
 }
 
 impl Source {
-    pub(super) fn new(files: &[&InputFile], is_origin: bool, memory: u64) -> Self {
+    /// A source whose files are still to be read.
+    pub(super) fn new(format: Format, writer: Writer, files: Vec<SourceFile>, memory: u64) -> Self {
         let bytes = usize::try_from((memory / SHARE_FOR_NAMES).max(MIN_BYTES_FOR_NAMES))
             .unwrap_or(usize::MAX);
-        let unread = |file: &&InputFile| SourceFile {
-            path: file.path.clone(),
-            part: file.part.clone(),
-            contents: Contents::default(),
-            inverted: Examples::default(),
-        };
         Self {
             index: 0,
-            label: files[0].format.to_string(),
-            format: files[0].format,
-            writer: files.iter().filter_map(|file| file.writer).max().unwrap_or(Writer::Direct),
-            is_origin,
-            files: files.iter().map(unread).collect(),
+            label: format.to_string(),
+            format,
+            writer,
+            releases: Releases::ALL,
+            is_origin: false,
+            files,
             counts: BTreeMap::new(),
             counter_instances: 0,
             rows: BTreeMap::new(),
@@ -153,6 +176,8 @@ impl Source {
             has_absolute_indices: false,
             is_our_conversion: false,
             repeated_dispatches: BTreeSet::new(),
+            kept_repeated_dispatches: BTreeSet::new(),
+            first_scratch_agent: None,
             texts: Texts::new(bytes),
             places: Places::default(),
         }
@@ -161,6 +186,23 @@ impl Source {
     /// Whether `rocpd convert` wrote the source.
     pub(crate) fn is_converted(&self) -> bool {
         matches!(self.writer, Writer::ConvertedCpp | Writer::ConvertedPython)
+    }
+
+    /// Whether this project's `convert` wrote the source. Its CSV alone has no mark to tell by.
+    pub(crate) fn is_ours(&self) -> bool {
+        self.writer == Writer::Oracle || self.is_our_conversion
+    }
+
+    /// One of rocprofv3's settings, as the source stores it.
+    pub(crate) fn setting(&self, key: &str) -> Option<&Value> {
+        self.processes().find_map(|process| process.config.get(key))
+    }
+
+    /// Whether the source has the settings that rocprofv3 wrote it with.
+    pub(crate) fn stores_settings(&self) -> bool {
+        matches!(self.format, Format::Json | Format::Rocpd)
+            && !self.is_ours()
+            && self.setting("json_output").is_some()
     }
 
     pub(crate) fn is_direct(&self, format: Format) -> bool {
@@ -246,7 +288,7 @@ impl Source {
 
     /// Whether the source gives a kernel's queue as the handle less 1.
     pub(crate) fn lowers_queues(&self) -> bool {
-        self.has_quirk(Quirk::LoweredQueues) && self.has_streams
+        self.has_quirk(Quirk::LoweredQueues) && self.releases.may_be_from(Release::V7_0)
     }
 
     /// Unpacks an entry of [`rows`](Self::rows), with each number in the field that it belongs in.

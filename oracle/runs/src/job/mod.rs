@@ -2,14 +2,17 @@
 
 mod file;
 mod file_set;
+mod neighbours;
 mod origins;
 mod stable_names;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub(crate) use file::InputFile;
 use file_set::FileSet;
+use neighbours::Neighbours;
 use origins::Origin;
 
 /// The runs among some files.
@@ -29,6 +32,10 @@ pub struct Run {
     /// The files that `own` were made from.
     pub(crate) origin: Vec<InputFile>,
     pub(crate) repeats_others: bool,
+    /// The runs in the same output folder.
+    pub(crate) beside: Arc<Neighbours>,
+    /// All the runs of the job.
+    pub(crate) in_job: Arc<Neighbours>,
 }
 
 impl Run {
@@ -59,6 +66,7 @@ pub fn group(files: &[PathBuf]) -> Job {
     let recognised = files.into_iter().filter_map(|path| InputFile::probe(path)).collect();
     let mut runs = runs_of(&file_set::file_sets(recognised));
     runs.sort_by(|one, other| one.name.cmp(&other.name));
+    neighbours::introduce(&mut runs);
     Job { runs }
 }
 
@@ -82,7 +90,8 @@ fn runs_of(sets: &[FileSet]) -> Vec<Run> {
             _ => origin.sets().iter().filter_map(|db| sets[*db].database().cloned()).collect(),
         };
         let (name, own) = (set.name.clone(), set.files.clone());
-        runs.push((index, Run { name, own, origin, repeats_others: !absorbs }));
+        let (beside, in_job) = Default::default();
+        runs.push((index, Run { name, own, origin, repeats_others: !absorbs, beside, in_job }));
     }
     runs.into_iter().filter(|(index, _)| !absorbed.contains(index)).map(|(_, run)| run).collect()
 }

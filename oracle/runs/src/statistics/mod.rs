@@ -10,6 +10,7 @@ use rocprof_oracle_formats::{Category, Name, Statistic, StatisticSource};
 use row::{impossibility, is_view, mismatch, wrong_percentage};
 
 use crate::check::Outcome;
+use crate::compare::Agreed;
 use crate::evidence::{
     Durations, Evidence, Owner, Source, SourceFile, Tally, describe_agent, pack_agent, text_key,
 };
@@ -60,10 +61,10 @@ struct Faults {
     compared: u64,
 }
 
-pub(crate) fn check_statistics(evidence: &Evidence, outcome: &mut Outcome) {
+pub(crate) fn check_statistics(evidence: &Evidence, agreed: &Agreed, outcome: &mut Outcome) {
     for source in &evidence.sources {
         for file in source.files.iter().filter(|file| !file.contents.statistics.is_empty()) {
-            let Faults { wrong, overflowed, compared } = check_file(evidence, source, file);
+            let Faults { wrong, overflowed, compared } = check_file(evidence, agreed, source, file);
             outcome.report.compared_statistics += compared;
             let wrong = wrong.finding(&rules::STATISTICS, |count| {
                 format!("the statistics in {} are wrong in {}", source.label, counted(count, "row"))
@@ -82,7 +83,7 @@ pub(crate) fn check_statistics(evidence: &Evidence, outcome: &mut Outcome) {
     }
 }
 
-fn check_file(evidence: &Evidence, source: &Source, file: &SourceFile) -> Faults {
+fn check_file(evidence: &Evidence, agreed: &Agreed, source: &Source, file: &SourceFile) -> Faults {
     let mut faults = Faults::default();
     let mut sheets = BTreeMap::<Sheet, Vec<&Statistic>>::new();
     for row in &file.contents.statistics {
@@ -99,7 +100,7 @@ fn check_file(evidence: &Evidence, source: &Source, file: &SourceFile) -> Faults
             .push(row);
     }
     for (sheet, rows) in sheets {
-        let recomputed = Recomputed::of(evidence, source, file, sheet);
+        let recomputed = Recomputed::of(evidence, agreed, source, file, sheet);
         recomputed.check(&rows, file.contents.complete, &mut faults);
     }
     faults
@@ -151,7 +152,13 @@ struct Recomputed<'a> {
 }
 
 impl<'a> Recomputed<'a> {
-    fn of(evidence: &'a Evidence, source: &'a Source, file: &SourceFile, sheet: Sheet<'a>) -> Self {
+    fn of(
+        evidence: &'a Evidence,
+        agreed: &Agreed,
+        source: &'a Source,
+        file: &SourceFile,
+        sheet: Sheet<'a>,
+    ) -> Self {
         let is_view = is_view(sheet.source);
         let covers = |category: &Category| match sheet.source {
             StatisticSource::TopKernelsView => *category == Category::KernelDispatch,
@@ -175,8 +182,11 @@ impl<'a> Recomputed<'a> {
             let has_own =
                 sheet.source != StatisticSource::Csv || source.counts.contains_key(category);
             let basis = if has_own { Some(source) } else { evidence.best_source(category) };
+            // A view is computed from the tables beside it, right or wrong.
+            let outvoted = agreed.outvoted.get(category).filter(|_| !is_view).unwrap_or(&0);
             let is_sound = |basis: &&Source| {
                 basis.is_complete(category)
+                    && outvoted & basis.bit() == 0
                     && (sheet.is_totals || !basis.tallies.overflowed.contains(category))
             };
             let Some(basis) = basis.filter(is_sound) else {

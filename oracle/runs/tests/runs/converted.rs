@@ -7,10 +7,10 @@ use rocprof_oracle_findings::Severity;
 use rocprof_oracle_formats::Format::{Perfetto, Rocpd};
 use rocprof_oracle_formats::sample::Sample;
 use rocprof_oracle_formats::{Category, Event, write};
-use rocprof_oracle_runs::rules;
+use rocprof_oracle_runs::{Options, rules};
 use rocprof_oracle_testkit::{files_under, seeded};
 
-use crate::lab::{KERNEL, Lab, edit_lines, is_named, nth, plain_sample, run_sql};
+use crate::lab::{KERNEL, Lab, Verdict, edit_lines, is_named, nth, plain_sample, run_sql};
 
 /// Two databases, and converted CSV files of these ranks.
 fn two_ranks(converted: &[u16]) -> Lab {
@@ -106,15 +106,22 @@ fn converted_csv_lacks_register_counts() {
 }
 
 #[test]
-fn a_time_window_is_a_warning_and_a_gap_inside_it_an_error() {
+fn records_lost_at_an_end_need_a_stated_time_window_which_excuses_no_gap() {
     let lab = converted();
     for file in files_under(lab.folder(), "_trace.csv") {
         edit_lines(&file, |lines| lines.retain(|line| !line.contains(",500000001")));
     }
-    lab.verdict().assert_trips(&rules::TIME_WINDOW, &["23 records"]);
-    lab.verdict().assert_passes();
+    let verdict = lab.verdict();
+    verdict.assert_trips(&rules::TIME_WINDOW, &["23 records", "out_kernel_trace.csv"]);
+    assert_eq!(verdict.worst(), Severity::Error);
+    assert_eq!(verdict.reports[0].odd_ones_out["kernel_dispatch"], ["csv"]);
+    let mut options = Options::default();
+    options.time_window = true;
+    let verdict = Verdict::with(lab.folder(), &options);
+    verdict.assert_passes();
+    assert_eq!(verdict.reports[0].differences["time-window"], 23);
     edit_lines(&lab.file("kernel_trace.csv"), |lines| drop(lines.remove(1)));
-    lab.verdict().assert_trips(&rules::COUNT, &["csv", "lacks 1"]);
+    Verdict::with(lab.folder(), &options).assert_trips(&rules::COUNT, &["csv", "lacks 1"]);
 }
 
 #[test]
@@ -207,7 +214,7 @@ fn repaired(mut kernels: Vec<Event>, batch: usize) -> Vec<Event> {
     kernels
 }
 
-fn check_repair(truth: Vec<Event>, shown: Vec<Event>) -> crate::lab::Verdict {
+fn check_repair(truth: Vec<Event>, shown: Vec<Event>) -> Verdict {
     let lab = Lab::of(plain_sample(), &[Perfetto]);
     write::write_run(lab.folder(), &write::Options::new(&[Rocpd]), &lab.sample.process(), truth)
         .unwrap();

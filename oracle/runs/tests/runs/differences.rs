@@ -5,18 +5,9 @@ use std::fs;
 use rocprof_oracle_formats::Format::{self, Csv, Json, Otf2, Perfetto, Rocpd};
 use rocprof_oracle_formats::write::{self, AgentIndex};
 use rocprof_oracle_formats::{Category, Event};
-use rocprof_oracle_runs::{Difference, rules};
-use rocprof_oracle_testkit::repository;
+use rocprof_oracle_runs::rules;
 
 use crate::lab::{KERNEL, Lab, edit_lines, is_named, nth, plain_sample, small_sample};
-
-#[test]
-fn the_manual_lists_every_difference() {
-    let manual = fs::read_to_string(repository().join("docs/runs.md")).unwrap();
-    for difference in Difference::all() {
-        assert!(manual.contains(&format!("| `{}` |", difference.name)), "{}", difference.name);
-    }
-}
 
 #[test]
 fn agents_may_be_labelled_in_any_of_three_ways() {
@@ -78,8 +69,12 @@ fn rocpd_may_keep_only_the_first_of_a_repeated_dispatch_id() {
     let lab = Lab::of(plain_sample(), Format::ALL);
     lab.rewrite(Format::ALL, |events| nth(events, KERNEL, 1).dispatch_id = Some(1));
     lab.rewrite(&[Rocpd], |events| events.retain(|event| event.dispatch_id != Some(2)));
-    lab.verdict().assert_trips(&rules::REPEATED_DISPATCH, &["ids 1"]);
-    lab.verdict().assert_passes();
+    let verdict = lab.disown_database("").verdict();
+    verdict.assert_trips(&rules::REPEATED_DISPATCH, &["ids 1"]);
+    verdict.assert_trips(&rules::UPSTREAM_REPEATED_DISPATCH, &["rocpd, 1 time"]);
+    verdict.assert_passes();
+    lab.sql("DELETE FROM rocpd_kernel_dispatch@ WHERE dispatch_id = 1");
+    lab.verdict().assert_trips(&rules::COUNT, &["rocpd is the odd one out", "lacks 2"]);
 }
 
 #[test]
@@ -181,8 +176,14 @@ fn the_files_of_rocm_6_2_have_other_names_and_whole_counters() {
             *line = format!("{rest},{value}");
         }
     });
+    // So far, these are files of ROCm 7.0 that have lost their times and fractions.
     let verdict = lab.verdict();
-    verdict.assert_clean();
+    verdict.assert_trips(&rules::LOST_FIELD, &["csv lacks the start and end of 12 counter"]);
+    verdict.assert_trips(&rules::REGRESSION, &["whole-counters of ROCm 6.2"]);
+    lab.replace("counter_collection.csv", "Kernel_Id", "");
+    let verdict = lab.verdict();
+    verdict.assert_passes();
+    verdict.assert_trips(&rules::UPSTREAM_WHOLE_COUNTERS, &["csv, 4 times"]);
     assert_eq!((verdict.reports.len(), verdict.reports[0].differences["whole-counters"]), (1, 4));
     lab.replace("counter_collection.csv", "CYCLE\",0", "CYCLE\",1");
     lab.verdict().assert_trips(&rules::FIELD, &["counter value of 1 "]);

@@ -178,6 +178,14 @@ impl Lab {
         self
     }
 
+    /// Takes this project's mark off the database, and stores these settings of rocprofv3 in it.
+    pub(crate) fn disown_database(&self, settings: &str) -> &Self {
+        self.sql(&format!(
+            "DELETE FROM rocpd_metadata@ WHERE tag = 'writer';
+             UPDATE rocpd_info_process@ SET extdata = '{{{settings}}}'"
+        ))
+    }
+
     /// Takes this project's mark off the Perfetto file, which then passes for `rocpd convert`'s.
     pub(crate) fn disown_perfetto(&self) -> &Self {
         self.edit_bytes(".pftrace", |bytes| {

@@ -9,5 +9,7 @@ mod fingerprints;
 mod grouping;
 mod lab;
 mod one_field;
+mod partial;
+mod provenance;
 mod scale;
 mod shipped_defects;

@@ -1,16 +1,24 @@
-//! `explain`: the rule catalogue.
+//! `explain`: the rule catalogue, and the known differences between formats.
 
 use anstyle::Style;
 use rocprof_oracle::{Rule, rules};
+use rocprof_oracle_runs::Difference;
+use serde_json::json;
 
 use super::Outcome;
 use crate::output;
 
 const BOLD: Style = Style::new().bold();
+const DIFFERENCES_HEADER: &str = "# Known differences between formats\n\n\
+    A difference with a warning is a defect of the writer; the others are intended.\n\
+    Outside its releases, a difference is an error: see [Checking runs](runs.md#known-differences).\n\
+    This page is what `rocprof-oracle explain differences --format markdown` prints.\n\n\
+    | Name | ROCm | Difference | Warning |\n|---|---|---|---|\n";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A rule's id, such as formats/count, or an area, such as formats [default: list them all]
+    /// A rule's id, such as formats/count; an area, such as formats; a known difference between
+    /// formats, such as rounded-lds; or `differences` [default: list all rules]
     rule: Option<String>,
     /// The form of the answer
     #[arg(long, value_enum, default_value = "text")]
@@ -27,6 +35,11 @@ enum Format {
 pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
     let mut chosen = rules::catalogue();
     if let Some(name) = &args.rule {
+        let is_asked = |it: &&Difference| [it.name, "differences"].contains(&name.as_str());
+        let differences: Vec<_> = Difference::all().filter(is_asked).collect();
+        if !differences.is_empty() {
+            return explain_differences(&differences, args.format);
+        }
         chosen.retain(|rule| rules::area(rule) == name.trim_end_matches('/'));
         if chosen.is_empty() {
             chosen.push(rules::find(name)?);
@@ -41,6 +54,34 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
         }
     }?;
     Ok(Outcome::Passed)
+}
+
+fn explain_differences(differences: &[&Difference], format: Format) -> anyhow::Result<Outcome> {
+    let each = |show: fn(&&Difference) -> String| Vec::from_iter(differences.iter().map(show));
+    match format {
+        Format::Json => output::print_json(&Vec::from_iter(differences.iter().map(|it| {
+            let rule = it.defect.map(|rule| rule.id);
+            json!({"name": it.name, "reason": it.reason, "releases": it.releases(), "rule": rule})
+        }))),
+        Format::Markdown => {
+            output::print(&(DIFFERENCES_HEADER.to_owned() + &each(difference_row).concat()))
+        }
+        Format::Text => output::print(&each(difference_text).join("\n")),
+    }?;
+    Ok(Outcome::Passed)
+}
+
+fn difference_text(difference: &&Difference) -> String {
+    let Difference { name, reason, defect, .. } = difference;
+    let kind = defect
+        .map_or("intended difference".to_owned(), |rule| format!("known defect, {}", rule.id));
+    format!("{BOLD}{name}{BOLD:#} ({kind})\n  {reason}\n  In ROCm {}\n", difference.releases())
+}
+
+fn difference_row(difference: &&Difference) -> String {
+    let Difference { name, reason, defect, .. } = difference;
+    let rule = defect.map(|rule| format!("`{}`", rule.id)).unwrap_or_default();
+    format!("| `{name}` | {} | {reason} | {rule} |\n", difference.releases())
 }
 
 fn list(rules: &[&Rule]) -> String {

@@ -13,6 +13,9 @@ pub(super) struct PolicyArgs {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+    /// Converted files were cut to a time window on purpose (rocpd convert --start, --end)
+    #[arg(long)]
+    time_window: bool,
     /// What the workload must give: counts, kernels, counters, queries, thread traces
     #[arg(long, value_name = "FILE", visible_alias = "expectations")]
     expect: Option<PathBuf>,
@@ -31,6 +34,7 @@ impl PolicyArgs {
         check = check.strict(self.strict).require(self.require.clone()).policy(self.file.file());
         check = self.baseline.iter().fold(check, Check::baseline);
         check = self.write_baseline.iter().fold(check, Check::write_baseline);
+        check = check.time_window(self.time_window);
         self.expect.iter().fold(check, Check::expect)
     }
 }
