@@ -6,6 +6,7 @@
 mod atomic;
 mod input;
 mod names;
+mod scratch_failure;
 mod shown;
 mod spreadsheet;
 mod temporary;
@@ -15,6 +16,7 @@ mod unpacked;
 pub use atomic::{AtomicFile, fill_folder, write_atomically};
 pub use input::{file_name, open, read_limited, sha256};
 pub use names::{common_folder, entries, stem};
+pub use scratch_failure::{ScratchWatch, copy_to_scratch, scratch_failure};
 pub use shown::{folder_shown_as, shown, shown_path};
 pub use spreadsheet::spreadsheet_text;
 pub use temporary::{Scratch, remove_temporaries_and};

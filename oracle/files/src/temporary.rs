@@ -61,7 +61,7 @@ pub struct Scratch(Temporary);
 impl Scratch {
     /// A new folder under `TMPDIR`.
     pub fn new() -> io::Result<Self> {
-        Self::inside(&std::env::temp_dir())
+        Self::inside(&std::env::temp_dir()).map_err(crate::scratch_failure)
     }
 
     /// A new hidden folder in `parent`, from which finished files can be renamed into place.

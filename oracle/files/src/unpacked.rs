@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::Scratch;
+use crate::{Scratch, copy_to_scratch};
 
 /// Four times the largest trace buffer that rocprofv3 fills. Plain files have no limit.
 const MAX_UNPACKED_BYTES: u64 = 8 << 30;
@@ -34,7 +34,7 @@ pub fn scratch_copy(input: impl Read) -> io::Result<(PathBuf, Scratch)> {
     let scratch = Scratch::new()?;
     let path = scratch.path().join("unpacked");
     let mut input = input.take(MAX_UNPACKED_BYTES + 1);
-    let copied = io::copy(&mut input, &mut File::create(&path)?).map_err(|error| {
+    let copied = copy_to_scratch(&mut input, &path).map_err(|error| {
         let offset = MAX_UNPACKED_BYTES + 1 - input.limit();
         io::Error::new(error.kind(), format!("byte {offset} of the content: {error}"))
     })?;

@@ -156,7 +156,7 @@ impl Check {
 
     /// As [`run`](Self::run), and tells `progress` of each step.
     pub fn run_with_progress(&self, progress: impl Fn(Progress) + Sync) -> Result<Report, Error> {
-        self.report(&progress).map_err(Error)
+        crate::error::attempt(|| self.report(&progress))
     }
 
     fn report(&self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Report> {

@@ -92,7 +92,7 @@ impl DecoderDiff {
 
     /// Decodes every trace with every build.
     pub fn run(&self) -> Result<DecoderDiffReport, Error> {
-        self.report().map_err(Error)
+        crate::error::attempt(|| self.report())
     }
 
     fn report(&self) -> Result<DecoderDiffReport> {

@@ -54,7 +54,7 @@ impl OutputDiff {
 
     /// Compares the two.
     pub fn run(&self) -> Result<OutputDiffReport, Error> {
-        let findings = differences(self.paths.each_ref()).map_err(Error)?;
+        let findings = crate::error::attempt(|| differences(self.paths.each_ref()))?;
         let mut report =
             judge::conclude_comparison(findings, &self.policy, judge::OUTPUT_DIFF_RULES)
                 .map_err(Error)?;

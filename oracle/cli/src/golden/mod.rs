@@ -7,6 +7,7 @@ mod subjects;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use rocprof_oracle_files::ScratchWatch;
 use rocprof_oracle_findings::{Finding, Severity, counted};
 use serde::Serialize;
 use store::Store;
@@ -14,6 +15,7 @@ use subjects::{Decoding, Subjects};
 
 use crate::decoding::{DecoderOptions, RUST};
 use crate::discovery::discover;
+use crate::error::attempt;
 use crate::policy::PolicyFile;
 use crate::report::Report;
 use crate::unsound::unsound_runs;
@@ -83,15 +85,16 @@ impl Goldens {
 
     /// Compares the results with the goldens. A missing or orphaned golden fails too.
     pub fn check(&self) -> Result<GoldenReport, Error> {
-        self.perform(Action::Check).map_err(Error)
+        attempt(|| self.perform(Action::Check))
     }
 
     /// Adds, replaces and removes goldens. If an input is unusable, nothing is written.
     pub fn update(&self) -> Result<GoldenReport, Error> {
-        self.perform(Action::Update).map_err(Error)
+        attempt(|| self.perform(Action::Update))
     }
 
     fn perform(&self, action: Action) -> Result<GoldenReport> {
+        let scratch = ScratchWatch::start();
         let inputs = discover(std::slice::from_ref(&self.path))?;
         let library = (self.decoder != *RUST).then(|| self.decoding.load(&self.decoder));
         let decoding = Decoding {
@@ -126,6 +129,7 @@ impl Goldens {
             }
             Action::Update if !report.passed() => format!("nothing was written to {folder}"),
             Action::Update => {
+                scratch.check()?;
                 let done = store.update()?;
                 changes
                     .extend(done.iter().map(|(what, file)| format!("{what} {}", file.display())));

@@ -173,6 +173,74 @@ fn a_report_that_does_not_fit_is_status_2_and_is_not_half_written() {
 }
 
 #[test]
+fn a_full_disk_leaves_no_report_that_says_pass() {
+    let (trial, check) =
+        (Trial::new(), "check data --report-json report.json --report-html a.html");
+    let size = |name| Some(fs::metadata(trial.0.path().join(name)).ok()?.len());
+    trial.command(check).assert().success();
+    trial.short_of_space(0, check).code(2);
+    assert_eq!((size("report.json"), size("a.html")), (None, None));
+
+    // One report fits, and is written before the other turns out not to.
+    let check = "check data --report-junit a.xml --report-html a.html";
+    trial.command(check).assert().success();
+    let kibibytes = (size("a.html").unwrap() - 1) / 1024;
+    trial.short_of_space(kibibytes as u32, check).code(2);
+    let junit = fs::read_to_string(trial.0.path().join("a.xml")).unwrap();
+    assert_contains(&junit, "cannot write the report a.html");
+    trial.assert_tidy();
+}
+
+/// Sound inputs that are read from a copy under `TMPDIR`, each in a folder of its own.
+fn add_inputs_that_need_scratch(trial: &Trial) {
+    let folder = trial.0.path();
+    let script = "mkdir gzipped renamed logged trace
+        gzip -c data/run/*.db > gzipped/1_results.db.gz; cp gzipped/* renamed/nightly.gz
+        gzip -c data/att/one.att > trace/one.att.gz; cp data/run/*.db live.db; chmod u+w live.db";
+    shell(script).current_dir(folder).assert().success();
+    // The log holds more than the database, so that there is a size at which only applying it fails.
+    let live = rusqlite::Connection::open(folder.join("live.db")).unwrap();
+    let padding = fs::metadata(folder.join("live.db")).unwrap().len();
+    let sql =
+        format!("PRAGMA journal_mode = wal; CREATE TABLE padding AS SELECT zeroblob({padding})");
+    live.execute_batch(&sql).unwrap();
+    for end in ["db", "db-wal"] {
+        fs::copy(
+            folder.join(format!("live.{end}")),
+            folder.join(format!("logged/1_results.{end}")),
+        )
+        .unwrap();
+    }
+}
+
+#[test]
+fn a_full_scratch_folder_is_named_and_not_blamed_on_a_sound_input() {
+    let trial = Trial::new();
+    add_inputs_that_need_scratch(&trial);
+    let log = fs::metadata(trial.0.path().join("logged/1_results.db-wal")).unwrap().len();
+    for (kibibytes, arguments) in [
+        (0, "check gzipped --format json"),
+        (0, "check renamed data/run"),
+        (0, "check logged"),
+        (log.div_ceil(1024) as u32, "check logged"),
+        (0, "check trace"),
+        (0, "decode trace/one.att.gz"),
+        (0, "diff gzipped logged"),
+        (0, "golden update trace --dir golden"),
+        (0, "info gzipped"),
+        (0, "query logged --sql 'SELECT 1'"),
+    ] {
+        let refusal = trial.short_of_space(kibibytes, arguments).code(2);
+        assert_contains(&refusal.err(), "/scratch (TMPDIR)");
+        assert!(!refusal.out().contains("unreadable"), "{arguments}: {}", refusal.out());
+        trial.assert_tidy();
+    }
+    trial.command("check gzipped logged renamed trace").assert().success();
+    let mut missing = trial.command("check gzipped");
+    assert_contains(&missing.env("TMPDIR", "gone").assert().code(2).err(), "gone (TMPDIR)");
+}
+
+#[test]
 fn a_full_scratch_folder_is_not_blamed_on_the_archive() {
     let trial = Trial::new();
     assert_contains(

@@ -45,7 +45,7 @@ impl<K: Ord, T: Default> Spool<K, T> {
         write(value, &mut bucket.tail);
         self.held += bucket.tail.len() - before;
         if self.held > self.budget {
-            self.error = self.spill().err();
+            self.error = self.spill().map_err(rocprof_oracle_files::scratch_failure).err();
         }
     }
 
@@ -67,7 +67,7 @@ impl<K: Ord, T: Default> Spool<K, T> {
     /// Every bucket, in the order of the keys.
     pub(super) fn buckets(&self) -> io::Result<Vec<(&K, &T, &Bucket)>> {
         if let Some(error) = &self.error {
-            return Err(io::Error::new(error.kind(), format!("writing to TMPDIR: {error}")));
+            return Err(io::Error::other(error.to_string()));
         }
         Ok(self.buckets.iter().map(|(key, (value, bucket))| (key, value, bucket)).collect())
     }

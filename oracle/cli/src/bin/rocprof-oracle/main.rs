@@ -10,6 +10,7 @@ mod size;
 use std::process::ExitCode;
 
 use clap::Parser;
+use rocprof_oracle_files::ScratchWatch;
 
 use commands::{Command, Outcome};
 
@@ -41,5 +42,8 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
     if !matches!(command, Command::DecoderWorker(_) | Command::AvailWorker(_)) {
         signals::clean_up_on_interrupt()?;
     }
-    command.run()
+    let scratch = ScratchWatch::start();
+    let outcome = command.run();
+    scratch.check()?;
+    outcome
 }

@@ -7,10 +7,10 @@ use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use rocprof_oracle_files::Scratch;
+use rocprof_oracle_files::{Scratch, copy_to_scratch, scratch_failure};
 use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, OpenFlags, ffi};
 
 use crate::read::window::MAX_RECORD_BYTES;
 
@@ -50,9 +50,13 @@ impl Database {
                 copy(source, &beside(&file, suffix))?;
             }
         }
-        // The first query applies both to the copy. If it fails, so will the reader's, and say why.
-        let _ =
+        // The first query applies both to the copy. If the database is damaged, the reader's
+        // queries will fail too, and say why.
+        let applied =
             Connection::open(&file).and_then(|it| it.pragma_update(None, "journal_mode", "delete"));
+        if let Some(failure) = applied.err().as_ref().and_then(lack_of_space) {
+            return Err(failure);
+        }
         Ok(Self { file, unfinished: is_unfinished.then_some(journal), _copy: Some(scratch) })
     }
 
@@ -84,6 +88,20 @@ impl Database {
     }
 }
 
+/// The error to give if SQLite could not write, which it does only to our copy and its own
+/// temporary files.
+pub(super) fn lack_of_space(error: &rusqlite::Error) -> Option<io::Error> {
+    let codes = [
+        ffi::SQLITE_FULL,
+        ffi::SQLITE_IOERR_WRITE,
+        ffi::SQLITE_IOERR_TRUNCATE,
+        ffi::SQLITE_IOERR_SHMOPEN,
+        ffi::SQLITE_IOERR_SHMSIZE,
+    ];
+    let is_about_space = codes.contains(&error.sqlite_error()?.extended_code.get());
+    is_about_space.then(|| scratch_failure(io::Error::other(format!("SQLite: {error}"))))
+}
+
 fn beside(path: &Path, suffix: &str) -> PathBuf {
     let mut name = OsString::from(path);
     name.push(suffix);
@@ -99,7 +117,7 @@ fn head(path: &Path, length: u64) -> io::Result<Vec<u8>> {
 fn copy(source: &Path, target: &Path) -> io::Result<()> {
     let limit = fs::metadata(source)?.len().saturating_mul(MAX_EXPANSION).max(64 << 20);
     let mut input = rocprof_oracle_files::open(source)?.take(limit);
-    if io::copy(&mut input, &mut File::create_new(target)?)? == limit {
+    if copy_to_scratch(&mut input, target)? == limit {
         let cause = format!("it unpacks to more than the limit of {MAX_EXPANSION} times its size");
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }

@@ -230,11 +230,12 @@ fn report(error: &rusqlite::Error, faults: &mut Faults) -> Stop {
         );
         return faults.stop(FaultKind::Unsupported, Position::Whole, cause);
     }
+    if let Some(failure) = database::lack_of_space(error) {
+        return faults.io(Position::Whole, &failure);
+    }
     let kind = match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseCorrupt) => FaultKind::Integrity,
-        Some(ErrorCode::CannotOpen | ErrorCode::SystemIoFailure | ErrorCode::DiskFull) => {
-            FaultKind::Unreadable
-        }
+        Some(ErrorCode::CannotOpen | ErrorCode::SystemIoFailure) => FaultKind::Unreadable,
         _ => FaultKind::Corrupt,
     };
     faults.stop(kind, Position::Whole, format_args!("SQLite: {}", message(error)))

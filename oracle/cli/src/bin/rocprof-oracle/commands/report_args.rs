@@ -78,19 +78,31 @@ impl ReportArgs {
     fn reserve_files(&self, inputs: &[PathBuf]) -> Result<()> {
         self.files::<Report>().try_for_each(|(file, _)| refuse_input(file, inputs))?;
         let unfinished = Report::of_error(UNFINISHED);
-        self.files()
-            .filter(|(file, _)| !is_stream(file))
-            .try_for_each(|(file, render)| write(file, render(&unfinished)))
+        // A failure must not keep the later files from being superseded.
+        let mut outcome = Ok(());
+        for (file, render) in self.files() {
+            outcome = outcome.and(supersede(file, render(&unfinished)));
+        }
+        outcome
     }
 
     /// Writes every file that can be written. One that cannot makes the verdict `error`.
     fn write_and_print(&self, report: &impl AnyReport) -> Result<Outcome> {
-        let failures: Vec<_> =
-            self.files().filter_map(|(file, render)| write(file, render(report)).err()).collect();
+        let (mut written, mut failures) = (Vec::new(), Vec::new());
+        for (file, render) in self.files() {
+            match write(file, render(report)) {
+                Ok(()) => written.push(file),
+                Err(failure) => failures.push(failure),
+            }
+        }
         let Some(failure) = failures.first() else { return self.print(report) };
         let mut report = report.as_ref().clone();
         report.verdict = Verdict::Error;
         report.error.get_or_insert(format!("{failure:#}"));
+        for (file, render) in self.files().filter(|(file, _)| written.contains(file)) {
+            // The first failure is the one to report.
+            let _ = supersede(file, render(&report));
+        }
         self.print(&report)
     }
 
@@ -135,4 +147,19 @@ fn write(file: &Path, text: String) -> Result<()> {
         .map_or(Ok(()), fs::create_dir_all)
         .and_then(|()| rocprof_oracle_files::write_atomically(file, text))
         .with_context(|| format!("cannot write the report {}", file.display()))
+}
+
+/// Replaces a report that no longer holds. If there is no room for `text`, the file is emptied and
+/// removed, which needs none.
+fn supersede(file: &Path, text: String) -> Result<()> {
+    if is_stream(file) {
+        return Ok(());
+    }
+    write(file, text).inspect_err(|_| {
+        // Emptying also reaches through a link, and works in a folder that cannot be changed.
+        let _ = fs::File::options().write(true).truncate(true).open(file);
+        if !file.is_symlink() {
+            let _ = fs::remove_file(file);
+        }
+    })
 }
