@@ -61,8 +61,8 @@ rocprof_oracle_findings::rules! {
         meaning: "A counter is 0 in every dispatch.",
         cause: "The workload never causes the event, or the GPU's power state stops the counter.",
     }
-    WAVES = Note "counters/waves" {
-        meaning: "SQ_WAVES is not the number of waves that the dispatch launched.",
+    WAVES = Warning "counters/waves" {
+        meaning: "SQ_WAVES, under any of its names, is not the number of waves that the dispatch launched.",
         cause: "Preempted waves count again, other work counts too, and some engines may go unread.",
     }
     IMPOSSIBLE_WAVES = Error "counters/impossible-waves" {

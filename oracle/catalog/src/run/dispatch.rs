@@ -82,8 +82,9 @@ impl Dispatch {
                     )
                 });
             }
-            if let (waves::COUNTER, Some(launch)) = (name.as_str(), self.launch) {
-                waves::check(values.sum(), launch, gpu, || self.label(), faults);
+            let text = expression.map(|(_, text)| text.as_str());
+            if let Some(launch) = self.launch.filter(|_| waves::is_counted_by(name, text)) {
+                waves::check((name, values.sum()), launch, gpu, || self.label(), faults);
             }
         }
     }

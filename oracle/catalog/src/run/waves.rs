@@ -8,14 +8,24 @@ use super::gpu::Gpu;
 use crate::check::Faults;
 use crate::rules;
 
-pub(super) const COUNTER: &str = "SQ_WAVES";
+/// The hardware counter, and the derived ones that are its sum on every GPU.
+const NAMES: [&str; 3] = ["SQ_WAVES", "SQ_WAVES_sum", "Wavefronts"];
+/// How users define further names for it.
+const EXPRESSIONS: [&str; 3] = ["reduce(SQ_WAVES,sum)", "SQ_WAVES", "SQ_WAVES_sum"];
 
 /// Preemption multiplies the count and other work adds to it, but not by both of these.
 const IMPOSSIBLE_FACTOR: f64 = 100.0;
 const IMPOSSIBLE_COUNT: f64 = 100_000.0;
 
+/// Whether the counter with this name, and this expression if it is derived, counts all waves.
+pub(super) fn is_counted_by(name: &str, expression: Option<&str>) -> bool {
+    let is_same = |text: &str, known: &str| known.chars().eq(text.chars().filter(|c| *c != ' '));
+    NAMES.contains(&name)
+        || expression.is_some_and(|text| EXPRESSIONS.iter().any(|known| is_same(text, known)))
+}
+
 pub(super) fn check(
-    counted: f64,
+    (name, counted): (&str, f64),
     (grid, workgroup): (Extent, Extent),
     gpu: &Gpu,
     label: impl Fn() -> String,
@@ -26,13 +36,13 @@ pub(super) fn check(
     let Some(launched) = launched(grid, workgroup, narrowest) else { return };
     let (least, most) = (*launched.start(), *launched.end());
     let (rule, message) = if counted > IMPOSSIBLE_COUNT.max(IMPOSSIBLE_FACTOR * most as f64) {
-        (&rules::IMPOSSIBLE_WAVES, "SQ_WAVES is far above the number of waves launched")
+        (&rules::IMPOSSIBLE_WAVES, "is far above the number of waves launched")
     } else if !launched.contains(&(counted as u64)) {
-        (&rules::WAVES, "SQ_WAVES differs from the number of waves launched")
+        (&rules::WAVES, "differs from the number of waves launched")
     } else {
         return;
     };
-    faults.add(rule, message.to_owned(), || {
+    faults.add(rule, format!("{name} {message}"), || {
         let launched = if least == most { least.to_string() } else { format!("{least} to {most}") };
         format!("{} counted {counted} and launched {launched}", label())
     });

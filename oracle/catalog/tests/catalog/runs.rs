@@ -139,3 +139,15 @@ fn waves_against_the_launch() {
     let impossible = "counters/impossible-waves: dispatch 1 counted 4301154 and launched 1024";
     assert_eq!(waves(4_301_154.0), [impossible]);
 }
+
+#[test]
+fn waves_under_their_other_names() {
+    let catalog = changed("reduce(TCC_HIT,sum)", "reduce(SQ_WAVES, sum)");
+    for name in ["SQ_WAVES_sum", "Wavefronts", "TCC_HIT_sum"] {
+        let warns = |count| {
+            let told = check(&catalog, &[&[(name, &[count])]], Held::Sums);
+            told.iter().any(|finding| finding.starts_with("counters/waves"))
+        };
+        assert_eq!([warns(1024.0), warns(512.0)], [false, true], "{name}");
+    }
+}
