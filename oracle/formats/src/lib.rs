@@ -7,9 +7,9 @@ pub mod sample;
 pub mod write;
 
 pub use model::{
-    Agent, AgentKind, AgentRef, Argument, Category, CodeObject, Contents, Counter, CounterValue,
-    Detail, DetailValue, Dimension, Event, Extent, Fault, FaultKind, FileName, Format,
-    KernelSymbol, Kind, Name, Node, Occurrence, PcSample, Position, Process, Properties, Quirk,
-    Statistic, StatisticSource, TrackSample, Writer,
+    Agent, AgentKind, AgentRef, Arbiter, Argument, Category, CodeObject, Contents, Counter,
+    CounterValue, Detail, DetailValue, Dimension, Event, Extent, Fault, FaultKind, FileName,
+    Format, HostFunction, KernelSymbol, Kind, Name, Node, Occurrence, PcSample, Position, Process,
+    Properties, Quirk, Statistic, StatisticSource, TrackSample, Writer,
 };
 pub use read::{Sink, peek, read, recognise};

@@ -14,6 +14,7 @@ use crate::differences::DifferenceCounts;
 use crate::differences::absences::cannot_hold;
 use crate::evidence::{Evidence, Source};
 use crate::files::check_files;
+use crate::invariants::check_invariants;
 use crate::launches::check_launches;
 use crate::perfetto_overlap::restore_kernel_times;
 use crate::provenance::describe_run;
@@ -119,6 +120,7 @@ fn judge(run: &Run, options: &Options, mut evidence: Evidence) -> io::Result<Che
     report.cross_checked =
         report.compared_records > 0 || (report.compared_samples > 0 && evidence.sources.len() > 1);
     findings.extend(check_agents(&evidence));
+    findings.extend(check_invariants(&evidence, options));
     findings.extend(differences.report(&evidence, &mut report));
     findings.extend(check_coverage(run, &evidence, &report, options));
     findings.sort_by_key(|finding| (Reverse(finding.severity), rules::stage(&finding.rule)));

@@ -14,6 +14,7 @@ mod evidence;
 mod expectations;
 mod files;
 mod fingerprint;
+mod invariants;
 mod job;
 mod launches;
 mod perfetto_overlap;

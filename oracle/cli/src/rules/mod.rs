@@ -16,6 +16,7 @@ pub fn catalogue() -> Vec<&'static Rule> {
         rocprof_oracle_catalog::rules::RULES,
         rocprof_oracle_derived::rules::RULES,
         rocprof_oracle_fuzz::rules::RULES,
+        rocprof_oracle_invariants::rules::RULES,
         rocprof_oracle_runs::rules::RULES,
         rocprof_oracle_traces::rules::RULES,
     ]

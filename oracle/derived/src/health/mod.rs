@@ -26,6 +26,7 @@ pub struct TraceHealth {
     counts: observer::RecordCounts,
     bytes: bytes::ByteFacts,
     stitching: stitching::Diagnosis,
+    invariants: Vec<Finding>,
 }
 
 /// Applies the rules to each capture among `traces`.
@@ -36,6 +37,7 @@ pub fn check(traces: &[TraceHealth]) -> Vec<Finding> {
         let traces: Vec<_> = capture.traces.iter().map(|path| by_path[path.as_path()]).collect();
         findings.extend(buffer::check(&traces));
         findings.extend(stitching::check(&traces));
+        findings.extend(traces.iter().flat_map(|trace| trace.invariants.iter().cloned()));
     }
     findings
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use rocprof_oracle_invariants::TraceChecker;
 use rocprof_oracle_records::{Batch, Category, Info, Instruction, Occupancy, Pc, Sink, Wave};
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::Program;
@@ -15,6 +16,7 @@ use super::stitching::Diagnosis;
 #[derive(Debug, Default)]
 pub struct Observer {
     counts: RecordCounts,
+    invariants: TraceChecker,
     first_unstitched: Option<FirstUnstitched>,
     /// Where the waves of each compute unit start.
     entries: FxHashSet<(u8, Pc)>,
@@ -50,7 +52,8 @@ impl Observer {
         let entries = entries.map(|&(_, entry)| entry).filter(|entry| entry.is_known());
         let stitching = Diagnosis::new(self.first_unstitched, entries, program);
         let bytes = ByteFacts::read(trace, profile, self.counts.remarks.contains(&Info::DATA_LOST));
-        TraceHealth { path: trace.to_owned(), profile, counts: self.counts, bytes, stitching }
+        let (path, invariants) = (trace.to_owned(), self.invariants.findings(trace));
+        TraceHealth { path, profile, counts: self.counts, bytes, stitching, invariants }
     }
 
     fn add_occupancy(&mut self, record: &Occupancy) {
@@ -91,6 +94,7 @@ fn lacks_pc(record: &Instruction) -> bool {
 
 impl Sink for Observer {
     fn accept(&mut self, batch: Batch<'_>) {
+        self.invariants.accept(batch);
         match batch {
             Batch::Occupancy(records) => records.iter().for_each(|r| self.add_occupancy(r)),
             Batch::Wave(wave) => self.add_wave(wave),

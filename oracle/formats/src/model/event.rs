@@ -277,4 +277,44 @@ pub struct PcSample {
     pub stall_reason: Option<Name>,
     /// Stochastic only: the waves active on the compute unit.
     pub wave_count: Option<u64>,
+    /// Stochastic only, in JSON: what the arbiter was doing.
+    pub arbiter: Option<Arbiter>,
+    /// In JSON: the chiplet that the wave ran on.
+    pub chiplet: Option<u64>,
+    /// In JSON: its SIMD in the compute unit.
+    pub simd: Option<u64>,
+    /// In JSON: its slot in that SIMD.
+    pub wave_slot: Option<u64>,
+    /// In JSON: its workgroup's place in the grid.
+    pub workgroup: Option<[u64; 3]>,
+    /// In JSON: its place in that workgroup.
+    pub wave_in_group: Option<u64>,
+}
+
+/// The state of the pipes at a stochastic sample, with one bit for each of [`PIPES`](Self::PIPES).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Arbiter {
+    /// The pipes that an instruction was issued to.
+    pub issued: u16,
+    /// The pipes that did not take it.
+    pub stalled: u16,
+    /// Whether two vector instructions were issued.
+    pub dual_issue: bool,
+}
+
+impl Arbiter {
+    /// The pipes, from the lowest bit, as JSON names them.
+    pub const PIPES: [&str; 10] = [
+        "valu",
+        "matrix",
+        "lds",
+        "lds_direct",
+        "scalar",
+        "vmem_tex",
+        "flat",
+        "exp",
+        "misc",
+        "brmsg",
+    ];
 }

@@ -11,7 +11,9 @@ mod quirk;
 
 pub use category::Category;
 pub use contents::{Contents, Format, Statistic, StatisticSource, TrackSample, Writer};
-pub use event::{AgentRef, Argument, CounterValue, Detail, DetailValue, Event, Extent, PcSample};
+pub use event::{
+    AgentRef, Arbiter, Argument, CounterValue, Detail, DetailValue, Event, Extent, PcSample,
+};
 pub use fault::{Fault, FaultKind, Occurrence, Position};
 pub(crate) use fault::{Faults, Step, Stop};
 pub use file_name::FileName;
@@ -19,6 +21,7 @@ pub(crate) use file_name::before_word;
 pub(crate) use name::Interner;
 pub use name::Name;
 pub use process::{
-    Agent, AgentKind, CodeObject, Counter, Dimension, KernelSymbol, Kind, Node, Process, Properties,
+    Agent, AgentKind, CodeObject, Counter, Dimension, HostFunction, KernelSymbol, Kind, Node,
+    Process, Properties,
 };
 pub use quirk::Quirk;

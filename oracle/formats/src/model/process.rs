@@ -41,6 +41,11 @@ pub struct Process {
     pub kinds: Vec<Kind>,
     /// The thread-trace files that the run says it wrote.
     pub thread_trace_files: Vec<String>,
+    /// The files that it says it saved its code objects in.
+    pub code_object_files: Vec<String>,
+    /// JSON's host functions. They follow the other tables, so only
+    /// [`Contents::processes`](super::Contents::processes) has them.
+    pub host_functions: Vec<HostFunction>,
 }
 
 impl Process {
@@ -154,6 +159,21 @@ pub struct KernelSymbol {
     pub accum_vgpr_count: Option<u64>,
     /// Scalar registers.
     pub sgpr_count: Option<u64>,
+}
+
+/// The function on the host that stands for a kernel.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct HostFunction {
+    /// Its id within the process.
+    pub host_function_id: u64,
+    /// The [`KernelSymbol::id`] of its kernel.
+    pub kernel_id: u64,
+    /// The code object of that kernel.
+    pub code_object_id: u64,
+    /// The kernel's mangled name, without `.kd`.
+    pub device_function: String,
 }
 
 /// The definition of a counter on one agent.

@@ -17,8 +17,12 @@ const AWKWARD_TEXTS: [&str; 8] = [
     "hipMalloc",
     "'-- DROP TABLE x\\",
 ];
-const INSTRUCTIONS: [&str; 3] =
-    ["v_fma_f32 v0, v1, v2, v0", "s_waitcnt vmcnt(0)", "global_load_dword v1, v[2:3], off"];
+/// Each with what a wave stalls on there.
+const INSTRUCTIONS: [(&str, &str); 3] = [
+    ("v_fma_f32 v0, v1, v2, v0", "ARBITER_NOT_WIN"),
+    ("s_waitcnt vmcnt(0)", "WAITCNT"),
+    ("global_load_dword v1, v[2:3], off", "ALU_DEPENDENCY"),
+];
 const MARKERS: &str = "MARKER_CORE_RANGE_API";
 const WAVE_SIZE: u64 = 64;
 
@@ -229,7 +233,7 @@ impl Workload {
 
     fn counters(&mut self, kernel: &Event) -> Vec<CounterValue> {
         let waves = kernel.grid.map_or(0, Extent::product) / WAVE_SIZE;
-        let cycles = self.random.within(10_000..1_000_000) as f64;
+        let cycles = self.random.within(10_000..50_000) as f64;
         let [by_engine, clock, ratio] = machine::counters(self.gpu);
         let engines = (0..SHADER_ENGINES).map(|_| (&by_engine, (waves / SHADER_ENGINES) as f64));
         engines
@@ -240,9 +244,10 @@ impl Workload {
 
     fn pc_sample(&mut self, kernel: &Event, category: Category) {
         let index = self.random.within(0..INSTRUCTIONS.len() as u64);
+        let (instruction, stall) = INSTRUCTIONS[index as usize];
         let mut sample = PcSample {
             exec_mask: Some(u64::MAX >> self.random.within(0..64)),
-            instruction: Some(INSTRUCTIONS[index as usize].into()),
+            instruction: Some(instruction.into()),
             comment: Some(format!("sample.hip:{}", 10 + index).into()),
             code_object_id: Some(self.gpu + 1),
             code_object_offset: Some(4096 + 8 * index),
@@ -252,8 +257,9 @@ impl Workload {
             sample.wave_issued = Some(false);
             sample.instruction_type =
                 Some("ROCPROFILER_PC_SAMPLING_INSTRUCTION_TYPE_NO_INST".into());
-            sample.stall_reason =
-                Some("ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_WAITCNT".into());
+            sample.stall_reason = Some(
+                format!("ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_{stall}").into(),
+            );
             sample.wave_count = Some(self.random.within(1..33));
         }
         let time = kernel.start.map(|start| start + self.random.within(0..100));

@@ -5,8 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rocprof_oracle_formats::{
-    AgentRef, Category, Contents, Event, Format, Name, Process, Sink, TrackSample,
+    AgentRef, Category, Contents, Event, Format, Name, Process, Sink, TrackSample, Writer,
 };
+use rocprof_oracle_invariants::Checker;
 
 use super::agent::pack_agent;
 use super::dictionary::text_key;
@@ -37,7 +38,9 @@ pub(super) fn ingest(
     observer: Option<Observer>,
     read: Reader,
 ) {
+    let writer = if source.is_ours() { Writer::Oracle } else { source.writer };
     let mut sink = Ingest {
+        invariants: Checker::new(source.format, writer, &source.more_exact, store),
         source,
         store,
         options,
@@ -79,17 +82,20 @@ struct Ingest<'a, 'o> {
     seen_dispatches: (Owner, Vec<u64>),
     row: Row,
     no_name: Name,
+    invariants: Checker,
     unreported: u64,
 }
 
 impl Sink for Ingest<'_, '_> {
     fn process(&mut self, process: &Process) {
+        self.invariants.process(process);
         if let Some(observer) = &mut self.observer {
             observer.process(process);
         }
     }
 
     fn event(&mut self, event: &Event) {
+        self.invariants.event(event);
         if let Some(observer) = &mut self.observer {
             observer.event(event);
         }
@@ -120,6 +126,7 @@ impl Sink for Ingest<'_, '_> {
     }
 
     fn track_sample(&mut self, sample: &TrackSample) {
+        self.invariants.track_sample(sample);
         let Some(kind) = sample.category.as_ref().and_then(TrackKind::of) else { return };
         let counter = sample.counter.as_ref().map_or(0, |name| {
             self.source.texts.code(name, false);
@@ -154,12 +161,18 @@ impl Sink for Ingest<'_, '_> {
 impl Ingest<'_, '_> {
     fn read_file(&mut self, index: usize, read: Reader) {
         self.file = index;
+        self.invariants.begin_file(&self.source.files[index].path);
         let path = self.source.files[index].path.clone();
         let mut contents = read(&path, self.source.format, self);
+        self.invariants.end_file(&contents);
+        if let (Format::Csv, Some(observer)) = (self.source.format, &mut self.observer) {
+            let agent_tables = contents.processes.iter().filter(|it| !it.agents.is_empty());
+            agent_tables.for_each(|process| observer.process(process));
+        }
         // The tables of a hundred databases would outweigh their records.
         for process in &mut contents.processes {
             (process.kernel_symbols, process.code_objects) = Default::default();
-            (process.counters, process.kinds) = Default::default();
+            (process.counters, process.kinds, process.host_functions) = Default::default();
             if self.source.format == Format::Rocpd && index > 0 {
                 process.agents.iter_mut().for_each(|agent| agent.properties.clear());
             }
@@ -273,6 +286,7 @@ impl Ingest<'_, '_> {
     fn finish(mut self) {
         self.report_progress();
         let source = self.source;
+        source.invariants = self.invariants.finish();
         for Lane { category, rows, count } in self.lanes {
             source.counts.insert(category.clone(), count);
             source.rows.insert(category, rows.finish());

@@ -226,8 +226,10 @@ fn unread_sources(run: &Run, memory: u64) -> Vec<Source> {
     let is_ours =
         |files: &[InputFile]| files.iter().any(|file| file.writer == Some(Writer::Oracle));
     let is_our_conversion = is_ours(&run.own) && !run.origin.is_empty() && !is_ours(&run.origin);
+    let formats: Vec<_> = sources.iter().map(|source| source.format).collect();
     for (index, source) in sources.iter_mut().enumerate() {
         source.index = index;
+        source.more_exact = formats[..index].to_vec();
         source.is_our_conversion = is_our_conversion && !source.is_origin;
     }
     sources

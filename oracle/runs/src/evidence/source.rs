@@ -148,6 +148,9 @@ pub(crate) struct Source {
     pub(crate) first_scratch_agent: Option<u64>,
     pub(super) texts: Texts,
     pub(super) places: Places,
+    /// The formats of the sources before this one.
+    pub(super) more_exact: Vec<Format>,
+    pub(crate) invariants: rocprof_oracle_invariants::Checked,
 }
 
 impl Source {
@@ -180,6 +183,8 @@ impl Source {
             first_scratch_agent: None,
             texts: Texts::new(bytes),
             places: Places::default(),
+            more_exact: Vec::new(),
+            invariants: Default::default(),
         }
     }
 

@@ -4,9 +4,11 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use rocprof_oracle_findings::Rule;
 use rocprof_oracle_findings::Severity::{self, Error, Note, Warning};
 use rocprof_oracle_formats::rocpd_api::convert;
 use rocprof_oracle_formats::{Format, write};
+use rocprof_oracle_invariants::rules::{CYCLES, NO_DURATION};
 use rocprof_oracle_runs::{Options, RunReport, check, group, rules};
 use rocprof_oracle_testkit::{corpus, files_under, run};
 
@@ -16,7 +18,7 @@ use crate::lab::{Verdict, edit_file, replace};
 const VERDICTS: &[(&str, Severity, Option<&str>)] = &[
     ("real-matmul", Note, None),
     ("real-two-runs-mixed", Error, Some(rules::DIFFERENT_EXECUTIONS.id)),
-    ("real-kernels-json", Note, None),
+    ("real-kernels-json", Warning, Some("invariant/missing-file")),
     ("real-kernel-stats", Note, None),
     ("real-counter-passes", Note, None),
     ("real-pc-sampling", Note, None),
@@ -37,6 +39,9 @@ const VERDICTS: &[(&str, Severity, Option<&str>)] = &[
     ("made-awkward-converted", Error, Some(rules::END_BEFORE_START.id)),
     ("made-ranks-converted", Error, Some(rules::LOST_PROCESS.id)),
 ];
+
+/// The true invariants that invented values break, by how the names of their runs begin.
+const INVENTED: [(&str, Rule); 2] = [("made-awkward", NO_DURATION), ("made-counters", CYCLES)];
 
 /// Holds `reports` against the tables of `COUNTS.md` whose heading starts with `name`.
 fn assert_counts(name: &str, reports: &[RunReport]) -> usize {
@@ -77,7 +82,11 @@ fn assert_counts(name: &str, reports: &[RunReport]) -> usize {
 fn every_run_gets_its_verdict_and_its_counts() {
     assert_eq!(fs::read_dir(corpus("runs")).unwrap().count(), VERDICTS.len());
     for (name, worst, rule) in VERDICTS {
-        let verdict = Verdict::of(&corpus("runs").join(name));
+        let mut verdict = Verdict::of(&corpus("runs").join(name));
+        for (_, rule) in INVENTED.iter().filter(|(prefix, _)| name.starts_with(prefix)) {
+            verdict.assert_trips(rule, &[]);
+            verdict.findings.retain(|finding| finding.rule != rule.id);
+        }
         assert_eq!(verdict.worst(), *worst, "{name}: {:#?}", verdict.findings);
         let has = |rule| verdict.findings.iter().any(|finding| finding.rule == rule);
         assert!(rule.is_none_or(has), "{name}: {:#?}", verdict.findings);

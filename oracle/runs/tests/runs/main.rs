@@ -7,6 +7,7 @@ mod expectations;
 mod files;
 mod fingerprints;
 mod grouping;
+mod invariants;
 mod lab;
 mod one_field;
 mod partial;

@@ -226,13 +226,13 @@ fn asking_for_csv_also_writes_a_database() {
     verdict.assert_trips(&rules::EXPECTED_FORMAT, &["no rocpd"]);
 }
 
-/// Loses records in every format alike, which only the expectations can show.
+/// Loses records in every format alike, which is an error only against expectations.
 #[track_caller]
 fn assert_loss_is_unexpected(expectations: &str, is_lost: impl Fn(&Event) -> bool, words: &[&str]) {
     let lab = Lab::of(plain_sample(), ALL);
     lab.verdict().expecting(expectations).assert_clean();
     let verdict = lab.rewrite(ALL, |events| events.retain(|event| !is_lost(event))).verdict();
-    verdict.assert_clean();
+    verdict.assert_passes();
     verdict.expecting(expectations).assert_trips(&rules::EXPECTED_COUNT, words);
 }
 

@@ -1,5 +1,6 @@
 //! The reader of `results.json`.
 
+mod hardware;
 mod record;
 mod scanner;
 mod schema;
@@ -10,7 +11,7 @@ use std::path::Path;
 
 use record::Record;
 use scanner::Scanner;
-use schema::SummaryEntry;
+use schema::{LastWins, SummaryEntry};
 pub(super) use schema::{agent_handle, agent_properties};
 use serde::Deserialize;
 use serde::de::DeserializeSeed;
@@ -18,7 +19,9 @@ use serde_json::Value;
 use tables::{TABLE_KEYS, Tables};
 
 use super::Output;
-use crate::model::{Category, Event, FaultKind, Faults, Position, Statistic, Step, Writer};
+use crate::model::{
+    Category, Event, FaultKind, Faults, HostFunction, Position, Statistic, Step, Writer,
+};
 
 const ROOT_KEY: &str = "rocprofiler-sdk-tool";
 
@@ -124,6 +127,11 @@ fn read_process(
     if !state.is_published {
         state.tables.publish(output);
     }
+    if let Some(process) = output.contents.processes.last_mut() {
+        // The table is indexed by id, and has blank entries for the ids that are not in use.
+        state.host_functions.retain(|function| function.host_function_id != 0);
+        process.host_functions = state.host_functions;
+    }
     for statistic in &mut output.contents.statistics[first_statistic..] {
         statistic.pid = state.tables.pid;
     }
@@ -138,6 +146,7 @@ struct ProcessState {
     is_published: bool,
     /// The offsets of records that came before a table.
     postponed: Vec<u64>,
+    host_functions: Vec<HostFunction>,
 }
 
 impl ProcessState {
@@ -153,7 +162,9 @@ impl ProcessState {
                     scanner.skip(&mut output.faults)?;
                 }
                 "summary" => read_summary(scanner, output)?,
-                "host_functions" => scanner.skip(&mut output.faults)?,
+                "host_functions" => scanner.each(&mut output.faults, |LastWins(function)| {
+                    self.host_functions.push(function);
+                })?,
                 _ if TABLE_KEYS.contains(&key.as_str()) => self.read_table(key, scanner, output)?,
                 _ => {
                     output.unknown(format!("key {key}"));

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
+use super::hardware::Hardware;
 use crate::model::{Argument, Event, Extent, PcSample};
 use crate::read::labels;
 
@@ -109,11 +110,12 @@ impl Record {
             }
             "wave_cnt" => self.sample().wave_count = Some(map.next_value()?),
             "inst_type" => self.sample().instruction_type = text(map)?,
-            "snapshot" => {
-                let Snapshot { stall_reason } = map.next_value()?;
-                self.sample().stall_reason = stall_reason.map(Into::into);
+            "snapshot" | "hw_id" => map.next_value_seed(Hardware(self.sample()))?,
+            "wrkgrp_id" => {
+                let Axes { x, y, z } = map.next_value()?;
+                self.sample().workgroup = Some([x, y, z]);
             }
-            "hw_id" | "wrkgrp_id" | "wave_in_grp" => drop(map.next_value::<IgnoredAny>()?),
+            "wave_in_grp" => self.sample().wave_in_group = Some(map.next_value()?),
             _ => {
                 self.unknown_keys.push(key.to_owned());
                 map.next_value::<IgnoredAny>()?;
@@ -154,7 +156,7 @@ impl<'de> Visitor<'de> for &mut Record {
 /// A string that is borrowed unless it has escapes.
 #[derive(Deserialize)]
 #[serde(transparent)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+pub(super) struct Text<'a>(#[serde(borrow)] pub(super) Cow<'a, str>);
 
 #[derive(Clone, Copy, Default, Deserialize)]
 pub(super) struct Handle {
@@ -172,11 +174,6 @@ impl From<Axes> for Extent {
     fn from(Axes { x, y, z }: Axes) -> Self {
         Self::Axes([x, y, z])
     }
-}
-
-#[derive(Deserialize)]
-struct Snapshot {
-    stall_reason: Option<String>,
 }
 
 #[derive(Default, Deserialize)]

@@ -95,6 +95,9 @@ impl Tables {
                 "pc_sample_comments" => {
                     scanner.each(faults, |text: String| self.comments.push(names.intern(&text)))?;
                 }
+                "code_object_snapshot_filenames" => {
+                    scanner.each(faults, |name| self.process.code_object_files.push(name))?
+                }
                 "att_filenames" => {
                     scanner.each(faults, |name| self.process.thread_trace_files.push(name))?
                 }

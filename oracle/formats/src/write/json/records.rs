@@ -2,7 +2,7 @@
 
 use super::object::Object;
 use crate::write::run::{Run, node_id};
-use crate::{AgentRef, Category, Event, Extent};
+use crate::{AgentRef, Arbiter, Category, Event, Extent};
 
 /// An event, with the numbers that the file's tables of strings gave it.
 pub(super) struct Record<'a> {
@@ -89,8 +89,24 @@ impl Record<'_> {
         record.field("wave_issued", sample.wave_issued.map(u8::from));
         record.field("inst_type", sample.instruction_type.as_deref());
         record.field("wave_cnt", sample.wave_count);
-        if let Some(reason) = sample.stall_reason.as_deref() {
-            record.object("snapshot", |snapshot| snapshot.field("stall_reason", Some(reason)));
+        record.field("wave_in_grp", sample.wave_in_group);
+        if let Some(place) = sample.workgroup {
+            record.object("wrkgrp_id", |id| {
+                ["x", "y", "z"].iter().zip(place).for_each(|(key, n)| id.field(key, Some(n)));
+            });
+        }
+        if sample.chiplet.or(sample.simd).or(sample.wave_slot).is_some() {
+            record.object("hw_id", |id| {
+                id.field("chiplet", sample.chiplet);
+                id.field("wave_id", sample.wave_slot);
+                id.field("simd_id", sample.simd);
+            });
+        }
+        if sample.stall_reason.is_some() || sample.arbiter.is_some() {
+            record.object("snapshot", |snapshot| {
+                snapshot.field("stall_reason", sample.stall_reason.as_deref());
+                sample.arbiter.into_iter().for_each(|arbiter| arbiter_state(arbiter, snapshot));
+            });
         }
     }
 
@@ -131,6 +147,15 @@ impl Record<'_> {
             AgentRef::Null => Some(0),
             AgentRef::Dangling(handle) => Some(handle),
             _ => self.run.agents.get(node_id(agent))?.handle,
+        }
+    }
+}
+
+fn arbiter_state(arbiter: Arbiter, snapshot: &mut Object) {
+    snapshot.field("dual_issue_valu", Some(u8::from(arbiter.dual_issue)));
+    for (state, bits) in [("issue", arbiter.issued), ("stall", arbiter.stalled)] {
+        for (bit, pipe) in Arbiter::PIPES.iter().enumerate() {
+            snapshot.field(&format!("arb_state_{state}_{pipe}"), Some(bits >> bit & 1));
         }
     }
 }
