@@ -38,14 +38,36 @@ fn the_ctest_include_passes_a_clean_run_and_fails_a_faulty_one() {
     );
 }
 
-/// With the variables that Slurm gives the tasks of `--array=0-2`, but without Slurm.
+#[test]
+#[ignore = "needs cmake"]
+fn the_ctest_include_checks_the_built_in_corpus_only_when_told_to() {
+    let folder = tempdir().unwrap();
+    let configure = |arguments: &str| {
+        let project = format!(
+            "cmake_minimum_required(VERSION 3.21)\nproject(gate NONE)\n\
+             include(\"$ENV{{TEMPLATES}}/RocprofOracle.cmake\")\n\
+             rocprof_oracle_add_test(NAME gate {arguments})"
+        );
+        fs::write(folder.path().join("CMakeLists.txt"), project).unwrap();
+        let templates = repository().join("ci/templates");
+        shell("cmake -S . -B build").current_dir(&folder).env("TEMPLATES", templates).assert()
+    };
+    for empty in
+        ["", "PATHS ${UNSET}", "PATHS \"${UNSET}\"", "PATHS \"\" \"\"", "BUILT_IN PATHS out"]
+    {
+        assert_contains(&configure(empty).failure().err(), "needs");
+    }
+    configure("BUILT_IN").success();
+}
+
+/// With the variables that Slurm gives the tasks of `--array=0-4:2`, but without Slurm.
 #[test]
 fn the_tasks_of_the_slurm_script_make_up_one_check() {
     let folder = tempdir().unwrap();
     ["data/a", "data/b"].iter().for_each(|run| clean_run(&folder.path().join(run)));
     let script = r#"
-        export SLURM_ARRAY_JOB_ID=7 SLURM_ARRAY_TASK_MIN=0 SLURM_ARRAY_TASK_COUNT=3
-        for task in 0 1 2; do SLURM_ARRAY_TASK_ID=$task bash "$TEMPLATE" data --strict >&2; done
+        export SLURM_ARRAY_JOB_ID=7 SLURM_ARRAY_TASK_{MIN=0,MAX=4,STEP=2,COUNT=3}
+        for task in 0 2 4; do SLURM_ARRAY_TASK_ID=$task bash "$TEMPLATE" data --strict >&2; done
         rocprof-oracle merge oracle-7/shard-*.json"#;
     let template = repository().join("ci/templates/slurm-array.sbatch");
     let merged = shell(script).current_dir(&folder).env("TEMPLATE", template).assert().success();
