@@ -28,6 +28,8 @@ for crate in "$target"/package/*.crate; do
     tar -xzf "$crate" -C "$work/crates/$name" --strip-components 1
     # The command's libraries come from their packages too, in place of a registry.
     install+=(--config "patch.crates-io.$name.path='$work/crates/$name'")
+    # Outside a workspace they would count as dependencies, and be optimised.
+    install+=(--config "profile.dev.package.$name.opt-level=0")
 done
 (cd "$work" && "${install[@]}" --locked --path crates/rocprof-oracle --root "$work/from-package")
 passes_built_in_corpus "$work/from-package"
