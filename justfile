@@ -23,7 +23,7 @@ bless:
 bench *ARGUMENTS:
     cargo bench -p rocprof-oracle --bench ratios -- "$@"
 
-# Build the command and the drop-in library for glibc 2.28, into target/dist
+# Build the wheel, and a tarball of the command and the drop-in library, into target/dist
 release:
     ci/release.sh
 

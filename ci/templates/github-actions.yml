@@ -1,6 +1,6 @@
 # Checks a corpus of captures on four machines, and joins their reports into one verdict.
-# Copy it to .github/workflows/, and set the repository variable ROCPROF_ORACLE_GIT to the URL
-# of your clone of rocprof-oracle.
+# Copy it to .github/workflows/, and set the repository variable ROCPROF_ORACLE_RELEASE to the URL
+# of the folder that holds what `just release` made: the tarball and SHA256SUMS.
 name: Profiler gate
 
 on: [pull_request, workflow_dispatch]
@@ -15,13 +15,19 @@ jobs:
   install:
     runs-on: ubuntu-latest
     steps:
-      - run: cargo install --locked --git "$URL" --root oracle
+      - run: |
+          curl --fail --location --remote-name "$URL/SHA256SUMS"
+          grep "$(uname -m)-linux.tar.gz" SHA256SUMS > tarball.sha256
+          read -r _ tarball < tarball.sha256
+          curl --fail --location --remote-name "$URL/$tarball"
+          sha256sum --check tarball.sha256
+          tar -xzf "$tarball" --strip-components 1
         env:
-          URL: ${{ vars.ROCPROF_ORACLE_GIT }}
+          URL: ${{ vars.ROCPROF_ORACLE_RELEASE }}
       - uses: actions/upload-artifact@v4
         with:
           name: oracle
-          path: oracle/bin/rocprof-oracle
+          path: bin/rocprof-oracle
 
   shard:
     needs: install
