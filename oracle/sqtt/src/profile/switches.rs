@@ -194,9 +194,6 @@ switches! {
     Gfx9SaveLeavesNoRecord = row("gfx9-save-leaves-no-record", until(V0_1_4), &[Gfx9]);
     /// A wave stays in its slot after its end, and goes on taking packets.
     Gfx9WavesLinger = row("gfx9-waves-linger", until(V0_1_3), &[Gfx9]);
-    /// A counter sample before cycle 0 is taken to be very late.
-    CounterTimesUnsigned = row("counter-times-unsigned", until(V0_1_3), &[Gfx9])
-        .unless(&[MarkersAlwaysOn]);
 
     // Stitching.
     /// Mnemonics of gfx1250 are known, and `v_mov_b64` takes two cycles.

@@ -4,7 +4,6 @@
 use rocprof_oracle_records::PerfEvent;
 
 use crate::Cause;
-use crate::profile::{Switch, Switches};
 use crate::waves::output::BATCH;
 
 const UNITS: usize = 16;
@@ -34,7 +33,6 @@ impl LastSamples {
 
 #[derive(Default)]
 pub(super) struct Counters {
-    switches: Switches,
     /// Cycles between samples; 0 until it is announced.
     interval: i64,
     last: LastSamples,
@@ -47,17 +45,9 @@ fn silence(time: i64, like: &PerfEvent) -> PerfEvent {
 }
 
 impl Counters {
-    pub(super) fn new(switches: Switches) -> Self {
-        Self { switches, ..Self::default() }
-    }
-
     pub(super) fn sample(&mut self, sample: PerfEvent, samples: &mut Vec<PerfEvent>) {
-        if self.interval != 0
-            && self
-                .last
-                .gap_before(&sample, self.interval, self.switches.has(Switch::CounterTimesUnsigned))
-                .is_some()
-        {
+        // AMD's decoder takes a sample before cycle 0 to be very late, but only here.
+        if self.interval != 0 && self.last.gap_before(&sample, self.interval, true).is_some() {
             samples.push(silence(sample.time, &sample));
         }
         samples.push(sample);
@@ -102,5 +92,21 @@ impl Counters {
                 samples.push(PerfEvent { time: last + self.interval, cu, bank, events: [0; 4] });
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sample_before_cycle_0_follows_a_gap() {
+        let (mut counters, mut samples) = (Counters::default(), Vec::new());
+        counters.set_interval(100, &mut samples).unwrap();
+        for time in [340, 36, -44] {
+            counters.sample(PerfEvent { time, cu: 15, bank: 0, events: [1; 4] }, &mut samples);
+        }
+        let found: Vec<_> = samples.iter().map(|sample| (sample.time, sample.events[0])).collect();
+        assert_eq!(found, [(340, 1), (36, 1), (-44, 0), (-44, 1)]);
     }
 }

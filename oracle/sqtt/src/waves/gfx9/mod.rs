@@ -59,7 +59,7 @@ pub(super) fn decode(
         slots: std::array::from_fn(|_| Slot::default()),
         running: [None; _],
         registers: Registers::new(switches),
-        counters: Counters::new(switches),
+        counters: Counters::default(),
         clock_words: ClockWords::default(),
         has_large_lds: field!(header, Header.Version) == 6 && switches.has(Switch::Mi350LdsScaled),
         phase: 15,
