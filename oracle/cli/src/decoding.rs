@@ -1,13 +1,16 @@
 //! Opening decoders and traces, in the same way for every job.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_fixture::{assemble_fixture, is_fixture};
-use rocprof_oracle_sqtt::Profile;
-use rocprof_oracle_traces::{CodeObjectArg, Engine, IsaFinder, LibraryOptions, Trace};
+use rocprof_oracle_sqtt::Behaviours;
+use rocprof_oracle_traces::{
+    CodeObjectArg, Engine, IsaFinder, LibraryOptions, Trace, unverified_profile,
+};
 
 /// The name of the Rust decoder, where that of a library may stand.
 pub(crate) const RUST: &str = "rust";
@@ -17,8 +20,8 @@ const COMMAND: &str = "rocprof-oracle";
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct DecoderOptions {
-    /// The release that the Rust decoder imitates. By default that of each library, or 0.1.6.
-    pub profile: Option<Profile>,
+    /// The build that the Rust decoder imitates. By default that of each library, or 0.1.6.
+    pub profile: Option<Behaviours>,
     /// An ISA listing, a `code.json` or a statistics CSV. By default it is found beside each trace.
     pub isa: Option<PathBuf>,
     /// Code objects, each parsed from `FILE` or `FILE@0xLOAD`.
@@ -38,7 +41,17 @@ impl DecoderOptions {
     }
 
     pub(crate) fn load(&self, library: &Path) -> Result<Engine> {
+        self.load_with(library, LibraryOptions::default())
+    }
+
+    /// As [`load`](Self::load), and probes even a published binary.
+    pub(crate) fn load_and_probe(&self, library: &Path) -> Result<Engine> {
         let mut options = LibraryOptions::default();
+        options.always_probes = true;
+        self.load_with(library, options)
+    }
+
+    fn load_with(&self, library: &Path, mut options: LibraryOptions) -> Result<Engine> {
         (options.timeout, options.memory) = (self.timeout, self.memory);
         options.worker = Some(self.worker()?);
         Ok(Engine::library(library, &options)?)
@@ -54,6 +67,13 @@ impl DecoderOptions {
             )
         })
     }
+}
+
+/// What the summary of a comparison adds for those of `profiles` that were never run.
+pub(crate) fn unverified_remarks(profiles: impl IntoIterator<Item = Behaviours>) -> String {
+    let notes = profiles.into_iter().filter_map(|profile| unverified_profile(&profile));
+    let remarks: BTreeSet<_> = notes.map(|note| format!("; {}", note.message)).collect();
+    remarks.into_iter().collect()
 }
 
 /// Lends the trace or fixture at `path` to `work`, and then adds what was wrong with its ISA to

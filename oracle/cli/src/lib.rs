@@ -22,8 +22,9 @@
 //! `rocprof-oracle` command, which is found on `PATH` unless [`Check::worker`] names it.
 //!
 //! [`Goldens`] keeps and compares snapshots, [`DecoderDiff`] and [`OutputDiff`] explain what changed
-//! between releases, [`merge`] joins the reports of shards, and [`render`] writes any report as
-//! text, JSON, JUnit, Markdown or HTML. Nothing here prints or exits.
+//! between releases, [`Probe`] measures a build of the decoder, [`merge`] joins the reports of
+//! shards, and [`render`] writes any report as text, JSON, JUnit, Markdown or HTML. Nothing here
+//! prints or exits.
 
 // In the order in which data flows. A module uses only those above it.
 mod error;
@@ -50,6 +51,7 @@ mod check;
 mod diff;
 mod golden;
 mod merge;
+mod probe;
 
 #[doc(hidden)]
 pub mod whole_files;
@@ -63,7 +65,8 @@ pub use error::Error;
 pub use golden::{GoldenReport, Goldens};
 pub use merge::merge;
 pub use policy::{PolicyFile, Requirement, Waived};
+pub use probe::{Probe, ProbeReport};
 pub use report::{Report, Verdict};
 pub use rocprof_oracle_findings::{Finding, Rule, Severity};
-pub use rocprof_oracle_sqtt::Profile;
+pub use rocprof_oracle_sqtt::{Behaviours, Profile};
 pub use shard::Shard;

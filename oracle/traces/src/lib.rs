@@ -13,9 +13,11 @@ mod check;
 mod compare;
 mod engine;
 mod explain;
+mod probe;
 pub mod rules;
 mod snapshot;
 mod trace;
+mod unknown_packets;
 
 pub use capture::{Capture, group_captures, is_trace, looks_like_trace};
 pub use check::{
@@ -30,6 +32,7 @@ pub use engine::{
     recording_name, serve_library, write_recording,
 };
 pub use explain::{Change, Example, Explainer};
+pub use probe::{Baseline, SavedProbe, describe_difference, unverified_profile};
 pub use rocprof_oracle_isa::{
     CodeObjectArg, IsaError, IsaFinder, IsaSource, Program, TraceIsa, TraceName, code_table,
     read_listing,
@@ -38,3 +41,4 @@ pub use rocprof_oracle_native::child::{Failure, FailureKind};
 pub use rocprof_oracle_native::{LoadError, find_library};
 pub use snapshot::Snapshot;
 pub use trace::Trace;
+pub use unknown_packets::UnknownPackets;

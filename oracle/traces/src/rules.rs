@@ -17,12 +17,17 @@ rocprof_oracle_findings::rules! {
         meaning: "A trace is only a header, or ends abruptly while waves are running.",
         cause: "The trace buffer filled up, or the file was truncated.",
     }
+    UNKNOWN_PACKETS = Warning "trace/unknown-packets" {
+        meaning: "A trace holds packets that the profile does not know, so some of its records are wrong.",
+        cause: "The build that the profile stands for lacks those packets, and the message names a \
+                profile that has them. A byte that starts no known packet is damage, or new hardware.",
+    }
     EMPTY_CAPTURE = Error "trace/empty-capture" {
         meaning: "No trace of a capture holds a wave or an occupancy record.",
         cause: "Tracing was never switched on, or no kernel ran while it was.",
     }
     DISAGREEMENT = Error "decoder/disagreement" {
-        meaning: "Two decoders give different records for the same trace and program.",
+        meaning: "Two decoders give different records for the same trace and program, or a library's answer to a probe fits neither setting.",
         cause: "One of them has a bug, or the library behaves like no known release. `reduce` \
                 shrinks the trace to a small fixture, and `diff` describes the change.",
     }
@@ -61,11 +66,16 @@ rocprof_oracle_findings::rules! {
     }
     UNKNOWN_RELEASE = Warning "decoder/unknown-release" {
         meaning: "On the probe traces, the library behaves like no known release.",
-        cause: "It is a new or a faulty build. The nearest profile is used, unless --profile names \
-                another.",
+        cause: "It is a new or a faulty build. The Rust decoder takes the switches that the probes \
+                found, unless --profile names others.",
+    }
+    BEHAVIOUR = Warning "decoder/behaviour" {
+        meaning: "A build of the decoder has a switch set otherwise than its release. It is an error if that brings back a known defect, or differs from --profile.",
+        cause: "A change in the decoder's source. If it is meant, `probe LIB --save FILE` and \
+                `--profile FILE` accept it, and hold later builds to it.",
     }
     UNVERIFIED_PROFILE = Note "decoder/unverified-profile" {
-        meaning: "The library's profile follows upstream's source, and was never run against a library.",
+        meaning: "The profile follows upstream's source, and was never run against a library.",
         cause: "A disagreement under this profile may well be the Rust decoder's fault.",
     }
     NOT_INDEPENDENT = Warning "decoder/not-independent" {

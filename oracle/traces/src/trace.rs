@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 
 use rocprof_oracle_files::{Scratch, first_bytes, plain_file};
 use rocprof_oracle_native::worker::Input;
-use rocprof_oracle_sqtt::Architecture;
+use rocprof_oracle_sqtt::{Architecture, Behaviours};
 
-use crate::TraceIsa;
+use crate::{TraceIsa, UnknownPackets};
 
 const HEADER_BYTES: u64 = 8;
 
@@ -21,6 +21,8 @@ pub struct Trace<'a> {
     isa: &'a dyn TraceIsa,
     /// Left here by the Rust decoder, so that finding it takes no second pass.
     pub(crate) cut_packet: OnceLock<u64>,
+    /// Left here by the first Rust decode: its behaviours, if it met a packet that it does not know.
+    pub(crate) unknown_to: OnceLock<Option<Behaviours>>,
 }
 
 enum Storage<'a> {
@@ -33,7 +35,14 @@ impl<'a> Trace<'a> {
     pub fn from_bytes(bytes: &'a [u8], isa: &'a dyn TraceIsa) -> Self {
         let architecture = Architecture::detect(bytes);
         let (storage, bytes) = (Storage::Memory(bytes), bytes.len() as u64);
-        Self { storage, bytes, architecture, isa, cut_packet: OnceLock::new() }
+        Self {
+            storage,
+            bytes,
+            architecture,
+            isa,
+            cut_packet: OnceLock::new(),
+            unknown_to: OnceLock::new(),
+        }
     }
 
     /// A trace in a file, which is streamed. A pipe or a gzipped file is first copied to scratch
@@ -43,7 +52,14 @@ impl<'a> Trace<'a> {
         let architecture = Architecture::detect(&first_bytes(File::open(&path)?)?);
         let bytes = fs::metadata(&path)?.len();
         let storage = Storage::File { path, _scratch: scratch };
-        Ok(Self { storage, bytes, architecture, isa, cut_packet: OnceLock::new() })
+        Ok(Self {
+            storage,
+            bytes,
+            architecture,
+            isa,
+            cut_packet: OnceLock::new(),
+            unknown_to: OnceLock::new(),
+        })
     }
 
     /// Its length.
@@ -83,6 +99,11 @@ impl<'a> Trace<'a> {
                 format!("byte {offset}: the file is cut off inside a packet, at {length} bytes")
             }),
         }
+    }
+
+    /// The packets that the first Rust decode of it did not know.
+    pub fn unknown_packets(&self) -> Option<UnknownPackets> {
+        UnknownPackets::find(self, (*self.unknown_to.get()?)?)
     }
 
     /// Whether a capture can have this length: a header alone, units of 32 bytes, or on gfx9 units

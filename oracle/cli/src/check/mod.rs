@@ -11,8 +11,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 pub use progress::Progress;
-use rocprof_oracle_sqtt::Profile;
-use rocprof_oracle_traces::{Checker, Engine, find_library};
+use rocprof_oracle_sqtt::Behaviours;
+use rocprof_oracle_traces::{Checker, find_library};
 use task::Resources;
 
 use crate::decoding::{DecoderOptions, RUST};
@@ -74,9 +74,9 @@ impl Check {
         Self { decoding, ..self }
     }
 
-    /// Sets the release that the Rust decoder imitates.
-    pub fn profile(mut self, profile: Profile) -> Self {
-        self.decoding.profile = Some(profile);
+    /// Sets the release that the Rust decoder imitates. A library that differs from it fails.
+    pub fn profile(mut self, profile: impl Into<Behaviours>) -> Self {
+        self.decoding.profile = Some(profile.into());
         self
     }
 
@@ -198,15 +198,16 @@ impl Check {
         }
 
         report.absorb(task::perform(&work, &checker, &policy, self.resources(), progress));
-        let Checker { libraries, profile, isa, .. } = &checker;
+        let Checker { libraries, isa, .. } = &checker;
         let findings = &mut report.findings;
         findings.extend(inputs.findings.iter().cloned());
         findings.extend(inputs.empty_roots.iter().map(|path| {
             let message = "is not, and does not hold, output of a ROCm profiler";
             NOTHING_FOUND.finding(message).in_file(path)
         }));
-        findings.extend(libraries.iter().flat_map(Engine::findings));
-        inputs.reproduce_from_archives(findings, libraries, *profile, isa);
+        findings.extend(checker.findings());
+        findings.extend(checker.default_profile_findings(&report.traces));
+        inputs.reproduce_from_archives(findings, libraries, checker.pinned(), isa);
 
         judge::conclude(&mut report, &policy);
         let to_write = self.baseline_to_write.as_ref().filter(|_| report.error.is_none());
@@ -245,7 +246,7 @@ impl Check {
         for library in libraries.iter().filter(|library| library.as_os_str() != RUST) {
             checker.libraries.push(self.decoding.load(library)?);
         }
-        checker.profile = self.decoding.profile;
+        checker.behaviours = self.decoding.profile;
         checker.isa = self.decoding.isa_finder()?;
         checker.recordings = [&self.recordings[..], &inputs.recordings].concat();
         Ok(checker)

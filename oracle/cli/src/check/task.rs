@@ -128,7 +128,8 @@ impl Context<'_> {
             let mut observer = health::Observer::default();
             let checked = self.checker.check(trace, &mut observer);
             let program = self.checker.isa.find(trace);
-            health = Some(observer.finish(trace, self.checker.profile_for(trace), &program));
+            health = (!checked.is_garbled)
+                .then(|| observer.finish(trace, self.checker.profile_for(trace), &program));
             report.traces.push(checked.report);
             report.findings = checked.findings;
             Ok(())

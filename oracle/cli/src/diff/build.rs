@@ -29,8 +29,9 @@ impl Build {
             names.iter().map(|name| Self::open(name, options)).collect::<Result<_>>()?;
         let engines = opened.iter().flatten().map(Self::any_engine);
         let followed = engines.into_iter().find(|engine| engine.identity().path.is_some());
-        let profile = options.profile.or(followed.map(Engine::profile)).unwrap_or_default();
-        let or_rust = |build: Option<Self>| build.unwrap_or(Self::Decoder(Engine::rust(profile)));
+        let profile = options.profile.or(followed.map(Engine::behaviours)).unwrap_or_default();
+        let or_rust =
+            |build: Option<Self>| build.unwrap_or(Self::Decoder(Engine::rust_with(profile)));
         Ok(opened.into_iter().map(or_rust).collect())
     }
 
@@ -41,7 +42,7 @@ impl Build {
         }
         if let Some(version) = name.to_str().and_then(|it| it.strip_prefix(RUST)?.strip_prefix('@'))
         {
-            return Ok(Some(Self::Decoder(Engine::rust(version.parse()?))));
+            return Ok(Some(Self::Decoder(Engine::rust_with(version.parse()?))));
         }
         let files = WalkDir::new(name).sort_by_file_name().into_iter().flatten();
         let mut recordings = files

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use rocprof_oracle_files::shown;
 use rocprof_oracle_findings::{Finding, counted};
-use rocprof_oracle_traces::{Change, Compared, Explainer, Identity, IsaFinder, rules};
+use rocprof_oracle_traces::{Change, Compared, EngineKind, Explainer, Identity, IsaFinder, rules};
 use serde::Serialize;
 
 use super::build::Build;
-use crate::decoding::{DecoderOptions, with_trace};
+use crate::decoding::{DecoderOptions, unverified_remarks, with_trace};
 use crate::discovery::{Inputs, discover};
 use crate::policy::PolicyFile;
 use crate::report::Report;
@@ -104,6 +104,8 @@ impl DecoderDiff {
         let finder = self.decoding.isa_finder()?;
         let (steps, mut findings) = explain(&finder, &inputs, &builds)?;
         let engines: Vec<_> = builds.iter().filter_map(Build::decoder).cloned().collect();
+        let of_rust = engines.iter().filter(|engine| engine.identity().kind == EngineKind::Rust);
+        let remarks = unverified_remarks(of_rust.map(|engine| engine.behaviours()));
         inputs.reproduce_from_archives(&mut findings, &engines, self.decoding.profile, &finder);
 
         let names = self.names(&builds);
@@ -120,7 +122,7 @@ impl DecoderDiff {
         let mut report =
             judge::conclude_comparison(findings, &self.policy, judge::DECODER_DIFF_RULES)?;
         report.summary = Some(format!(
-            "{} from {} to {} in {}, {}, {}",
+            "{} from {} to {} in {}, {}, {}{remarks}",
             counted(changes.len() as u64, "change"),
             names[0],
             names[last],

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rocprof_oracle_findings::Finding;
-use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_sqtt::Behaviours;
 use rocprof_oracle_traces::{Engine, IsaFinder};
 
 use super::Inputs;
@@ -15,11 +15,12 @@ impl Inputs {
         &self,
         findings: &mut [Finding],
         engines: &[Engine],
-        profile: Option<Profile>,
+        profile: Option<Behaviours>,
         isa: &IsaFinder,
     ) {
         let libraries = engines.iter().filter_map(|engine| engine.identity().path.as_deref());
-        let profile = profile.map(|profile| ["--profile", profile.name()]);
+        let profile = profile.map(|profile| profile.to_string());
+        let profile = profile.as_deref().map(|profile| ["--profile", profile]);
         let decoders = libraries.map(|library| ["--decoder", library]).chain(profile).flatten();
         let flags: Vec<_> = decoders.map(String::from).chain(isa.flags()).collect();
 

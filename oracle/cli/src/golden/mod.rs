@@ -1,5 +1,6 @@
 //! Goldens: snapshots of results, kept in a folder and compared with later ones.
 
+mod behaviours;
 mod snap;
 mod store;
 mod subjects;
@@ -13,7 +14,7 @@ use serde::Serialize;
 use store::Store;
 use subjects::{Decoding, Subjects};
 
-use crate::decoding::{DecoderOptions, RUST};
+use crate::decoding::{DecoderOptions, RUST, unverified_remarks};
 use crate::discovery::discover;
 use crate::error::attempt;
 use crate::policy::PolicyFile;
@@ -102,13 +103,16 @@ impl Goldens {
             profile: self.decoding.profile,
             isa: self.decoding.isa_finder()?,
         };
-        let Subjects { list, mut findings } = Subjects::of(&inputs, &self.path, &decoding)?;
+        let Subjects { list, mut findings, profiles } =
+            Subjects::of(&inputs, &self.path, &decoding)?;
         let path = self.path.display();
         ensure!(!list.is_empty() || has_error(&findings), "no trace, run or catalog under {path}");
 
         let store = Store::open(&self.folder, &list)?;
         findings.extend(match action {
-            Action::Check => store.check(),
+            Action::Check => {
+                [store.check(), behaviours::check(&self.folder, decoding.library.as_ref())].concat()
+            }
             Action::Update => {
                 let job = rocprof_oracle_runs::group(&inputs.run_files);
                 unsound_runs(&job, !inputs.traces.is_empty())?
@@ -122,7 +126,7 @@ impl Goldens {
 
         let (count, folder) = (list.len() as u64, self.folder.display());
         let mut changes = Vec::new();
-        report.summary = Some(match action {
+        let summary = match action {
             Action::Check => {
                 let found = counted(report.findings.len() as u64, "finding");
                 format!("{} compared with {folder}, {found}", counted(count, "snapshot"))
@@ -130,13 +134,16 @@ impl Goldens {
             Action::Update if !report.passed() => format!("nothing was written to {folder}"),
             Action::Update => {
                 scratch.check()?;
-                let done = store.update()?;
+                let mut done = store.update()?;
+                let measured = behaviours::update(&self.folder, library.as_ref())?;
+                done.extend(measured.as_ref().map(|(what, file)| (*what, file.as_path())));
                 changes
                     .extend(done.iter().map(|(what, file)| format!("{what} {}", file.display())));
                 let changed = counted(changes.len() as u64, "file");
                 format!("{} in {folder}, {changed} changed", counted(count, "golden"))
             }
-        });
+        };
+        report.summary = Some(summary + &unverified_remarks(profiles));
         Ok(GoldenReport { report, snapshots: list.len(), changes })
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use rocprof_oracle_catalog::{Catalog, group_listings};
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_runs::Options;
-use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_sqtt::Behaviours;
 use rocprof_oracle_traces::{Capture, Ending, Engine, IsaFinder, Snapshot, group_captures};
 
 use crate::decoding::with_trace;
@@ -24,7 +24,7 @@ pub(super) struct Subject {
 pub(super) struct Decoding {
     /// `None` for the Rust decoder.
     pub(super) library: Option<Engine>,
-    pub(super) profile: Option<Profile>,
+    pub(super) profile: Option<Behaviours>,
     pub(super) isa: IsaFinder,
 }
 
@@ -33,6 +33,8 @@ pub(super) struct Subjects {
     pub(super) list: Vec<Subject>,
     /// Why some of them are not fit to compare or to keep.
     pub(super) findings: Vec<Finding>,
+    /// The profile of each decode by the Rust decoder.
+    pub(super) profiles: Vec<Behaviours>,
 }
 
 impl Subjects {
@@ -88,11 +90,12 @@ impl Subjects {
 
     fn decode(&mut self, path: &Path, decoding: &Decoding) -> Option<(Snapshot, Ending)> {
         let decoded = with_trace(path, &decoding.isa, &mut self.findings, |trace| {
-            let profile = decoding.profile.or(trace.architecture().map(Profile::default_for));
-            let rust = Engine::rust(profile.unwrap_or_default());
+            let profile = decoding.profile.unwrap_or(Behaviours::default_for(trace.architecture()));
+            let rust = Engine::rust_with(profile);
             let engine = decoding.library.as_ref().unwrap_or(&rust);
             let mut snapshot = Snapshot::default();
             let ending = engine.decode(trace, &mut snapshot);
+            self.profiles.extend(decoding.library.is_none().then_some(profile));
             (ending.finding(path, engine), snapshot, ending)
         });
         let (failure, snapshot, ending) = decoded.map_err(|error| self.refuse(path, error)).ok()?;

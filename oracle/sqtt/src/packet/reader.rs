@@ -8,8 +8,7 @@ use super::window::Window;
 use super::{Kind, Layout, Packet};
 use crate::architecture::HEADER_BYTES;
 use crate::error::{Cause, DecodeError};
-use crate::profile::Switches;
-use crate::{Architecture, Profile};
+use crate::{Architecture, Behaviours, Profile};
 
 /// The longest packet, in units of 4 bits.
 const MAX_PACKET_NIBBLES: u64 = 18;
@@ -57,15 +56,23 @@ pub(crate) fn detect(window: &mut Window<'_>) -> Result<Architecture, DecodeErro
 impl<'a> Reader<'a> {
     /// Starts at the header. `profile` changes only the times.
     pub fn new(input: impl Read + 'a, profile: Profile) -> Result<Self, DecodeError> {
+        Self::with_behaviours(input, profile.into())
+    }
+
+    pub(crate) fn with_behaviours(
+        input: impl Read + 'a,
+        behaviours: Behaviours,
+    ) -> Result<Self, DecodeError> {
         let mut window = Window::new(input);
         let architecture = detect(&mut window)?;
+        let switches = behaviours.on(architecture);
         Ok(Self {
             window,
             architecture,
-            table: Dispatch::get(architecture, Switches::of(profile)),
+            table: Dispatch::get(architecture, switches),
             position: 0,
             clock: 0,
-            resets: Resets::new(Switches::of(profile)),
+            resets: Resets::new(switches),
             extension: None,
             failed: false,
         })

@@ -14,7 +14,7 @@ mod parse;
 mod print;
 
 pub use parse::{Assembled, TextError, assemble, assemble_into};
-pub use print::{print, to_string};
+pub use print::{print, print_with, to_string};
 
 /// The first word of the form, by which a file is recognised.
 pub const SIGNATURE: &str = "sqtt";

@@ -7,15 +7,25 @@ use rocprof_oracle_records::Listing;
 use super::{NO_ARCHITECTURE, SIGNATURE, VERSION};
 use crate::architecture::HEADER_BYTES;
 use crate::packet::{Kind, Layout, Located, Reader};
-use crate::{Architecture, Profile};
+use crate::{Architecture, Behaviours, Profile};
 
 const RAW_BYTES_PER_LINE: u64 = 32;
 
 /// Writes `listing` and every packet of `trace`, with times as `profile` counts them.
 pub fn print(
-    mut trace: impl Read,
+    trace: impl Read,
     listing: &Listing,
     profile: Profile,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    print_with(trace, listing, profile.into(), out)
+}
+
+/// As [`print()`], with any switches.
+pub fn print_with(
+    mut trace: impl Read,
+    listing: &Listing,
+    behaviours: Behaviours,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let mut header = Vec::new();
@@ -28,7 +38,10 @@ pub fn print(
     }
     let trace = header.chain(trace);
     match architecture {
-        Some(_) => print_packets(Reader::new(trace, profile).map_err(io::Error::other)?, out),
+        Some(_) => print_packets(
+            Reader::with_behaviours(trace, behaviours).map_err(io::Error::other)?,
+            out,
+        ),
         None => print_raw(trace, out),
     }
 }

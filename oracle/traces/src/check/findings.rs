@@ -9,7 +9,8 @@ use rocprof_oracle_findings::Finding;
 use crate::compare::NO_RECORDS;
 use crate::trace::is_header;
 use crate::{
-    Comparison, Disagreement, Ending, Engine, EngineKind, Failure, FailureKind, Trace, rules,
+    Comparison, Disagreement, Ending, Engine, EngineKind, Failure, FailureKind, Trace,
+    UnknownPackets, rules,
 };
 
 impl Comparison {
@@ -113,6 +114,12 @@ pub(super) fn failed(path: &Path, engine: &Engine, failure: &Failure) -> Finding
 
 pub(super) fn unreadable(path: &Path, cause: &dyn Display) -> Finding {
     rules::UNREADABLE.finding(format!("{}: {cause}", file_name(path))).in_file(path)
+}
+
+pub(super) fn unknown_packets(path: &Path, unknown: &UnknownPackets) -> Finding {
+    rules::UNKNOWN_PACKETS
+        .finding(format!("{}: {}", file_name(path), unknown.message))
+        .in_file(path)
 }
 
 /// Decoders take some foreign files for traces, and agree on the records that they make of them.

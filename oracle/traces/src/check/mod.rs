@@ -13,7 +13,9 @@ use rocprof_oracle_sqtt::{Architecture, Behaviours, Profile};
 pub use report::{ComparisonReport, TraceReport};
 
 use crate::engine::is_recording_of;
-use crate::{Capture, Ending, Engine, IsaFinder, Trace, compare, compare_observed, rules};
+use crate::{
+    Capture, Ending, Engine, IsaFinder, Trace, compare, compare_observed, rules, unverified_profile,
+};
 
 /// The result for one trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +25,9 @@ pub struct Checked {
     pub report: TraceReport,
     /// What was found.
     pub findings: Vec<Finding>,
+    /// Whether the profile lost step at packets that it does not know, so that the observer's
+    /// records say nothing about the capture.
+    pub is_garbled: bool,
 }
 
 /// Checks traces, from any number of threads.
@@ -47,6 +52,27 @@ impl Checker {
         self.behaviours.or(self.profile.map(Behaviours::from))
     }
 
+    /// What there is to say whatever the trace: about each library, and about a stated profile.
+    pub fn findings(&self) -> Vec<Finding> {
+        let stated = self.pinned();
+        let is_said = |stated: &_| self.libraries.iter().any(|it| it.behaviours() == *stated);
+        let unverified = stated.filter(|it| !is_said(it)).as_ref().and_then(unverified_profile);
+        let of_libraries = self.libraries.iter().flat_map(|it| it.findings_against(stated));
+        of_libraries.chain(unverified).collect()
+    }
+
+    /// The notes on profiles that were never run, where `traces` were decoded under one unasked.
+    pub fn default_profile_findings(&self, traces: &[TraceReport]) -> Vec<Finding> {
+        let is_said = |release: Profile| {
+            self.pinned().is_some_and(|stated| stated.release() == release)
+                || self.libraries.iter().any(|library| library.profile() == release)
+        };
+        let was_used = |release: Profile| traces.iter().any(|it| it.profile == release.name());
+        (Profile::ALL.iter().filter(|&&release| was_used(release) && !is_said(release)))
+            .filter_map(|&release| unverified_profile(&release.into()))
+            .collect()
+    }
+
     /// Compares the Rust decoder with each library and recording on the trace at `path`.
     /// `observer` sees one Rust decode, which has the profile of [`profile_for`](Self::profile_for).
     pub fn check(&self, path: &Path, observer: &mut dyn Sink) -> Checked {
@@ -56,6 +82,7 @@ impl Checker {
             Err(error) => Checked {
                 report: TraceReport::new(path, self.alone(None).release()),
                 findings: vec![findings::unreadable(path, &error)],
+                is_garbled: false,
             },
         };
         checked.report.isa = program.describe();
@@ -79,9 +106,21 @@ impl Checker {
         let alone = self.alone(trace.architecture());
         let mut checked = check_observed(path, trace, &pairs, alone, &mut observed);
         checked.findings.extend(unusable);
-        if checked.findings.iter().all(|finding| finding.rule != rules::UNREADABLE.id) {
-            let cut = || findings::cut(path, trace, running > 0);
-            checked.findings.extend(findings::headless(path, trace).or_else(cut));
+        let (headless, unknown) = (findings::headless(path, trace), trace.unknown_packets());
+        checked.is_garbled = headless.is_none() && unknown.as_ref().is_some_and(|it| it.garbles);
+        if checked.is_garbled {
+            checked.findings.retain(|finding| finding.rule != rules::UNREADABLE.id);
+        }
+        if checked.findings.iter().any(|finding| finding.rule == rules::UNREADABLE.id) {
+            return checked;
+        }
+        if let Some(headless) = headless {
+            checked.findings.push(headless);
+            return checked;
+        }
+        checked.findings.extend(unknown.map(|it| findings::unknown_packets(path, &it)));
+        if !checked.is_garbled || !trace.has_possible_length() {
+            checked.findings.extend(findings::cut(path, trace, running > 0));
         }
         checked
     }
@@ -211,7 +250,7 @@ fn check_observed(
         findings.extend(comparison.findings(path, trace, left, right));
         report.add(right.identity(), comparison);
     }
-    Checked { report, findings }
+    Checked { report, findings, is_garbled: false }
 }
 
 /// The rule on a capture as a whole: an idle shader engine is normal, but not all of them idle.

@@ -4,7 +4,7 @@
 //! [`difference`] compares every field of each pair, and [`disagreement`] groups what differs.
 
 pub(crate) mod alignment;
-mod difference;
+pub(crate) mod difference;
 mod digest;
 mod disagreement;
 pub(crate) mod evidence;

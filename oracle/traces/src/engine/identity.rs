@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_sqtt::{Behaviours, Setting};
 use serde::{Deserialize, Serialize};
 
 /// The version of a library that behaves like no release.
@@ -33,6 +33,9 @@ pub struct Identity {
     pub version: String,
     /// The Rust decoder's profile for it.
     pub profile: String,
+    /// The switches that are set otherwise than in `profile`, such as `+global-is-flat@gfx11`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub switches: Vec<String>,
     /// Where the version comes from: `version call`, `hash`, `probes` and so on.
     pub detected_by: String,
     /// The file of the library, or of the recording.
@@ -44,11 +47,13 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub(super) fn of_rust(profile: Profile) -> Self {
+    pub(super) fn of_rust(behaviours: Behaviours) -> Self {
+        let profile = behaviours.release();
         Self {
             kind: EngineKind::Rust,
             version: profile.to_string(),
             profile: profile.to_string(),
+            switches: behaviours.changes().iter().map(Setting::to_string).collect(),
             detected_by: "choice".into(),
             path: None,
             sha256: None,

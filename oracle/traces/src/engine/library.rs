@@ -32,6 +32,8 @@ pub struct LibraryOptions {
     /// The program that calls [`serve_library`] when it is given the argument `decoder-worker`. By
     /// default this one.
     pub worker: Option<PathBuf>,
+    /// Whether to probe even a published binary, whose behaviours are known by its hash.
+    pub always_probes: bool,
 }
 
 /// The whole of a child's work: loads the library that its parent names, and decodes for it.
@@ -79,6 +81,11 @@ impl LibraryPool {
 
     pub(super) fn digest(&self, trace: &Trace<'_>) -> Result<Digest, Failure> {
         self.with_worker(|worker| worker.fold(self.job(trace)))
+    }
+
+    /// The next trace gets a new process.
+    pub(super) fn end_idle_workers(&self) {
+        self.idle().clear();
     }
 
     /// Lends a worker, and takes it back only if it is still sound.

@@ -3,17 +3,17 @@
 mod defects;
 mod identity;
 mod library;
-mod probes;
 mod recording;
 mod releases;
 
+use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_native::worker::Input;
-use rocprof_oracle_records::{Sink, Status};
+use rocprof_oracle_records::{Records, Sink, Status};
 use rocprof_oracle_sqtt::{Behaviours, Decoder, Profile};
 
 pub use defects::ReleaseFault;
@@ -23,9 +23,11 @@ pub(crate) use recording::is_recording_of;
 pub use recording::{RecordingError, recording_name, write_recording};
 
 use crate::compare::Digest;
+use crate::probe::{Probed, SavedProbe};
 use crate::{Failure, FailureKind, LoadError, Trace};
 use library::LibraryPool;
 use recording::Recording;
+use releases::Identified;
 
 /// How a decode ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,6 +64,8 @@ impl Ending {
 pub struct Engine {
     identity: Identity,
     behaviours: Behaviours,
+    /// Nothing for a published binary, and for what is no library.
+    probed: Option<Arc<Probed>>,
     backend: Backend,
 }
 
@@ -80,8 +84,8 @@ impl Engine {
 
     /// The Rust decoder, with any switches.
     pub fn rust_with(behaviours: Behaviours) -> Self {
-        let identity = Identity::of_rust(behaviours.release());
-        Self { identity, behaviours, backend: Backend::Rust }
+        let identity = Identity::of_rust(behaviours);
+        Self { identity, behaviours, probed: None, backend: Backend::Rust }
     }
 
     /// The Rust decoder that should give the same records.
@@ -95,19 +99,18 @@ impl Engine {
     /// A library that dies while it loads is no error here: each of its decodes fails instead.
     pub fn library(name: &Path, options: &LibraryOptions) -> Result<Self, LoadError> {
         let pool = LibraryPool::open(name, options)?;
-        let (identity, profile) = releases::identify(&pool)?;
-        Ok(Self { identity, behaviours: profile.into(), backend: Backend::Library(Arc::new(pool)) })
+        let Identified { identity, behaviours, probed } =
+            releases::identify(&pool, options.always_probes)?;
+        let (probed, backend) = (probed.map(Arc::new), Backend::Library(Arc::new(pool)));
+        Ok(Self { identity, behaviours, probed, backend })
     }
 
     /// What a library once delivered for one trace, as [`write_recording`] stored it.
     pub fn recording(path: &Path) -> Result<Self, RecordingError> {
         let recording = Recording::open(path)?;
-        let (identity, profile) = (recording.identity(), recording.profile());
-        Ok(Self {
-            identity,
-            behaviours: profile.into(),
-            backend: Backend::Recording(Arc::new(recording)),
-        })
+        let (identity, behaviours) = (recording.identity(), recording.behaviours());
+        let backend = Backend::Recording(Arc::new(recording));
+        Ok(Self { identity, behaviours, probed: None, backend })
     }
 
     /// What it is.
@@ -132,7 +135,29 @@ impl Engine {
 
     /// What there is to say about a library whatever the trace, such as its known defects.
     pub fn findings(&self) -> Vec<Finding> {
-        releases::findings(&self.identity, self.profile())
+        self.findings_against(None)
+    }
+
+    /// As [`findings`](Self::findings), where any difference from `stated` is an error.
+    pub fn findings_against(&self, stated: Option<Behaviours>) -> Vec<Finding> {
+        releases::findings(self, stated)
+    }
+
+    /// Its behaviours in the form that is stored, unless the probes could not measure them.
+    pub fn saved_probe(&self) -> Option<SavedProbe> {
+        self.is_measured().then(|| SavedProbe::new(&self.identity, self.behaviours))
+    }
+
+    /// Stores its behaviours, its answers to the probes, and its records of `other` traces.
+    pub fn save_probe(&self, path: &Path, other: &[(String, Records)]) -> io::Result<()> {
+        match (self.saved_probe(), &self.probed) {
+            (Some(saved), Some(probed)) => saved.write_with_answers(path, probed, other),
+            _ => Err(io::Error::other("the probes did not measure the library")),
+        }
+    }
+
+    fn is_measured(&self) -> bool {
+        self.probed.as_ref().is_none_or(|probed| probed.behaviours.is_some())
     }
 
     /// Decodes `trace` into `sink`.
@@ -175,7 +200,8 @@ fn decode_in_rust(behaviours: Behaviours, trace: &Trace<'_>, sink: &mut dyn Sink
         if let Some(offset) = decoder.cut_packet() {
             _ = trace.cut_packet.set(offset);
         }
-        Ok::<_, std::io::Error>(result)
+        _ = trace.unknown_to.set(decoder.met_unknown_packet().then_some(behaviours));
+        Ok::<_, io::Error>(result)
     };
     match panic::catch_unwind(AssertUnwindSafe(decode)) {
         Ok(Ok(Ok(()))) => Ending::Decoded,

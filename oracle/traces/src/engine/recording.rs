@@ -10,7 +10,7 @@ use flate2::write::GzEncoder;
 use rocprof_oracle_files::{AtomicFile, file_name, shown, stem};
 use rocprof_oracle_native::worker::{Limits, batch_bytes};
 use rocprof_oracle_records::{Batch, Sink, Status, jsonl};
-use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_sqtt::Behaviours;
 use serde::{Deserialize, Serialize};
 
 use super::identity::UNKNOWN_VERSION;
@@ -37,7 +37,8 @@ pub struct RecordingError {
 struct Header {
     record: String,
     version: u64,
-    /// Without its path, so that the file is the same wherever it is made.
+    /// Without its path, so that the file is the same wherever it is made. Its switches are part of
+    /// its `profile`, so that a reader which does not know them refuses the file.
     decoder: Identity,
     trace_sha256: String,
     isa: String,
@@ -47,15 +48,15 @@ struct Header {
 pub(super) struct Recording {
     path: PathBuf,
     header: Header,
-    profile: Profile,
+    behaviours: Behaviours,
 }
 
 impl Recording {
     pub(super) fn open(path: &Path) -> Result<Self, RecordingError> {
         let open = || {
             let header = read_header(&mut open_text(path)?)?;
-            let profile = header.decoder.profile.parse().map_err(io::Error::other)?;
-            Ok(Self { path: path.to_owned(), header, profile })
+            let behaviours = header.decoder.profile.parse().map_err(io::Error::other)?;
+            Ok(Self { path: path.to_owned(), header, behaviours })
         };
         open().map_err(|error| failed(path, &error))
     }
@@ -64,13 +65,20 @@ impl Recording {
         &self.path
     }
 
-    pub(super) fn profile(&self) -> Profile {
-        self.profile
+    pub(super) fn behaviours(&self) -> Behaviours {
+        self.behaviours
     }
 
     pub(super) fn identity(&self) -> Identity {
         let path = Some(shown(&self.path));
-        Identity { kind: EngineKind::Recording, path, ..self.header.decoder.clone() }
+        let Identity { profile, switches, .. } = Identity::of_rust(self.behaviours);
+        Identity {
+            kind: EngineKind::Recording,
+            path,
+            profile,
+            switches,
+            ..self.header.decoder.clone()
+        }
     }
 
     pub(super) fn replay(&self, trace: &Trace<'_>, sink: &mut dyn Sink) -> Result<Status, Failure> {
@@ -161,7 +169,12 @@ fn write_lines<W: Write>(library: &Engine, trace: &Trace<'_>, mut out: W) -> io:
     let header = Header {
         record: RECORD.into(),
         version: VERSION,
-        decoder: Identity { path: None, ..library.identity().clone() },
+        decoder: Identity {
+            path: None,
+            profile: library.behaviours().to_string(),
+            switches: Vec::new(),
+            ..library.identity().clone()
+        },
         trace_sha256: rocprof_oracle_files::sha256(trace.reader()?)?,
         isa: trace.isa().fingerprint(),
     };

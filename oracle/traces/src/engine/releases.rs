@@ -4,13 +4,14 @@ use std::fs::File;
 
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_native::Version;
+use rocprof_oracle_sqtt::Behaviours;
 use rocprof_oracle_sqtt::Profile::{self, V0_1_2, V0_1_3, V0_1_4, V0_1_5, V0_1_6, V0_1_7, V0_2};
 
-use super::defects;
 use super::identity::UNKNOWN_VERSION;
 use super::library::LibraryPool;
-use super::probes::{self, Likeness};
-use crate::{EngineKind, Identity, LoadError, rules};
+use super::{Ending, defects};
+use crate::probe::{Baseline, Probed, unverified_profile};
+use crate::{Engine, EngineKind, Identity, LoadError, rules};
 
 /// The SHA-256 of each published Linux x86-64 binary.
 const HASHES: [(Profile, &str); 5] = [
@@ -21,37 +22,63 @@ const HASHES: [(Profile, &str); 5] = [
     (V0_1_6, "3f58eeb657b3bf7fd12e0e9ef512c73d95780fe5c2ce89101ca1ace97410c053"),
 ];
 
-/// Asks the library, then its hash, then the probe traces.
-pub(super) fn identify(library: &LibraryPool) -> Result<(Identity, Profile), LoadError> {
+/// What a library is, and how it behaves.
+pub(super) struct Identified {
+    pub(super) identity: Identity,
+    pub(super) behaviours: Behaviours,
+    pub(super) probed: Option<Probed>,
+}
+
+/// The release comes from the library's own word, its hash or the probes. The switches come from
+/// the probes, which a published binary is spared unless `always_probes`.
+pub(super) fn identify(
+    library: &LibraryPool,
+    always_probes: bool,
+) -> Result<Identified, LoadError> {
     let sha256 = (File::open(&library.path).and_then(rocprof_oracle_files::sha256))
         .map_err(|error| LoadError::new(&library.path, error))?;
     let description = library.description.clone().unwrap_or_default();
-    let named = |profile: Profile, by| (profile.to_string(), profile, by);
-    let (version, profile, detected_by) = if let Some(words) = &description.oracle_identity {
-        let profile = words.rsplit(' ').next().and_then(|word| word.parse().ok());
-        named(profile.unwrap_or_default(), "identity call")
+    let published = HASHES.iter().find(|(_, hash)| *hash == sha256).map(|&(release, _)| release);
+    let claim = if let Some(words) = &description.oracle_identity {
+        let stated = words.rsplit(' ').next().and_then(|word| word.parse::<Behaviours>().ok());
+        let stated = stated.unwrap_or_default();
+        Some((stated.release().to_string(), stated, "identity call"))
     } else if let Some(version) = description.version {
-        (version.to_string(), profile_of(version), "version call")
-    } else if let Some(&(profile, _)) = HASHES.iter().find(|(_, hash)| *hash == sha256) {
-        named(profile, "hash")
+        Some((version.to_string(), profile_of(version).into(), "version call"))
     } else {
-        let expected = if description.has_handle_api { V0_2 } else { Profile::default() };
-        match probes::likeness(library, expected) {
-            Likeness::Exactly(profile) => named(profile, "probes"),
-            Likeness::Nearest(profile) => (UNKNOWN_VERSION.into(), profile, "nearest on probes"),
-            Likeness::None => (UNKNOWN_VERSION.into(), expected, "exported functions"),
+        published.map(|release| (release.to_string(), release.into(), "hash"))
+    };
+    let probed = (published.is_none() || always_probes).then(|| {
+        let claimed = claim.as_ref().map(|(_, stated, _)| stated.release());
+        let probed = Probed::of(|trace, sink| Ending::of(library.decode(trace, sink)), claimed);
+        // Some builds carry state from one trace to the next.
+        library.end_idle_workers();
+        probed
+    });
+    let found = probed.as_ref().and_then(|probed| probed.behaviours);
+    let (version, behaviours, detected_by) = match (claim, found) {
+        (Some((version, stated, by)), _) => (version, found.unwrap_or(stated), by),
+        (None, Some(found))
+            if found.changes().is_empty() && probed.as_ref().is_some_and(Probed::is_explained) =>
+        {
+            (found.to_string(), found, "probes")
+        }
+        (None, Some(found)) => (UNKNOWN_VERSION.into(), found, "nearest on probes"),
+        (None, None) => {
+            let expected = if description.has_handle_api { V0_2 } else { Profile::default() };
+            (UNKNOWN_VERSION.into(), expected.into(), "exported functions")
         }
     };
     let is_ours = description.oracle_identity.is_some();
     let identity = Identity {
         kind: if is_ours { EngineKind::DropIn } else { EngineKind::Native },
         version,
-        profile: profile.to_string(),
         detected_by: detected_by.into(),
         path: Some(library.path.display().to_string()),
         sha256: Some(sha256),
+        ..Identity::of_rust(behaviours)
     };
-    Ok((identity, profile))
+    Ok(Identified { identity, behaviours, probed })
 }
 
 fn profile_of(version: Version) -> Profile {
@@ -65,23 +92,38 @@ fn profile_of(version: Version) -> Profile {
     }
 }
 
-pub(super) fn findings(identity: &Identity, profile: Profile) -> Vec<Finding> {
+/// What there is to say about `library`, whose behaviours should be those that were `stated`, if any.
+pub(super) fn findings(library: &Engine, stated: Option<Behaviours>) -> Vec<Finding> {
+    let Engine { identity, behaviours, probed, .. } = library;
+    let (subject, release) = (identity.to_string(), behaviours.release());
     let mut findings = Vec::new();
     match identity.kind {
-        EngineKind::Rust | EngineKind::Recording => {}
+        EngineKind::Rust | EngineKind::Recording => return findings,
         EngineKind::DropIn => findings.push(rules::NOT_INDEPENDENT.finding(
             "the library is rocprof-oracle's own drop-in, and does not count as a second decoder",
         )),
-        EngineKind::Native if identity.version == UNKNOWN_VERSION => {
+        EngineKind::Native if !library.is_measured() => {
+            findings.push(rules::UNKNOWN_RELEASE.finding(format!(
+                "the library behaves like no known release: it finds no probe's wave, so its \
+                 behaviours were not measured, and its profile is {release}"
+            )));
+        }
+        EngineKind::Native if identity.version == UNKNOWN_VERSION && stated.is_none() => {
             let message =
-                format!("the library behaves like no known release; its profile is {profile}");
+                format!("the library behaves like no known release; the nearest is {release}");
             findings.push(rules::UNKNOWN_RELEASE.finding(message));
         }
-        EngineKind::Native => findings.extend(defects::finding(identity, &profile.into())),
+        EngineKind::Native => {}
     }
-    if identity.kind == EngineKind::Native && !profile.was_run() {
-        let message = format!("profile {profile} rests on upstream's source alone");
-        findings.push(rules::UNVERIFIED_PROFILE.finding(message));
+    if library.is_measured() {
+        let baseline = stated.map_or(Baseline::Release, Baseline::Stated);
+        findings.extend(baseline.findings(&subject, behaviours));
+    }
+    findings.extend(probed.iter().flat_map(|probed| probed.findings(&subject)));
+    if identity.kind == EngineKind::Native {
+        let is_known = library.is_measured() || identity.version != UNKNOWN_VERSION;
+        findings.extend(defects::finding(identity, behaviours).filter(|_| is_known));
+        findings.extend(unverified_profile(behaviours));
     }
     let path = identity.path.as_deref().unwrap_or_default();
     findings.into_iter().map(|finding| finding.in_file(path)).collect()

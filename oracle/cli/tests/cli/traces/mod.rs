@@ -1,6 +1,7 @@
 //! Thread traces through `decode` and `check`.
 
 mod bad_traces;
+mod behaviours;
 mod code_objects;
 mod hand_assembled;
 mod isa_sources;

@@ -8,7 +8,7 @@ use anyhow::{Context, ensure};
 use rocprof_oracle_derived::markers::{Found, Funcmaps, JsonWriter, Slot, Source, Summary};
 use rocprof_oracle_files::AtomicFile;
 use rocprof_oracle_findings::{Finding, Severity};
-use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_sqtt::Behaviours;
 use rocprof_oracle_traces::Engine;
 
 use super::Outcome;
@@ -43,9 +43,9 @@ pub(crate) struct Args {
     /// Read the raw traces, through this decoder, even where there is shaderdata JSON
     #[arg(long, value_name = "rust|LIB")]
     decoder: Option<String>,
-    /// The release that the Rust decoder follows
-    #[arg(long, value_name = "VERSION")]
-    profile: Option<Profile>,
+    /// What the Rust decoder imitates: a release, with any switches, or a file of `probe --save`
+    #[arg(long, value_name = "PROFILE", value_parser = super::decoder_args::parse_profile)]
+    profile: Option<Behaviours>,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,

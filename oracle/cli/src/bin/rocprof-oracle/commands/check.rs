@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use rocprof_oracle::{Check, Profile, Report, Shard};
+use rocprof_oracle::{Behaviours, Check, Report, Shard};
 
 use super::Outcome;
 use super::decoder_args::{IsaArgs, LimitArgs, decoder_options};
@@ -21,9 +21,9 @@ pub(crate) struct Args {
     /// A decoder library to compare with; repeatable; `rust` for none [default: ROCm's, if found]
     #[arg(long, value_name = "LIB")]
     decoder: Vec<PathBuf>,
-    /// The release that the Rust decoder imitates [default: that of each library, or 0.1.6]
-    #[arg(long, value_name = "VERSION")]
-    profile: Option<Profile>,
+    /// What the Rust decoder imitates: a release, with any switches, or a file of `probe --save` [default: that of each library, or 0.1.6]
+    #[arg(long, value_name = "PROFILE", value_parser = super::decoder_args::parse_profile)]
+    profile: Option<Behaviours>,
     /// A folder of recordings, besides those that lie beside the traces; repeatable
     #[arg(long, value_name = "DIR")]
     recordings: Vec<PathBuf>,

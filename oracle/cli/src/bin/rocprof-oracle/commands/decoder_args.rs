@@ -1,19 +1,45 @@
 //! Flags that every command which decodes traces has.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use rocprof_oracle::DecoderOptions;
-use rocprof_oracle_sqtt::Profile;
-use rocprof_oracle_traces::{CodeObjectArg, Engine, IsaFinder, LibraryOptions};
+use rocprof_oracle_sqtt::Behaviours;
+use rocprof_oracle_traces::{
+    CodeObjectArg, Engine, IsaFinder, LibraryOptions, SavedProbe, unverified_profile,
+};
 
+use crate::output;
 use crate::size::parse_size;
 
 /// What `--decoder` calls the Rust decoder.
 pub(crate) const RUST: &str = "rust";
 
+/// The value of `--profile`: a release with any switches, or a file that `probe` saved.
+pub(super) fn parse_profile(text: &str) -> Result<Behaviours, String> {
+    text.parse().or_else(|error| match Path::new(text).exists() {
+        true => {
+            SavedProbe::read(text.as_ref()).map(|it| it.behaviours()).map_err(|it| it.to_string())
+        }
+        false => Err(format!("{error}. Nor is there a file of that name")),
+    })
+}
+
+/// For commands that have no report to say it in. Says it once for each profile.
+pub(super) fn tell_if_unverified(behaviours: Behaviours) {
+    static TOLD: Mutex<Vec<Behaviours>> = Mutex::new(Vec::new());
+    let mut told = TOLD.lock().unwrap_or_else(PoisonError::into_inner);
+    if !told.contains(&behaviours) {
+        told.push(behaviours);
+        if let Some(note) = unverified_profile(&behaviours) {
+            output::tell(format_args!("note: {}", note.message));
+        }
+    }
+}
+
 pub(super) fn decoder_options(
-    profile: Option<Profile>,
+    profile: Option<Behaviours>,
     isa: &IsaArgs,
     limits: &LimitArgs,
 ) -> anyhow::Result<DecoderOptions> {
@@ -47,11 +73,12 @@ impl LimitArgs {
     pub(crate) fn engine(
         &self,
         name: impl AsRef<Path>,
-        profile: Option<Profile>,
+        profile: Option<Behaviours>,
     ) -> anyhow::Result<Engine> {
         let name = name.as_ref();
         if name.as_os_str() == RUST {
-            return Ok(Engine::rust(profile.unwrap_or_default()));
+            profile.into_iter().for_each(tell_if_unverified);
+            return Ok(Engine::rust_with(profile.unwrap_or_default()));
         }
         Ok(Engine::library(name, &self.options())?)
     }

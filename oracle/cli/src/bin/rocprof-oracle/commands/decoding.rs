@@ -9,10 +9,10 @@ use rocprof_oracle_files::shown;
 use rocprof_oracle_findings::Severity;
 use rocprof_oracle_fixture::{assemble_fixture, is_fixture};
 use rocprof_oracle_records::{Batch, Sink, Summary};
-use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_sqtt::Behaviours;
 use rocprof_oracle_traces::{Ending, Engine, FailureKind, IsaFinder, IsaSource, Program, Trace};
 
-use super::decoder_args::{IsaArgs, LimitArgs, RUST};
+use super::decoder_args::{IsaArgs, LimitArgs, RUST, tell_if_unverified};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -21,9 +21,9 @@ pub(super) struct DecodingArgs {
     #[arg(long, value_name = "rust|LIB", default_value = RUST)]
     decoder: PathBuf,
 
-    /// The release that the Rust decoder imitates [default: 0.1.6, or 0.2 for gfx1250]
-    #[arg(long, value_name = "VERSION")]
-    profile: Option<Profile>,
+    /// What the Rust decoder imitates: a release, with any switches, or a file of `probe --save` [default: 0.1.6, or 0.2 for gfx1250]
+    #[arg(long, value_name = "PROFILE", value_parser = super::decoder_args::parse_profile)]
+    profile: Option<Behaviours>,
 
     #[command(flatten)]
     isa: IsaArgs,
@@ -34,7 +34,7 @@ pub(super) struct DecodingArgs {
 
 pub(super) struct Decoding {
     library: Option<Engine>,
-    profile: Option<Profile>,
+    profile: Option<Behaviours>,
     isa: IsaFinder,
 }
 
@@ -90,14 +90,19 @@ impl Decoding {
         sink: &mut dyn Sink,
     ) -> Result<Decoded> {
         let name = shown(path);
-        let profile = self.profile.or(trace.architecture().map(Profile::default_for));
-        let engine =
-            self.library.clone().unwrap_or_else(|| Engine::rust(profile.unwrap_or_default()));
+        let profile = self.profile.unwrap_or(Behaviours::default_for(trace.architecture()));
+        let engine = self.library.clone().unwrap_or_else(|| {
+            tell_if_unverified(profile);
+            Engine::rust_with(profile)
+        });
         let mut summary = Summary::default();
         let ending = engine.decode(trace, &mut |batch: Batch<'_>| {
             summary.accept(batch);
             sink.accept(batch);
         });
+        if let Some(unknown) = trace.unknown_packets() {
+            output::tell(format_args!("warning: {name}: {}", unknown.message));
+        }
         let fault = match ending {
             Ending::Failed(failure) if failure.kind == FailureKind::Unavailable => {
                 bail!("{name}: {} {failure}", engine.identity());

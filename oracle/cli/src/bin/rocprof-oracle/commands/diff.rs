@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
-use rocprof_oracle::{DecoderDiff, OutputDiff, Profile};
+use rocprof_oracle::{Behaviours, DecoderDiff, OutputDiff};
 
 use super::Outcome;
 use super::decoder_args::{IsaArgs, LimitArgs, decoder_options};
@@ -31,8 +31,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "DECODER", conflicts_with_all = ["old", "new"])]
     decoder: Vec<PathBuf>,
     /// The release that `rust` follows [default: that of the first library]
-    #[arg(long, value_name = "VERSION", requires = "decoders")]
-    profile: Option<Profile>,
+    #[arg(long, value_name = "PROFILE", value_parser = super::decoder_args::parse_profile, requires = "decoders")]
+    profile: Option<Behaviours>,
     #[command(flatten)]
     isa: IsaArgs,
     #[command(flatten)]

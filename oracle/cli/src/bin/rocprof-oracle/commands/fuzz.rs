@@ -5,7 +5,8 @@ use std::time::{Duration, SystemTime};
 use rocprof_oracle::discovery::discover;
 use rocprof_oracle::render::findings;
 use rocprof_oracle_fuzz::{ArchitectureReport, Campaign, Level, Reach, Report};
-use rocprof_oracle_sqtt::Architecture;
+use rocprof_oracle_sqtt::{Architecture, Behaviours};
+use rocprof_oracle_traces::unverified_profile;
 use serde::Serialize;
 
 use super::Outcome;
@@ -87,7 +88,12 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
     let report = campaign.run(&checker, &|| bar.inc(1));
     bar.finish_and_clear();
     let mut report = report?;
-    report.findings.extend(checker.libraries.iter().flat_map(|library| library.findings()));
+    report.findings.extend(checker.findings());
+    if checker.libraries.is_empty() && checker.pinned().is_none() {
+        let architectures = report.architectures.iter().map(|it| it.architecture.parse().ok());
+        let profiles = architectures.map(Behaviours::default_for);
+        report.findings.extend(profiles.filter_map(|profile| unverified_profile(&profile)));
+    }
 
     let verdict = if report.passed() { "pass" } else { "fail" };
     match args.format {

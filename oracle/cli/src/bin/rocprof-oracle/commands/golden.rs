@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rocprof_oracle::{Goldens, Profile};
+use rocprof_oracle::{Behaviours, Goldens};
 
 use super::Outcome;
 use super::decoder_args::{IsaArgs, LimitArgs, RUST, decoder_options};
@@ -34,9 +34,9 @@ struct Common {
     /// What decodes the thread traces
     #[arg(long, value_name = "rust|LIB", default_value = RUST)]
     decoder: PathBuf,
-    /// The release that the Rust decoder follows
-    #[arg(long, value_name = "VERSION")]
-    profile: Option<Profile>,
+    /// What the Rust decoder imitates: a release, with any switches, or a file of `probe --save`
+    #[arg(long, value_name = "PROFILE", value_parser = super::decoder_args::parse_profile)]
+    profile: Option<Behaviours>,
     #[command(flatten)]
     isa: IsaArgs,
     #[command(flatten)]

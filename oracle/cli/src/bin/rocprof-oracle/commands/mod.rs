@@ -22,6 +22,7 @@ mod merge;
 mod packets;
 mod pair_args;
 mod policy_args;
+mod probe;
 mod query;
 mod record;
 mod reduce;
@@ -43,6 +44,8 @@ pub(crate) enum Command {
     Decode(decode::Args),
     /// Explain what changed between two decoders, two runs or two counter catalogs
     Diff(diff::Args),
+    /// Measure a decoder library: its nearest release, and each behaviour in which it differs
+    Probe(probe::Args),
     /// Keep snapshots of results, and check against them
     Golden(golden::Args),
     /// Store a library's results, to check against on machines without it
@@ -85,6 +88,7 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Decode(args) => decode::run(args),
             Self::Diff(args) => diff::run(args),
+            Self::Probe(args) => probe::run(args),
             Self::Golden(args) => golden::run(args),
             Self::Record(args) => record::run(args),
             Self::Isa(args) => isa::run(args),

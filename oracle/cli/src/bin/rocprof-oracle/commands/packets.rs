@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use rocprof_oracle_sqtt::{Profile, text};
+use rocprof_oracle_sqtt::{Behaviours, text};
 use rocprof_oracle_traces::read_listing;
 
 use super::Outcome;
@@ -19,9 +19,9 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     isa: Option<PathBuf>,
 
-    /// The release whose clock gives the times
-    #[arg(long, value_name = "VERSION", default_value_t)]
-    profile: Profile,
+    /// The release, with any switches, whose clock gives the times
+    #[arg(long, value_name = "PROFILE", value_parser = super::decoder_args::parse_profile, default_value_t)]
+    profile: Behaviours,
 }
 
 pub(crate) fn run(args: Args) -> Result<Outcome> {
@@ -36,8 +36,9 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
                 .map(|file| Box::new(std::io::BufReader::new(file)) as _)
         };
     let trace = trace.with_context(|| format!("cannot read {name}"))?;
+    super::decoder_args::tell_if_unverified(args.profile);
     let mut out = output::stream();
-    text::print(trace, &listing, args.profile, &mut out).with_context(|| name.to_string())?;
+    text::print_with(trace, &listing, args.profile, &mut out).with_context(|| name.to_string())?;
     out.flush()?;
     Ok(Outcome::Passed)
 }

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rocprof_oracle::{Check, PolicyFile};
-use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle::{Behaviours, Check, PolicyFile};
 use rocprof_oracle_traces::{Checker, Engine, find_library};
 
 use super::decoder_args::{IsaArgs, LimitArgs, RUST, decoder_options};
@@ -15,9 +14,9 @@ pub(super) struct PairArgs {
     #[arg(long = "decoder", value_name = "LIB")]
     decoders: Vec<PathBuf>,
 
-    /// The release that the Rust decoder follows [default: the library's]
-    #[arg(long, value_name = "V")]
-    profile: Option<Profile>,
+    /// What the Rust decoder imitates: a release, with any switches, or a file of `probe --save` [default: the library's]
+    #[arg(long, value_name = "PROFILE", value_parser = super::decoder_args::parse_profile)]
+    profile: Option<Behaviours>,
 
     #[command(flatten)]
     isa: IsaArgs,
@@ -40,7 +39,7 @@ impl PairArgs {
         let mut checker = Checker::default();
         checker.libraries = (names.map(|name| Engine::library(name, &self.limits.options())))
             .collect::<Result<_, _>>()?;
-        checker.profile = self.profile;
+        checker.behaviours = self.profile;
         checker.isa = self.isa.finder()?;
         Ok(checker)
     }

@@ -98,7 +98,10 @@ fn reduce_trace(args: &Args, inputs: &Inputs) -> anyhow::Result<Attempt> {
     reducer.signature.clone_from(&args.signature);
     reducer.rule.clone_from(&args.rule);
     reducer.time = args.seconds.unwrap_or(reducer.time);
-    match reducer.reduce(&traces, &args.pair.checker()?, &args.out) {
+    let checker = args.pair.checker()?;
+    let followed = checker.libraries.first().map(|library| library.behaviours());
+    checker.pinned().or(followed).into_iter().for_each(super::decoder_args::tell_if_unverified);
+    match reducer.reduce(&traces, &checker, &args.out) {
         Ok(reduction) => Ok(Ok(describe(&reduction, &shown_path(&reduction.trace), &args.out))),
         Err(Error::NoFailure(why)) => Ok(Err(why)),
         Err(error) => Err(error.into()),
