@@ -7,18 +7,20 @@ use rocprof_oracle_files::shown;
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_formats::{Category, Format, Sink};
 
-use crate::agents::check_agents;
+use crate::arguments::check_arguments;
 use crate::compare::{Agreed, compare};
 use crate::coverage::check_coverage;
 use crate::differences::DifferenceCounts;
 use crate::differences::absences::cannot_hold;
 use crate::evidence::{Evidence, Source};
 use crate::files::check_files;
+use crate::flows::check_flows;
 use crate::invariants::check_invariants;
 use crate::launches::check_launches;
 use crate::perfetto_overlap::restore_kernel_times;
 use crate::provenance::describe_run;
-use crate::statistics::check_statistics;
+use crate::side_tables::check_side_tables;
+use crate::statistics::{check_statistics, check_summaries};
 use crate::tracks::check_tracks;
 use crate::{ProcessReport, Run, RunReport, rules};
 
@@ -102,7 +104,8 @@ fn judge(run: &Run, options: &Options, mut evidence: Evidence) -> io::Result<Che
     };
     restore_kernel_times(&mut evidence, &mut outcome);
     let agreed = compare(&evidence, options, &mut outcome);
-    let checks: Vec<fn(&Evidence, &Agreed, &mut Outcome)> = vec![check_tracks, check_launches];
+    let checks: Vec<fn(&Evidence, &Agreed, &mut Outcome)> =
+        vec![check_tracks, check_launches, check_arguments];
     let parts = rocprof_oracle_parallel::map(options.threads, checks, |check| {
         let mut part = Outcome::default();
         check(&evidence, &agreed, &mut part);
@@ -115,11 +118,13 @@ fn judge(run: &Run, options: &Options, mut evidence: Evidence) -> io::Result<Che
         outcome.differences.absorb(part.differences);
     }
     check_statistics(&evidence, &agreed, &mut outcome);
+    check_summaries(run, &evidence, &mut outcome);
+    outcome.findings.extend(check_side_tables(&evidence));
+    outcome.findings.extend(check_flows(&evidence));
     evidence.store.check()?;
     let Outcome { mut report, mut findings, differences } = outcome;
     report.cross_checked =
         report.compared_records > 0 || (report.compared_samples > 0 && evidence.sources.len() > 1);
-    findings.extend(check_agents(&evidence));
     findings.extend(check_invariants(&evidence, options));
     findings.extend(differences.report(&evidence, &mut report));
     findings.extend(check_coverage(run, &evidence, &report, options));

@@ -68,7 +68,7 @@ fn rule_of(kind: FaultKind) -> &'static Rule {
     }
 }
 
-fn fault_finding(fault: &Fault) -> Option<Finding> {
+pub(crate) fn fault_finding(fault: &Fault) -> Option<Finding> {
     let first = fault.examples.first()?;
     let finding = rule_of(fault.kind).finding(first.to_string()).in_file(&first.file);
     Some(

@@ -5,7 +5,7 @@
 //!
 //! This crate is a part of the `rocprof-oracle` command, and exports only what that needs.
 
-mod agents;
+mod arguments;
 mod check;
 mod compare;
 mod coverage;
@@ -14,14 +14,17 @@ mod evidence;
 mod expectations;
 mod files;
 mod fingerprint;
+mod flows;
 mod invariants;
 mod job;
 mod launches;
+mod majority;
 mod perfetto_overlap;
 mod provenance;
 pub mod reduce;
 mod report;
 pub mod rules;
+mod side_tables;
 mod statistics;
 mod text;
 mod tracks;

@@ -5,7 +5,8 @@
 /// and last with what is worked out from the records.
 pub fn stage(rule: &str) -> u8 {
     let of_file_sets = [DIFFERENT_EXECUTIONS.id, MIXED_PROCESSES.id, LOST_PROCESS.id];
-    let derived = [STATISTICS.id, COUNTER_TRACK.id, MISSING_LAUNCH.id, WRONG_LAUNCH.id];
+    let derived =
+        [STATISTICS.id, SUMMARY.id, FLOW.id, COUNTER_TRACK.id, MISSING_LAUNCH.id, WRONG_LAUNCH.id];
     match rule.split_once('/').map_or(rule, |(area, _)| area) {
         _ if of_file_sets.contains(&rule) => 1,
         _ if derived.contains(&rule) => 3,
@@ -67,6 +68,22 @@ rocprof_oracle_findings::rules! {
     AGENT = Error "formats/agent" {
         meaning: "Two formats describe the machine's agents differently.",
         cause: "A writer took the wrong value, or a file is from another machine.",
+    }
+    TABLE = Error "formats/table" {
+        meaning: "JSON and rocpd differ in a code object, a kernel symbol, a counter's definition or the lifetime of the process.",
+        cause: "A writer lost an entry or took the wrong value, or the files are from two executions.",
+    }
+    TABLE_DETAIL = Warning "formats/table-detail" {
+        meaning: "Two formats differ in the host, the command, a setting or a path, or one lacks a minor property or a counter's definition.",
+        cause: "One file was redacted or edited, or a writer left the property out.",
+    }
+    SUMMARY = Warning "formats/summary" {
+        meaning: "A CSV file of `rocpd summary` counts other calls than the databases beside it hold.",
+        cause: "It was made from other databases or with a time window, or a join lost or multiplied rows.",
+    }
+    ARGUMENTS = Error "formats/arguments" {
+        meaning: "A call has other arguments in one format than in another, or has lost them.",
+        cause: "A writer dropped the arguments, or attached them to the wrong call.",
     }
     UNKNOWN = Note "formats/unknown" {
         meaning: "A file holds a category, column or table that this version does not know. It is not compared.",
@@ -195,6 +212,18 @@ rocprof_oracle_findings::rules! {
     DUPLICATE = Error "file/duplicate" {
         meaning: "A file holds the same record more than once.",
         cause: "A buffer was written twice.",
+    }
+    FLOW = Error "file/flow" {
+        meaning: "A flow in Perfetto joins slices of different correlation ids or leaves one out, or a whole category has no flows.",
+        cause: "The writer derives flow ids from the wrong field, so the viewer's arrows mislead.",
+    }
+    MISSING_FLOW = Warning "file/missing-flow" {
+        meaning: "Some slices in Perfetto have a correlation id and no flow.",
+        cause: "The writer draws no arrow for one kind of record.",
+    }
+    EXTDATA = Warning "file/extdata" {
+        meaning: "A column of an agent, code object or kernel symbol in rocpd differs from the copy in its extdata.",
+        cause: "The writer filled the column from the wrong field. Views and converters read both.",
     }
     STATISTICS = Error "file/statistics" {
         meaning: "Stored statistics differ from those of the records, or are impossible.",

@@ -53,7 +53,8 @@ pub(super) fn find_work(inputs: &Inputs) -> Result<Vec<Work>> {
         let is_viewed = capture.traces.iter().any(|trace| viewed.contains(trace));
         work.push(Work::Capture { capture, is_viewed });
     }
-    for run in rocprof_oracle_runs::group(&inputs.run_files).runs {
+    let run_files = [&inputs.run_files[..], &inputs.summaries].concat();
+    for run in rocprof_oracle_runs::group(&run_files).runs {
         let files = run.files();
         let mut near = files.iter().flat_map(|file| file.ancestors().skip(1).take(2)).map(Some);
         let thread_trace = if files.iter().any(|file| trace_folders.contains(&file.parent())) {

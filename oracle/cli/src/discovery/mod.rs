@@ -25,6 +25,8 @@ pub struct Inputs {
     pub traces: Vec<PathBuf>,
     /// Files in one of rocprofv3's five formats.
     pub run_files: Vec<PathBuf>,
+    /// The CSV files of `rocpd summary`.
+    pub(crate) summaries: Vec<PathBuf>,
     /// Viewer files and instruction statistics.
     pub viewer_files: Vec<PathBuf>,
     /// Saved counter listings.

@@ -82,6 +82,10 @@ impl Search {
                 return Ok(false);
             }
             &mut self.inputs.run_files
+        } else if rocprof_oracle_formats::is_summary(file) {
+            // It is checked against the databases beside it, and is nothing to check by itself.
+            self.inputs.summaries.push(file.to_owned());
+            return Ok(false);
         } else if rocprof_oracle_traces::looks_like_trace(file)
             && (is_named || renamed::decodes_as_trace(file))
         {

@@ -97,6 +97,8 @@ pub enum StatisticSource {
     TopKernelsView,
     /// rocpd's view `busy`: the time of kernels and copies on each agent.
     BusyView,
+    /// A CSV file of `rocpd summary`.
+    RocpdSummary,
 }
 
 /// One stored row of statistics about durations. Times are in nanoseconds.

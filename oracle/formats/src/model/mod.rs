@@ -1,5 +1,6 @@
 //! What all five formats are read into and written from.
 
+mod argument_digest;
 mod category;
 mod contents;
 mod event;
@@ -8,7 +9,9 @@ mod file_name;
 mod name;
 mod process;
 mod quirk;
+mod table_entry;
 
+pub use argument_digest::ArgumentDigest;
 pub use category::Category;
 pub use contents::{Contents, Format, Statistic, StatisticSource, TrackSample, Writer};
 pub use event::{
@@ -25,3 +28,4 @@ pub use process::{
     Process, Properties,
 };
 pub use quirk::Quirk;
+pub use table_entry::TableEntry;

@@ -13,11 +13,14 @@ mod window;
 
 use std::path::Path;
 
+pub use csv::is_summary;
 use output::Output;
 pub use recognise::recognise;
 pub(crate) use rocpd::Database;
 
-use crate::model::{Contents, Event, Format, Process, TrackSample};
+use crate::model::{
+    ArgumentDigest, Category, Contents, Event, Format, Process, TableEntry, TrackSample,
+};
 
 /// What this project's writers sign their files with.
 pub(crate) const ORACLE_MARK: &str = "rocprof-oracle";
@@ -35,6 +38,19 @@ pub trait Sink {
 
     /// Whether to fill [`Event::arguments`] and keep the caches of agents, which is costly.
     fn wants_arguments(&self) -> bool {
+        false
+    }
+
+    /// One entry of a side table of a JSON file or a database.
+    fn table_entry(&mut self, _entry: &TableEntry<'_>) {}
+
+    /// The arguments of the call with this correlation id, or some of them, if
+    /// [`compares_formats`](Self::compares_formats). They come apart from the call's event.
+    fn argument_digest(&mut self, _: &Category, _correlation: u64, _: ArgumentDigest) {}
+
+    /// Whether to give digests of arguments, and the caches in the entries of agents. Both cost
+    /// time, and serve only to compare a file with another.
+    fn compares_formats(&self) -> bool {
         false
     }
 

@@ -6,15 +6,15 @@ use std::path::Path;
 use super::Sink;
 use super::text::repair;
 use crate::model::{
-    Category, Contents, Event, FaultKind, Faults, Interner, Name, Position, Process, Step, Stop,
-    TrackSample,
+    ArgumentDigest, Category, Contents, Event, FaultKind, Faults, Interner, Name, Position,
+    Process, Step, Stop, TrackSample,
 };
 
 /// The most names of unknown things, or columns of one table, that are kept.
 const MAX_NAMES: usize = 256;
 
 pub(super) struct Output<'a> {
-    sink: &'a mut dyn Sink,
+    pub(super) sink: &'a mut dyn Sink,
     pub(super) faults: Faults,
     pub(super) names: Interner,
     pub(super) contents: Contents,
@@ -52,6 +52,16 @@ impl<'a> Output<'a> {
         }
         self.sink.event(event);
         if self.is_done() { Err(Stop) } else { Ok(()) }
+    }
+
+    /// Passes on the arguments that were found with `event`.
+    #[inline]
+    pub(super) fn arguments(&mut self, event: &Event, digest: ArgumentDigest) {
+        if let Some(id) =
+            event.correlation.filter(|_| digest.count > 0 && self.sink.compares_formats())
+        {
+            self.sink.argument_digest(&event.category, id, digest);
+        }
     }
 
     pub(super) fn track_sample(&mut self, sample: &TrackSample) -> Step {

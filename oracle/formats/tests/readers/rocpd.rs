@@ -233,7 +233,7 @@ fn every_shard_of_a_merged_database_is_read() {
         );
     }
     database.edit(&copies);
-    assert!(database.read().only_fault(FaultKind::HiddenRows).contains("the view rocpd_string"));
+    assert!(database.read().only_fault(FaultKind::HiddenRows).contains("the view rocpd_event"));
     database.edit(&unions);
     let merged = database.read();
     assert_eq!(merged.clean().len(), 2 * single.events.len());

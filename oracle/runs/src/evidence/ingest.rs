@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rocprof_oracle_formats::{
-    AgentRef, Category, Contents, Event, Format, Name, Process, Sink, TrackSample, Writer,
+    AgentRef, ArgumentDigest, Category, Contents, Event, Format, Name, Process, Sink, TableEntry,
+    TrackSample, Writer,
 };
 use rocprof_oracle_invariants::Checker;
 
@@ -17,6 +18,8 @@ use super::row::Row;
 use super::source::{Source, TrackKind};
 use super::tally::{Owner, mix};
 use crate::Options;
+use crate::arguments::ArgumentCollector;
+use crate::side_tables::SideTableCollector;
 use crate::sort::{Sorter, Store};
 use crate::text::{quoted, releases_memory};
 
@@ -41,6 +44,8 @@ pub(super) fn ingest(
     let writer = if source.is_ours() { Writer::Oracle } else { source.writer };
     let mut sink = Ingest {
         invariants: Checker::new(source.format, writer, &source.more_exact, store),
+        side_tables: SideTableCollector::new(store, source.has_peer),
+        arguments: ArgumentCollector::new(store),
         source,
         store,
         options,
@@ -77,6 +82,8 @@ struct Ingest<'a, 'o> {
     lanes: Vec<Lane>,
     samples: Sorter<7>,
     annotations: Sorter<4>,
+    side_tables: SideTableCollector,
+    arguments: ArgumentCollector,
     counter_tracks: BTreeSet<(Option<u64>, u64)>,
     /// The current process, and one bit for each of its dispatch ids.
     seen_dispatches: (Owner, Vec<u64>),
@@ -105,6 +112,9 @@ impl Sink for Ingest<'_, '_> {
         self.row.set(Field::PlaceKind, kind);
         self.row.set(Field::Place, place);
         self.note_times(event);
+        if self.source.format == Format::Perfetto {
+            self.source.flows.add(event);
+        }
         self.source.has_streams |= event.stream.is_some();
         match event.category {
             Category::CounterCollection => self.add_counters(event, lane),
@@ -153,6 +163,18 @@ impl Sink for Ingest<'_, '_> {
         ]);
     }
 
+    fn table_entry(&mut self, entry: &TableEntry<'_>) {
+        self.side_tables.add(entry);
+    }
+
+    fn argument_digest(&mut self, category: &Category, correlation: u64, digest: ArgumentDigest) {
+        self.arguments.add(category, correlation, digest);
+    }
+
+    fn compares_formats(&self) -> bool {
+        self.source.has_peer
+    }
+
     fn is_done(&self) -> bool {
         self.store.has_failed()
     }
@@ -169,6 +191,7 @@ impl Ingest<'_, '_> {
             let agent_tables = contents.processes.iter().filter(|it| !it.agents.is_empty());
             agent_tables.for_each(|process| observer.process(process));
         }
+        self.side_tables.end_file(&path, self.source.format, &contents);
         // The tables of a hundred databases would outweigh their records.
         for process in &mut contents.processes {
             (process.kernel_symbols, process.code_objects) = Default::default();
@@ -199,8 +222,11 @@ impl Ingest<'_, '_> {
 
     fn add_record(&mut self, event: &Event, lane: usize) {
         let name = name_of(event).unwrap_or(&self.no_name);
-        let is_marker = event.category == Category::MarkerApi;
-        let plain = event.operation.as_ref().filter(|_| is_marker).unwrap_or(name);
+        let plain = event
+            .operation
+            .as_ref()
+            .filter(|_| event.category == Category::MarkerApi || event.text.is_some())
+            .unwrap_or(name);
         self.source.tallies.add(event, lane, rename_of(event).unwrap_or(name), plain);
         self.lanes[lane].count += 1;
         if matches!(event.category, Category::Other(_)) {
@@ -294,6 +320,8 @@ impl Ingest<'_, '_> {
         if !self.counter_tracks.is_empty() {
             source.counts.insert(Category::CounterCollection, self.counter_tracks.len() as u64);
         }
+        source.side_tables = self.side_tables.finish();
+        source.arguments = self.arguments.finish();
         source.samples = self.samples.finish();
         source.annotations = self.annotations.finish();
     }

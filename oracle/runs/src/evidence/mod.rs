@@ -227,9 +227,12 @@ fn unread_sources(run: &Run, memory: u64) -> Vec<Source> {
         |files: &[InputFile]| files.iter().any(|file| file.writer == Some(Writer::Oracle));
     let is_our_conversion = is_ours(&run.own) && !run.origin.is_empty() && !is_ours(&run.origin);
     let formats: Vec<_> = sources.iter().map(|source| source.format).collect();
+    let is_detailed = |source: &&Source| !matches!(source.format, Format::Csv | Format::Otf2);
+    let has_peers = sources.iter().filter(is_detailed).count() > 1;
     for (index, source) in sources.iter_mut().enumerate() {
         source.index = index;
         source.more_exact = formats[..index].to_vec();
+        source.has_peer = has_peers && source.files.len() == 1;
         source.is_our_conversion = is_our_conversion && !source.is_origin;
     }
     sources

@@ -12,8 +12,11 @@ use super::dictionary::{Places, Texts};
 use super::field::{Field, Fields, bits};
 use super::row::Row;
 use super::tally::{Owner, Tallies, Tally};
+use crate::arguments::Arguments;
 use crate::expectations::CountedKernels;
+use crate::flows::Flows;
 use crate::provenance::{Release, Releases};
+use crate::side_tables::SideTables;
 use crate::sort::Sorted;
 
 /// The share of the memory budget for each of a source's two tables of names.
@@ -134,6 +137,11 @@ pub(crate) struct Source {
     pub(crate) annotations: Sorted<4>,
     pub(crate) tallies: Tallies,
     pub(crate) counted_kernels: CountedKernels,
+    pub(crate) side_tables: SideTables,
+    pub(crate) arguments: Arguments,
+    pub(crate) flows: Flows,
+    /// Whether another source has symbols or arguments to compare with its own.
+    pub(crate) has_peer: bool,
     pub(crate) span: Span,
     /// Streams came with ROCm 7.0, so they date a file.
     pub(crate) has_streams: bool,
@@ -174,6 +182,10 @@ impl Source {
             annotations: Sorted::default(),
             tallies: Tallies::new(bytes),
             counted_kernels: CountedKernels::default(),
+            side_tables: SideTables::default(),
+            arguments: Arguments::default(),
+            flows: Flows::default(),
+            has_peer: false,
             span: Span::default(),
             has_streams: false,
             has_absolute_indices: false,

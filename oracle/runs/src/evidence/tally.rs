@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rocprof_oracle_formats::{AgentRef, Category, Event, Extent, Name};
+use rocprof_oracle_formats::{AgentRef, Category, Event, Extent, Name, Position};
 use rustc_hash::FxHashMap;
 
 use super::agent::pack_agent;
@@ -65,6 +65,8 @@ pub(crate) struct Tally {
     /// What the tables of rocpd call it: the kernel's own name, or the marker's operation.
     pub(crate) plain: Name,
     pub(crate) is_instant: bool,
+    /// Whether the records are rows of `rocpd_region`.
+    pub(crate) is_region: bool,
     pub(crate) durations: Durations,
     /// A hash of the fields that another execution would give again.
     pub(crate) digest: u64,
@@ -127,6 +129,7 @@ impl Tallies {
             shown: names.0.clone(),
             plain: names.1.clone(),
             is_instant: event.instant,
+            is_region: matches!(event.position, Position::Row("rocpd_region", _)),
             durations: Durations::default(),
             digest: 0,
         });

@@ -5,15 +5,19 @@ mod file_set;
 mod neighbours;
 mod origins;
 mod stable_names;
+mod summaries;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rocprof_oracle_formats::is_summary;
+
 pub(crate) use file::InputFile;
 use file_set::FileSet;
 use neighbours::Neighbours;
 use origins::Origin;
+pub(crate) use summaries::SummaryFile;
 
 /// The runs among some files.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +40,7 @@ pub struct Run {
     pub(crate) beside: Arc<Neighbours>,
     /// All the runs of the job.
     pub(crate) in_job: Arc<Neighbours>,
+    pub(crate) summaries: Vec<SummaryFile>,
 }
 
 impl Run {
@@ -63,10 +68,11 @@ impl Run {
 /// Recognises `files` by their content, and groups them into runs. Foreign ones are left out.
 pub fn group(files: &[PathBuf]) -> Job {
     let files = files.iter().collect::<BTreeSet<_>>();
-    let recognised = files.into_iter().filter_map(|path| InputFile::probe(path)).collect();
+    let recognised = files.iter().filter_map(|path| InputFile::probe(path)).collect();
     let mut runs = runs_of(&file_set::file_sets(recognised));
     runs.sort_by(|one, other| one.name.cmp(&other.name));
     neighbours::introduce(&mut runs);
+    summaries::attach(files.into_iter().filter(|path| is_summary(path)).cloned(), &mut runs);
     Job { runs }
 }
 
@@ -90,8 +96,9 @@ fn runs_of(sets: &[FileSet]) -> Vec<Run> {
             _ => origin.sets().iter().filter_map(|db| sets[*db].database().cloned()).collect(),
         };
         let (name, own) = (set.name.clone(), set.files.clone());
-        let (beside, in_job) = Default::default();
-        runs.push((index, Run { name, own, origin, repeats_others: !absorbs, beside, in_job }));
+        let (beside, in_job, summaries) = Default::default();
+        let repeats_others = !absorbs;
+        runs.push((index, Run { name, own, origin, repeats_others, beside, in_job, summaries }));
     }
     runs.into_iter().filter(|(index, _)| !absorbed.contains(index)).map(|(_, run)| run).collect()
 }

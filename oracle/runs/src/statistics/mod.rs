@@ -1,13 +1,16 @@
 //! Stored statistics, recomputed from the records.
 
+mod missing;
 mod row;
+mod summary;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rocprof_oracle_findings::{Examples, counted};
-use rocprof_oracle_formats::{Category, Name, Statistic, StatisticSource};
+use rocprof_oracle_formats::{Category, Format, Name, Statistic, StatisticSource, Writer};
 
 use row::{impossibility, is_view, mismatch, wrong_percentage};
+pub(crate) use summary::check_summaries;
 
 use crate::check::Outcome;
 use crate::compare::Agreed;
@@ -63,7 +66,8 @@ struct Faults {
 
 pub(crate) fn check_statistics(evidence: &Evidence, agreed: &Agreed, outcome: &mut Outcome) {
     for source in &evidence.sources {
-        for file in source.files.iter().filter(|file| !file.contents.statistics.is_empty()) {
+        outcome.findings.extend(missing::missing_files(evidence, source));
+        for file in &source.files {
             let Faults { wrong, overflowed, compared } = check_file(evidence, agreed, source, file);
             outcome.report.compared_statistics += compared;
             let wrong = wrong.finding(&rules::STATISTICS, |count| {
@@ -85,7 +89,8 @@ pub(crate) fn check_statistics(evidence: &Evidence, agreed: &Agreed, outcome: &m
 
 fn check_file(evidence: &Evidence, agreed: &Agreed, source: &Source, file: &SourceFile) -> Faults {
     let mut faults = Faults::default();
-    let mut sheets = BTreeMap::<Sheet, Vec<&Statistic>>::new();
+    let required = missing::required_sheets(evidence, source, file).into_iter();
+    let mut sheets: BTreeMap<_, Vec<&Statistic>> = required.map(|it| (it, Vec::new())).collect();
     for row in &file.contents.statistics {
         if row.source == StatisticSource::BusyView {
             check_busy(source, file, row, &mut faults);
@@ -99,11 +104,43 @@ fn check_file(evidence: &Evidence, agreed: &Agreed, source: &Source, file: &Sour
             .or_default()
             .push(row);
     }
+    check_busy_agents(source, file, &mut faults);
     for (sheet, rows) in sheets {
         let recomputed = Recomputed::of(evidence, agreed, source, file, sheet);
         recomputed.check(&rows, file.contents.complete, &mut faults);
     }
     faults
+}
+
+/// The source whose records of `category` a sheet of `source` is judged against: its own, unless
+/// it has none or the other formats outvote it.
+fn basis<'a>(
+    evidence: &'a Evidence,
+    agreed: &Agreed,
+    (source, sheet): (&'a Source, Sheet),
+    category: &Category,
+) -> Option<&'a Source> {
+    // Statistics may have been kept without their own trace file.
+    let has_own = sheet.source != StatisticSource::Csv || source.counts.contains_key(category);
+    // A view is computed from the tables beside it, right or wrong.
+    if is_view(sheet.source) || (has_own && !agreed.is_outvoted(evidence, source, category)) {
+        return Some(source);
+    }
+    let keeps_names_and_times = |other: &Source| match other.format {
+        Format::Json => true,
+        Format::Csv => !other.is_converted(),
+        // A call of no length loses its name in a database.
+        Format::Rocpd => {
+            *category == Category::MarkerApi || !other.tallies_of(category).any(|it| it.is_instant)
+        }
+        _ => false,
+    };
+    let disputed = agreed.disputed(category);
+    if disputed == 0 {
+        return evidence.best_source(category);
+    }
+    let holders = evidence.select(|other| other.row_count(category) > 0);
+    evidence.each(holders & !disputed).find(|other| keeps_names_and_times(other))
 }
 
 /// Whether the tally is of a process that `file` describes. A source can be many databases.
@@ -117,6 +154,11 @@ fn belongs_to(
         file.contents.processes.iter().filter_map(|process| process.guid.as_ref()).peekable();
     (guids.peek().is_none() || guid.is_none() || guids.any(|own| Some(text_key(own)) == guid))
         && (pid.is_none() || owner_pid.is_none() || pid == owner_pid)
+}
+
+/// Whether `--stats` sums the category up. It does so for those that get a CSV file of durations.
+fn has_statistics(category: &Category) -> bool {
+    category.has_durations() && !category.may_be_absent_from(Format::Csv, Writer::Direct)
 }
 
 fn check_busy(source: &Source, file: &SourceFile, row: &Statistic, faults: &mut Faults) {
@@ -141,6 +183,28 @@ fn check_busy(source: &Source, file: &SourceFile, row: &Statistic, faults: &mut 
     }
 }
 
+/// Finds the agents that did work, and that `busy` leaves out.
+fn check_busy_agents(source: &Source, file: &SourceFile, faults: &mut Faults) {
+    let rows =
+        file.contents.statistics.iter().filter(|row| row.source == StatisticSource::BusyView);
+    let shown: BTreeSet<_> = rows.filter_map(|row| row.agent).collect();
+    let is_missing = |((owner, agent), (_, busy)): &(&(Owner, _), &(u64, u64))| {
+        *busy > 0 && !shown.contains(agent) && belongs_to(file, None, owner.pid, owner.guid)
+    };
+    let missing: BTreeSet<_> =
+        source.tallies.agents.iter().filter(is_missing).map(|it| it.0.1).collect();
+    for agent in missing.into_iter().filter(|_| !shown.is_empty() && file.contents.complete) {
+        faults
+            .wrong
+            .add(|| format!("busy: {} has work, and no row", describe_agent(pack_agent(agent))));
+    }
+}
+
+fn is_in_top(file: &SourceFile, name: &Name) -> bool {
+    let mut rows = file.contents.statistics.iter();
+    rows.any(|row| row.source == StatisticSource::TopView && row.name.as_ref() == Some(name))
+}
+
 struct Recomputed<'a> {
     source: &'a Source,
     sheet: Sheet<'a>,
@@ -163,10 +227,11 @@ impl<'a> Recomputed<'a> {
         let covers = |category: &Category| match sheet.source {
             StatisticSource::TopKernelsView => *category == Category::KernelDispatch,
             StatisticSource::TopView => {
-                matches!(
-                    category,
-                    Category::KernelDispatch | Category::MemoryCopy | Category::Other(_)
-                ) || category.is_api()
+                matches!(category, Category::KernelDispatch | Category::MemoryCopy)
+                    || source.tallies_of(category).any(|tally| tally.is_region)
+                    // A later schema may add one of its new tables to the view.
+                    || (matches!(category, Category::Other(_))
+                        && source.tallies_of(category).any(|it| is_in_top(file, &it.plain)))
             }
             _ => sheet.category.is_none_or(|only| only == category),
         };
@@ -178,15 +243,9 @@ impl<'a> Recomputed<'a> {
             is_whole: true,
         };
         for category in evidence.categories().into_iter().filter(|category| covers(category)) {
-            // Statistics may have been kept without their own trace file.
-            let has_own =
-                sheet.source != StatisticSource::Csv || source.counts.contains_key(category);
-            let basis = if has_own { Some(source) } else { evidence.best_source(category) };
-            // A view is computed from the tables beside it, right or wrong.
-            let outvoted = agreed.outvoted.get(category).filter(|_| !is_view).unwrap_or(&0);
+            let basis = basis(evidence, agreed, (source, sheet), category);
             let is_sound = |basis: &&Source| {
                 basis.is_complete(category)
-                    && outvoted & basis.bit() == 0
                     && (sheet.is_totals || !basis.tallies.overflowed.contains(category))
             };
             let Some(basis) = basis.filter(is_sound) else {
@@ -194,7 +253,6 @@ impl<'a> Recomputed<'a> {
                 continue;
             };
             this.known.insert(category);
-            this.is_whole &= !matches!(category, Category::Other(_));
             let is_counted = |tally: &&Tally| {
                 !(is_view && tally.is_instant)
                     && belongs_to(file, sheet.pid, tally.owner.pid, tally.owner.guid)
@@ -254,11 +312,10 @@ impl<'a> Recomputed<'a> {
                 faults.wrong.add(|| format!("{}: {}: {problem}", row.position, subject.describe()));
             }
         }
-        // Counters and PC samples have no durations to sum up.
         let is_due = |subject: &Subject| match subject {
             Subject::Name(_) => is_named && self.is_whole,
             Subject::Category(category) => {
-                *category <= Category::ScratchMemory && self.source.counts.contains_key(category)
+                has_statistics(category) && self.source.counts.contains_key(category)
             }
         };
         for (subject, durations) in

@@ -10,7 +10,8 @@ fn is_printed_from(stored: f64, exact: f64) -> bool {
 }
 
 pub(super) fn is_view(source: StatisticSource) -> bool {
-    !matches!(source, StatisticSource::Csv | StatisticSource::JsonSummary)
+    use StatisticSource::{BusyView, TopKernelsView, TopView};
+    matches!(source, TopView | TopKernelsView | BusyView)
 }
 
 /// The views divide in integers, and some keep only whole microseconds.

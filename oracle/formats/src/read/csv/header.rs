@@ -16,6 +16,8 @@ const SEPARATORS: [u8; 4] = *b",;\t|";
 pub(super) enum Layout {
     Agents,
     Statistics,
+    /// Statistics as `rocpd summary` writes them.
+    Summary,
     /// Records of one category, or else of the one that each row's kind gives.
     Records(Option<Category>),
 }
@@ -46,6 +48,11 @@ const SIGNATURES: &[Signature] = &[
         layout: Layout::Statistics,
         marks: &["calls", "totaldurationns", "minns"],
         required: &["name", "averagens", "percentage", "maxns", "stddev"],
+    },
+    Signature {
+        layout: Layout::Summary,
+        marks: &["name", "calls", "duration_nsec"],
+        required: &["average_nsec", "percent_inc", "min_nsec", "max_nsec", "std_dev"],
     },
     records(
         Category::PcSampleStochastic,

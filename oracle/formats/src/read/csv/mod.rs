@@ -5,6 +5,7 @@ mod numbers;
 mod records;
 mod rows;
 mod split;
+mod summary;
 
 use std::path::Path;
 
@@ -12,6 +13,7 @@ pub(super) use header::is_output_name;
 use header::{Header, Layout};
 use rows::{Row, Rows};
 use serde_json::Value;
+pub use summary::is_summary;
 
 use super::recognise::{ends_with_word, plain_name};
 use super::text::{TextWindow, excerpt};
@@ -27,7 +29,9 @@ const AGENT_TYPES: [&str; 4] = ["CPU", "GPU", "NIC", "UNK"];
 /// Whether the file has the header of one of rocprofv3's files.
 pub(super) fn is_rocprofv3(path: &Path) -> bool {
     let window = TextWindow::open(path, &mut Faults::new(path));
-    window.is_ok_and(|window| Header::find(window.text()).is_some())
+    window.is_ok_and(|window| {
+        Header::find(window.text()).is_some_and(|it| it.layout != Layout::Summary)
+    })
 }
 
 pub(super) fn read(path: &Path, output: &mut Output<'_>) -> Step {
@@ -52,6 +56,7 @@ pub(super) fn read(path: &Path, output: &mut Output<'_>) -> Step {
     let rows = &mut Rows::new(window, &header);
     match &header.layout {
         Layout::Agents => read_agents(&header, rows, output),
+        Layout::Summary => summary::read(&header, rows, output),
         Layout::Statistics => read_statistics(&header, rows, named, output),
         Layout::Records(fixed) => {
             let fallback = named.unwrap_or_else(|| Category::from_name("uncategorised"));
@@ -64,7 +69,7 @@ fn describe(header: &Header, stem: &str, named: Option<&Category>, output: &mut 
     output.contents.writer = header.writer(stem);
     let (table, categories) = match &header.layout {
         Layout::Agents => ("agent_info", None),
-        Layout::Statistics => ("stats", None),
+        Layout::Statistics | Layout::Summary => ("stats", None),
         Layout::Records(Some(category)) => (category.as_str(), Some(category)),
         Layout::Records(None) if ends_with_word(stem, "regions_trace") => ("regions", None),
         Layout::Records(None) => (named.map_or("api", Category::as_str), named),

@@ -1,5 +1,7 @@
 //! The reader of `results.json`.
 
+mod arguments;
+mod entries;
 mod hardware;
 mod record;
 mod scanner;
@@ -11,7 +13,7 @@ use std::path::Path;
 
 use record::Record;
 use scanner::Scanner;
-use schema::{LastWins, SummaryEntry};
+use schema::SummaryEntry;
 pub(super) use schema::{agent_handle, agent_properties};
 use serde::Deserialize;
 use serde::de::DeserializeSeed;
@@ -162,7 +164,7 @@ impl ProcessState {
                     scanner.skip(&mut output.faults)?;
                 }
                 "summary" => read_summary(scanner, output)?,
-                "host_functions" => scanner.each(&mut output.faults, |LastWins(function)| {
+                "host_functions" => entries::read(&key, scanner, output, |_, function| {
                     self.host_functions.push(function);
                 })?,
                 _ if TABLE_KEYS.contains(&key.as_str()) => self.read_table(key, scanner, output)?,
@@ -244,6 +246,7 @@ fn read_records(
             for key in record.unknown_keys.iter().filter(|_| is_known) {
                 output.unknown(format!("key {category}.{key}"));
             }
+            output.arguments(&record.event, record.arguments);
             output.event(&record.event)?;
         }
     }

@@ -6,8 +6,9 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
+use super::arguments::Digested;
 use super::hardware::Hardware;
-use crate::model::{Argument, Event, Extent, PcSample};
+use crate::model::{Argument, ArgumentDigest, Event, Extent, PcSample};
 use crate::read::labels;
 
 /// An event, and the keys that the process's tables have yet to resolve.
@@ -18,6 +19,7 @@ pub(super) struct Record {
     pub(super) instruction: Option<i64>,
     pub(super) counters: Vec<CounterRecord>,
     pub(super) unknown_keys: Vec<String>,
+    pub(super) arguments: ArgumentDigest,
     wants_arguments: bool,
 }
 
@@ -36,6 +38,7 @@ impl Record {
             instruction: None,
             counters: Vec::new(),
             unknown_keys: Vec::new(),
+            arguments: ArgumentDigest::default(),
             wants_arguments,
         }
     }
@@ -48,6 +51,7 @@ impl Record {
         (self.agent, self.source_agent, self.instruction) = (None, None, None);
         self.counters.clear();
         self.unknown_keys.clear();
+        self.arguments = ArgumentDigest::default();
     }
 
     fn field<'de, M: MapAccess<'de>>(&mut self, key: &str, map: &mut M) -> Result<(), M::Error> {
@@ -81,9 +85,10 @@ impl Record {
                 event.arguments =
                     map.next_value::<Vec<Arg>>()?.into_iter().map(Into::into).collect();
             }
+            "args" => map.next_value_seed(Digested(&mut self.arguments))?,
             // These only group fields.
             "correlation_id" | "dispatch_info" | "dispatch_data" => map.next_value_seed(self)?,
-            "size" | "args" | "retval" => drop(map.next_value::<IgnoredAny>()?),
+            "size" | "retval" => drop(map.next_value::<IgnoredAny>()?),
             _ => self.pc_sample_field(key, map)?,
         }
         Ok(())

@@ -1,7 +1,6 @@
 //! The entries of a process's tables, as JSON spells them.
 
-use serde::de::{DeserializeOwned, Error};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::record::{Handle, Lenient};
@@ -9,15 +8,6 @@ use crate::model::{
     Agent, AgentKind, Category, CodeObject, Counter, Dimension, KernelSymbol, Kind, Name, Node,
     Properties, Statistic, StatisticSource,
 };
-
-/// An object that may repeat a key, as rocprofv3's have done. The last value counts.
-pub(super) struct LastWins<T>(pub(super) T);
-
-impl<'de, T: DeserializeOwned> Deserialize<'de> for LastWins<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        T::deserialize(Value::deserialize(deserializer)?).map(Self).map_err(D::Error::custom)
-    }
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::de::IgnoredAny;
 
+use super::entries;
 use super::record::Record;
 use super::scanner::Scanner;
-use super::schema::{
-    self, CodeObjectEntry, CounterEntry, KindEntry, LastWins, Metadata, Pair, SymbolEntry,
-};
+use super::schema::{self, CodeObjectEntry, CounterEntry, KindEntry, Metadata, Pair, SymbolEntry};
 use crate::model::{
     AgentRef, Category, CounterValue, FaultKind, Faults, KernelSymbol, Kind, Name, Process, Step,
     Writer,
@@ -38,24 +38,24 @@ impl Tables {
     /// Reads the value of one of [`TABLE_KEYS`].
     pub(super) fn read(&mut self, key: &str, scanner: &mut Scanner, out: &mut Output<'_>) -> Step {
         let keeps_caches = out.wants_arguments();
-        let (process, faults) = (&mut self.process, &mut out.faults);
+        let process = &mut self.process;
         match key {
-            "agents" => scanner.each(faults, |properties| {
+            "agents" => entries::read(key, scanner, out, |properties, IgnoredAny| {
                 let properties = schema::agent_properties(properties, keeps_caches);
                 process.agents.push(schema::agent(properties, &process.agents));
             }),
-            "counters" => scanner.each(faults, |LastWins::<CounterEntry>(entry)| {
+            "counters" => entries::read(key, scanner, out, |_, entry: CounterEntry| {
                 process.counters.push(entry.into())
             }),
-            "code_objects" => scanner.each(faults, |LastWins::<CodeObjectEntry>(entry)| {
+            "code_objects" => entries::read(key, scanner, out, |_, entry: CodeObjectEntry| {
                 process.code_objects.push(entry.into());
             }),
-            "kernel_symbols" => scanner.each(faults, |LastWins::<SymbolEntry>(entry)| {
+            "kernel_symbols" => entries::read(key, scanner, out, |_, entry: SymbolEntry| {
                 process.kernel_symbols.push(Arc::new(entry.into()));
             }),
             "strings" => self.read_strings(scanner, out),
             _ => {
-                let metadata: Metadata = scanner.value(faults)?.unwrap_or_default();
+                let metadata: Metadata = scanner.value(&mut out.faults)?.unwrap_or_default();
                 if metadata.writer.as_deref() == Some(ORACLE_MARK) {
                     out.contents.writer = Some(Writer::Oracle);
                 }

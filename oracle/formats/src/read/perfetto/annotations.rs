@@ -3,7 +3,8 @@
 use super::sequence::Sequence;
 use super::wire::{Fields, Malformed, Value};
 use crate::model::{
-    AgentKind, AgentRef, Argument, Category, CounterValue, Event, Extent, FaultKind, Name,
+    AgentKind, AgentRef, Argument, ArgumentDigest, Category, CounterValue, Event, Extent,
+    FaultKind, Name,
 };
 use crate::read::{Output, labels};
 
@@ -26,6 +27,7 @@ pub(super) struct Slice {
     pub(super) begin_ns: Option<u64>,
     pub(super) end_ns: Option<u64>,
     pub(super) delta_ns: Option<u64>,
+    pub(super) arguments: ArgumentDigest,
 }
 
 impl Key {
@@ -149,6 +151,9 @@ fn store(key: Key, name: &Name, content: Content<'_>, slice: &mut Slice, output:
         _ => false,
     };
     if !is_valid {
+        if let Content::Text(value) = content {
+            slice.arguments.add(name.as_bytes(), b"", value);
+        }
         store_other(key, name, content, &mut slice.event, output);
     }
 }

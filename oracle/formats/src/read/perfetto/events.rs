@@ -106,8 +106,14 @@ impl Events {
         output: &mut Output<'_>,
     ) -> Outcome {
         let event = named_event(raw, sequence, position, output);
-        let mut slice =
-            Slice { event, track: raw.track, begin_ns: None, end_ns: None, delta_ns: None };
+        let mut slice = Slice {
+            event,
+            track: raw.track,
+            begin_ns: None,
+            end_ns: None,
+            delta_ns: None,
+            arguments: Default::default(),
+        };
         slice.event.start = Some(time);
         let is_new = self.categories.len() < MAX_CATEGORIES
             && !self.categories.contains(&slice.event.category);
@@ -252,5 +258,6 @@ fn finish(slice: &mut Slice, end: u64, output: &mut Output<'_>) -> Step {
             format_args!("the slice {name:?} runs from {start} to {end}, but its {key} is {claim}");
         output.faults.add(FaultKind::Inconsistent, slice.event.position, cause);
     }
+    output.arguments(&slice.event, slice.arguments);
     output.event(&slice.event)
 }

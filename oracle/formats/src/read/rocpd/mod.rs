@@ -4,6 +4,8 @@ mod audit;
 mod cells;
 mod columns;
 mod database;
+mod entries;
+mod expected_views;
 mod info;
 mod records;
 mod schema;
@@ -137,6 +139,10 @@ fn read_database(path: &Path, database: &Database, output: &mut Output<'_>) -> O
         let audits = parts
             .map(|part| scope.spawn(move || audit(part, path, database, schema, is_cancelled)));
         let outcome = schema.shards.iter().zip(&infos).try_for_each(|(shard, info)| {
+            entries::read_entries(&connection, shard, info, output)?;
+            if output.sink.compares_formats() {
+                entries::read_argument_digests(&connection, shard, output)?;
+            }
             let resolver = Resolver::new(&connection, shard, info)?;
             Records { connection: &connection, shard, resolver }.read(output)
         });

@@ -1,18 +1,25 @@
-//! What the stored views show: whether they have every row, and their summaries.
+//! What the stored views show: whether they have every row, rightly, and their summaries.
 
-use rusqlite::ErrorCode;
+use std::collections::BTreeSet;
+
+use rusqlite::{ErrorCode, OptionalExtension};
 
 use super::audit::Audit;
 use super::cells::Cells;
-use super::schema::{KNOWN_TABLES, Shard, quote};
+use super::expected_views::{self, VIEWS, View};
+use super::schema::{Shard, quote};
 use crate::model::{AgentRef, FaultKind, Name, Position, Statistic, StatisticSource};
-
-/// A view, and SQL for the least and the most rows that it should have from one shard.
-type Expectation = (String, Box<dyn Fn(&Shard) -> Option<[String; 2]>>);
 
 /// In a merged database, each row of a view that joins tables takes SQLite time in the square of
 /// the number of shards. Past this many, only the views that unite the shards are counted.
 const MAX_JOINED_SHARDS: usize = 16;
+
+/// A view that is costly is not counted if its table has more rows than this.
+const MAX_ROWS_OF_COSTLY_VIEW: i64 = 100_000;
+/// A view treats all its rows alike, so the values of only the first are compared.
+const ROWS_COMPARED: u32 = 1000;
+/// The views that every schema has had, and that users' scripts start from.
+const ESSENTIAL_VIEWS: [&str; 4] = ["regions", "kernels", "memory_copies", "memory_allocations"];
 
 const SUMMARIES: [(&str, StatisticSource); 3] = [
     ("top", StatisticSource::TopView),
@@ -22,13 +29,77 @@ const SUMMARIES: [(&str, StatisticSource); 3] = [
 
 impl Audit<'_> {
     pub(super) fn check_views(&mut self) -> rusqlite::Result<()> {
-        let joins_are_cheap = self.schema.shards.len() <= MAX_JOINED_SHARDS;
-        let is_checked = |view: &str| {
-            self.schema.has_view(view) && (joins_are_cheap || view.starts_with("rocpd_"))
-        };
-        for (view, rows) in expectations().iter().filter(|(view, _)| is_checked(view)) {
-            let outcome = self.check_view(view, rows);
-            self.report(view, outcome)?;
+        let schema = self.schema;
+        let tables: BTreeSet<_> = schema.shards.iter().flat_map(|it| it.tables.keys()).collect();
+        for table in tables {
+            let view = format!("rocpd_{table}");
+            if schema.has_view(&view) {
+                let outcome = self.check_count(&view, table, expected_views::all);
+                self.report(&view, outcome)?;
+            }
+        }
+        for view in VIEWS.iter().filter(|_| schema.shards.len() <= MAX_JOINED_SHARDS) {
+            let outcome = self.check_view(view);
+            self.report(view.name, outcome)?;
+        }
+        Ok(())
+    }
+
+    fn check_view(&mut self, view: &View) -> rusqlite::Result<()> {
+        let (name, stored) = (view.name, self.count_in_shards(&[view.table])?);
+        if !self.schema.has_view(name) {
+            let has_others = ESSENTIAL_VIEWS.iter().any(|other| self.schema.has_view(other));
+            if stored > 0 && has_others && ESSENTIAL_VIEWS.contains(&name) {
+                let cause =
+                    format_args!("there is no view {name} for the {stored} rows of its table");
+                self.faults.add(FaultKind::HiddenRows, Position::Whole, cause);
+            }
+            return Ok(());
+        }
+        if view.is_costly && stored > MAX_ROWS_OF_COSTLY_VIEW {
+            return Ok(());
+        }
+        self.check_count(name, view.table, view.rows)?;
+        // Ids repeat between the shards of a merged database.
+        match &self.schema.shards[..] {
+            [shard] if stored > 0 && !view.columns.is_empty() => self.check_values(view, shard),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_values(&mut self, view: &View, shard: &Shard) -> rusqlite::Result<()> {
+        let name = view.name;
+        let shown = self.connection.prepare(&format!("SELECT * FROM {name}"))?;
+        let has = |column| shown.column_names().any(|it| it.eq_ignore_ascii_case(column));
+        let columns: Vec<_> = (view.columns.split(' '))
+            .map(|column| column.split_once('=').unwrap_or((column, column)))
+            .filter(|(column, stored)| {
+                has(column) && stored.split('-').all(|it| shard.has(view.table, it))
+            })
+            .collect();
+        if columns.is_empty() || !has("id") {
+            return Ok(());
+        }
+        let cases = columns.iter().map(|(column, stored)| {
+            let stored = stored.split('-').map(|it| format!("t.{}", quote(it)));
+            format!(
+                "WHEN v.{} IS NOT {} THEN '{column}' ",
+                quote(column),
+                Vec::from_iter(stored).join(" - ")
+            )
+        });
+        let (cases, table) = (String::from_iter(cases), shard.table(view.table));
+        let query = format!(
+            "SELECT v.id, CASE {cases} END AS wrong FROM (SELECT * FROM {name} LIMIT {ROWS_COMPARED}) v \
+             CROSS JOIN {table} t ON t.id = v.id WHERE wrong IS NOT NULL"
+        );
+        let read = |row: &rusqlite::Row<'_>| Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?));
+        if let Some((id, column)) = self.connection.query_row(&query, [], read).optional()? {
+            let table = view.table;
+            let cause = format_args!(
+                "the view {name} shows a wrong {column} for row {id} of rocpd_{table}"
+            );
+            self.faults.add(FaultKind::Inconsistent, Position::Whole, cause);
         }
         Ok(())
     }
@@ -58,13 +129,15 @@ impl Audit<'_> {
         self.connection.query_row(&format!("SELECT count(*) FROM {source}"), [], |row| row.get(0))
     }
 
-    fn check_view(
+    fn check_count(
         &mut self,
         view: &str,
-        rows: &dyn Fn(&Shard) -> Option<[String; 2]>,
+        table: &str,
+        rows: fn(&Shard, String) -> [String; 2],
     ) -> rusqlite::Result<()> {
         let (mut least, mut most) = (0, 0);
-        for [fewest, all] in self.schema.shards.iter().filter_map(rows) {
+        let shards = self.schema.shards.iter().filter(|shard| shard.tables.contains_key(table));
+        for [fewest, all] in shards.map(|shard| rows(shard, shard.table(table))) {
             let count = self.count(&all)?;
             most += count;
             least += if count == 0 || fewest == all { count } else { self.count(&fewest)? };
@@ -88,7 +161,8 @@ impl Audit<'_> {
             StatisticSource::BusyView => "agent_id, GpuTime, Busy",
             _ => "name, total_calls, total_duration, average, percentage",
         };
-        let (mut statistics, most) = (Vec::new(), self.count_names()?);
+        let most = self.count_in_shards(&["string", "info_kernel_symbol", "info_agent"])?;
+        let mut statistics = Vec::new();
         self.each(&format!("SELECT 0, {columns} FROM {view} LIMIT {most} + 1"), |row, faults| {
             let mut row = Cells::new(row, view, faults);
             row.position = Position::Row(view, statistics.len() as u64 + 1);
@@ -111,68 +185,24 @@ impl Audit<'_> {
                 format_args!("the view {view} has more rows than there are names and agents");
             self.faults.add(FaultKind::Inconsistent, Position::Whole, cause);
         }
+        let summed: &[_] = match source {
+            StatisticSource::TopView => &["kernel_dispatch", "memory_copy", "region"],
+            StatisticSource::BusyView => &["kernel_dispatch", "memory_copy"],
+            _ => &["kernel_dispatch"],
+        };
+        if statistics.is_empty() && self.count_in_shards(summed)? > 0 {
+            let cause = format_args!("the view {view} is empty, and the tables are not");
+            self.faults.add(FaultKind::HiddenRows, Position::Whole, cause);
+        }
         self.statistics.append(&mut statistics);
         Ok(())
     }
 
-    /// The most rows that a summary can have.
-    fn count_names(&self) -> rusqlite::Result<i64> {
-        let tables = |shard: &Shard| {
-            ["string", "info_kernel_symbol", "info_agent"].map(|table| shard.table(table))
-        };
-        self.schema.shards.iter().flat_map(tables).map(|table| self.count(&table)).sum()
+    /// The rows of these tables, in the shards that have them.
+    fn count_in_shards(&self, tables: &[&str]) -> rusqlite::Result<i64> {
+        let all =
+            self.schema.shards.iter().flat_map(|shard| tables.iter().map(move |it| (shard, it)));
+        let present = all.filter(|(shard, table)| shard.tables.contains_key(**table));
+        present.map(|(shard, table)| self.count(&shard.table(table))).sum()
     }
-}
-
-/// Each view that shows the rows of a table. Where the two numbers differ, releases do.
-fn expectations() -> Vec<Expectation> {
-    fn expect(
-        view: &str,
-        table: &'static str,
-        rows: impl Fn(&Shard, String) -> [String; 2] + 'static,
-    ) -> Expectation {
-        let rows = move |shard: &Shard| {
-            shard.tables.contains_key(table).then(|| rows(shard, shard.table(table)))
-        };
-        (view.to_owned(), Box::new(rows))
-    }
-    let all = |_: &Shard, table: String| [table.clone(), table];
-    let mut views: Vec<_> =
-        KNOWN_TABLES.iter().map(|table| expect(&format!("rocpd_{table}"), table, all)).collect();
-    views.extend([
-        expect("regions", "region", all),
-        expect("kernels", "kernel_dispatch", all),
-        expect("memory_copies", "memory_copy", all),
-        expect("kernel_symbols", "info_kernel_symbol", all),
-        expect("samples", "sample", samples),
-        expect("sample_regions", "sample", samples),
-        expect("memory_allocations", "memory_allocate", |_, table| {
-            [format!("{table} WHERE level IS NOT 'SCRATCH'"), table]
-        }),
-        expect("scratch_memory", "memory_allocate", |_, table| {
-            [(); 2].map(|()| format!("{table} WHERE level = 'SCRATCH'"))
-        }),
-        expect("pmc_events", "pmc_event", |shard, table| [dispatch_counters(shard, &table), table]),
-        expect("counters_collection", "pmc_event", |shard, table| {
-            [dispatch_counters(shard, &table), format!("{table} p")]
-                .map(|rows| format!("(SELECT DISTINCT p.event_id, p.pmc_id FROM {rows})"))
-        }),
-    ]);
-    views
-}
-
-/// Samples that belong to no thread, such as streaming counters, need not be shown.
-fn samples(shard: &Shard, table: String) -> [String; 2] {
-    let tracks = shard.table("track");
-    [format!("{table} WHERE track_id NOT IN (SELECT id FROM {tracks} WHERE tid IS NULL)"), table]
-}
-
-/// The counter values of dispatches, without those of page migrations and streaming counters.
-fn dispatch_counters(shard: &Shard, table: &str) -> String {
-    let (events, strings) = (shard.table("event"), shard.table("string"));
-    let sample = shard.columns("pmc_event", "p", &["sample_id"]);
-    format!(
-        "{table} p LEFT JOIN {events} e ON e.id = p.event_id LEFT JOIN {strings} s ON s.id = e.category_id \
-         WHERE {sample} IS NULL AND ifnull(s.string, 'KERNEL_DISPATCH') = 'KERNEL_DISPATCH'"
-    )
 }
