@@ -12,5 +12,5 @@ pub use model::{
     Format, HostFunction, KernelSymbol, Kind, Name, Node, Occurrence, PcSample, Position, Process,
     Properties, Quirk, Statistic, StatisticSource, TrackSample, Writer,
 };
-pub use model::{ArgumentDigest, TableEntry};
-pub use read::{Sink, is_summary, peek, read, recognise};
+pub use model::{ArgumentDigest, NameChecksum, TableEntry};
+pub use read::{Sink, is_summary, peek, read, read_events, recognise};

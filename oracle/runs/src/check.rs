@@ -118,7 +118,7 @@ fn judge(run: &Run, options: &Options, mut evidence: Evidence) -> io::Result<Che
         outcome.differences.absorb(part.differences);
     }
     check_statistics(&evidence, &agreed, &mut outcome);
-    check_summaries(run, &evidence, &mut outcome);
+    check_summaries(run, &evidence, options.memory, &mut outcome);
     outcome.findings.extend(check_side_tables(&evidence));
     outcome.findings.extend(check_flows(&evidence));
     evidence.store.check()?;

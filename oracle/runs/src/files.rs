@@ -116,12 +116,7 @@ fn lost_anchor(evidence: &Evidence) -> Option<Finding> {
 fn many_names(evidence: &Evidence) -> Option<Finding> {
     let overflowed = evidence.sources.iter().flat_map(|source| &source.tallies.overflowed);
     let categories: BTreeSet<_> = overflowed.collect();
-    let message = || {
-        format!(
-            "too many names to list, or to hold against statistics, in {}",
-            some_of(categories.iter())
-        )
-    };
+    let message = || format!("too many names to list in {}", some_of(categories.iter()));
     (!categories.is_empty()).then(|| rules::MANY_NAMES.finding(message()))
 }
 

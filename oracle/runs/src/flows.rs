@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rocprof_oracle_findings::{Examples, Finding, MAX_EXAMPLES, counted};
-use rocprof_oracle_formats::{Category, Event, read};
+use rocprof_oracle_formats::{Category, Event, read_events};
 
 use crate::evidence::{Evidence, Source};
 use crate::rules;
@@ -21,6 +21,9 @@ const ALWAYS_JOINED: [Category; 8] = [
     Category::KernelDispatch,
     Category::MemoryCopy,
 ];
+
+/// The slice that the converter adds beside the call that launched a HIP graph.
+const GRAPH_EXECUTION: &str = "[Graph Execution]";
 
 /// What is noted of the flows of a Perfetto source while it is read.
 #[derive(Debug, Default)]
@@ -41,7 +44,9 @@ impl Flows {
         if let Some(flow) = event.flow {
             let mask = (event.pid, flow ^ correlation);
             self.has_several_masks |= *self.first_mask.get_or_insert(mask) != mask;
-        } else if let Some(index) = ALWAYS_JOINED.iter().position(|it| *it == event.category) {
+        } else if let Some(index) = ALWAYS_JOINED.iter().position(|it| *it == event.category)
+            && event.name.as_deref() != Some(GRAPH_EXECUTION)
+        {
             self.missing[index].add(|| describe(event));
         }
     }
@@ -63,8 +68,10 @@ pub(crate) fn check_flows(evidence: &Evidence) -> Vec<Finding> {
         let label = &source.label;
         let mut found = Vec::new();
         for (category, missing) in ALWAYS_JOINED.iter().zip(source.flows.missing.clone()) {
+            // A converter that draws no flow at all misleads no one.
+            let draws_flows = !source.is_converted() || source.flows.first_mask.is_some();
             let is_total = missing.count >= source.row_count(category);
-            let rule = if is_total { &rules::FLOW } else { &rules::MISSING_FLOW };
+            let rule = if is_total && draws_flows { &rules::FLOW } else { &rules::MISSING_FLOW };
             found.extend(missing.finding(rule, |count| {
                 format!(
                     "{label} has no flow on {}",
@@ -107,7 +114,7 @@ fn wrong_flows(evidence: &Evidence, source: &Source) -> [Examples; 2] {
 fn for_each_slice(source: &Source, mut visit: impl FnMut(u64, &Event)) {
     let mut number = 0;
     for file in &source.files {
-        read(&file.path, source.format, &mut |event: &Event| {
+        read_events(&file.path, source.format, |event| {
             visit(number, event);
             number += 1;
         });

@@ -27,6 +27,10 @@ const SINGLE_LAUNCHES: [&str; 4] =
 /// The runtime may run kernels of its own on the way.
 const RUNTIME_KERNELS: [&str; 2] = ["__amd_rocclr_", "amdgcn."];
 
+pub(crate) fn is_runtime_kernel(name: &str) -> bool {
+    RUNTIME_KERNELS.iter().any(|prefix| name.starts_with(prefix))
+}
+
 /// Whether the records of `category` are needed here.
 pub(crate) fn concerns(evidence: &Evidence, category: &Category) -> bool {
     let categories = evidence.categories();
@@ -91,8 +95,7 @@ pub(crate) fn check_launches(evidence: &Evidence, agreed: &Agreed, outcome: &mut
         }
         let describe =
             || format!("{} (correlation id {id}, start {start})", quoted(evidence.text(name)));
-        let is_runtime_kernel =
-            RUNTIME_KERNELS.iter().any(|prefix| evidence.text(name).starts_with(prefix));
+        let is_runtime_kernel = is_runtime_kernel(evidence.text(name));
         let launched = links
             .launched
             .entry(([role, process, thread], is_runtime_kernel || thread == 0))

@@ -90,8 +90,8 @@ rocprof_oracle_findings::rules! {
         cause: "The file is from a newer ROCm.",
     }
     MANY_NAMES = Note "formats/many-names" {
-        meaning: "A category has more distinct names than the memory budget can list. Its records are still compared.",
-        cause: "Every marker has its own text. Raise --memory to have them all in statistics and expectations.",
+        meaning: "A category has more distinct names than the memory budget can list. Its records are still compared, and its statistics by checksum.",
+        cause: "Every marker has its own text. Raise --memory to have them all in reports and expectations.",
     }
     NOT_CROSS_CHECKED = Note "formats/not-cross-checked" {
         meaning: "A run has one format, so its records were compared with nothing.",

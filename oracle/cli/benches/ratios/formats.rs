@@ -2,18 +2,24 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use rocprof_oracle_files::Scratch;
 use rocprof_oracle_formats::sample::Sample;
-use rocprof_oracle_formats::write::Options;
+use rocprof_oracle_formats::write::{Options, write_run};
+use rocprof_oracle_formats::{Category, Event};
 use rocprof_oracle_testkit::{corpus, files_under, python, run};
 use serde_json::Value;
 
 use crate::Case;
 use crate::measure::{Cost, Goal, ORACLE, Table, best_of, on_cores, once};
 
-pub(crate) const CASES: &[Case] =
-    &[("formats", against_python), ("formats-tenfold", tenfold), ("ranks", many_ranks)];
+pub(crate) const CASES: &[Case] = &[
+    ("formats", against_python),
+    ("formats-tenfold", tenfold),
+    ("ranks", many_ranks),
+    ("names", many_names),
+];
 
 const LARGE_RECORDS: u64 = 500_275;
 const MB_PER_MIB: f64 = 1.048_576;
@@ -108,4 +114,45 @@ fn many_ranks(table: &mut Table) {
         Goal::AtLeast(RANKS.into()),
         &basis,
     );
+}
+
+/// Records that each have a name of their own, with statistics, which then have as many rows.
+fn many_names(table: &mut Table) {
+    const GOAL_MB: f64 = 192.0;
+    let cases = [
+        ("a million marker texts", Category::MarkerApi, 1_000_000),
+        ("half a million kernel names", Category::KernelDispatch, 500_000),
+    ];
+    for (what, category, count) in cases {
+        let (folder, sample, mut options) = (scratch(), Sample::new(1), Options::default());
+        let has_length = |event: &Event| event.category == category && event.start != event.end;
+        let model = sample.events().find(has_length).expect("a record to copy");
+        let mut process = sample.process();
+        process.kernel_symbols.clear();
+        process.fini_time = renamed(&model, count + 1).end;
+        options.statistics = true;
+        let events = (1..=count).map(|number| renamed(&model, number));
+        write_run(folder.path(), &options, &process, events).expect("a generated run");
+        let cost = once(check(folder.path()).args(["--memory", "128M"]));
+        assert_eq!(compared(&cost), count);
+        let name = format!("{what} with --memory 128M: MB");
+        table.row(&name, cost.peak_mb, Goal::AtMost(GOAL_MB), &format!("{:.1} s", cost.seconds));
+    }
+}
+
+/// A later copy of `model`, called `step NUMBER`.
+fn renamed(model: &Event, number: u64) -> Event {
+    let (mut event, name) = (model.clone(), format!("step {number}"));
+    event.start = model.start.map(|start| start + 1000 * number);
+    event.end = event.start.map(|start| start + 500 + number % 100);
+    event.correlation = Some(number);
+    if let Some(symbol) = event.symbol.as_mut().map(Arc::make_mut) {
+        (symbol.id, symbol.mangled) = (number, format!("step_{number}.kd").into());
+        symbol.formatted = name.as_str().into();
+        symbol.demangled = Some(symbol.formatted.clone());
+        symbol.truncated = symbol.demangled.clone();
+        (event.kernel_id, event.dispatch_id) = (Some(number), Some(number));
+    }
+    event.name = Some(name.into());
+    event
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use super::{AgentRef, Category, Fault, Name, Position, Process};
+use super::{AgentRef, Category, Fault, Name, NameChecksum, Position, Process};
 
 /// One of rocprofv3's output formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
@@ -135,6 +135,9 @@ pub struct Statistic {
     pub variance: Option<f64>,
     /// Its share of the total, as stored.
     pub percent: Option<f64>,
+    /// If it is the sum of all the rows of a sheet, their checksum: see
+    /// [`Sink::statistics_limit`](crate::Sink::statistics_limit).
+    pub folded: Option<NameChecksum>,
 }
 
 /// One sample of a Perfetto counter track.

@@ -7,6 +7,7 @@ mod event;
 mod fault;
 mod file_name;
 mod name;
+mod name_checksum;
 mod process;
 mod quirk;
 mod table_entry;
@@ -23,6 +24,7 @@ pub use file_name::FileName;
 pub(crate) use file_name::before_word;
 pub(crate) use name::Interner;
 pub use name::Name;
+pub use name_checksum::NameChecksum;
 pub use process::{
     Agent, AgentKind, CodeObject, Counter, Dimension, HostFunction, KernelSymbol, Kind, Node,
     Process, Properties,

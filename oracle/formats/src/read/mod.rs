@@ -8,6 +8,7 @@ mod output;
 mod perfetto;
 mod recognise;
 mod rocpd;
+mod sheet;
 mod text;
 mod window;
 
@@ -21,6 +22,8 @@ pub(crate) use rocpd::Database;
 use crate::model::{
     ArgumentDigest, Category, Contents, Event, Format, Process, TableEntry, TrackSample,
 };
+
+const PEEKED_STATISTICS_BYTES: usize = 1 << 20;
 
 /// What this project's writers sign their files with.
 pub(crate) const ORACLE_MARK: &str = "rocprof-oracle";
@@ -54,6 +57,13 @@ pub trait Sink {
         false
     }
 
+    /// The bytes that the rows of one sheet of statistics may take: those of a CSV file, of a view,
+    /// or of one category in JSON. A larger sheet is [folded](crate::Statistic::folded) into one
+    /// row. With 0, no statistics are kept.
+    fn statistics_limit(&self) -> usize {
+        usize::MAX
+    }
+
     /// Asked after each event and track sample; `true` ends the reading.
     fn is_done(&self) -> bool {
         false
@@ -80,12 +90,31 @@ pub fn read(path: &Path, format: Format, sink: &mut dyn Sink) -> Contents {
     output.finish(outcome)
 }
 
+/// Like [`read`], for a caller that wants only the events. It keeps no statistics.
+pub fn read_events(path: &Path, format: Format, visit: impl FnMut(&Event)) -> Contents {
+    struct Events<F>(F);
+    impl<F: FnMut(&Event)> Sink for Events<F> {
+        fn event(&mut self, event: &Event) {
+            self.0(event);
+        }
+
+        fn statistics_limit(&self) -> usize {
+            0
+        }
+    }
+    read(path, format, &mut Events(visit))
+}
+
 /// Tells quickly who wrote a file and which processes it is about, from what precedes its first
 /// record. Only a database is sure to name all its processes by then.
 pub fn peek(path: &Path, format: Format) -> Contents {
     struct First;
     impl Sink for First {
         fn event(&mut self, _: &Event) {}
+
+        fn statistics_limit(&self) -> usize {
+            PEEKED_STATISTICS_BYTES
+        }
 
         fn is_done(&self) -> bool {
             true

@@ -34,7 +34,7 @@ impl<'a> Calls<'a> {
             };
             let (own, others) = (names_of(true), names_of(false));
             if !others.is_empty() {
-                names.extend(own.difference(&others).map(|name| Name::clone(name)));
+                names.extend(own.difference(&others).copied().cloned());
             }
         }
         names
@@ -86,6 +86,10 @@ impl Sink for Wanted {
 
     fn wants_arguments(&self) -> bool {
         true
+    }
+
+    fn statistics_limit(&self) -> usize {
+        0
     }
 
     fn is_done(&self) -> bool {

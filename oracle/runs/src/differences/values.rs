@@ -4,7 +4,8 @@ use rocprof_oracle_formats::{AgentKind, AgentRef, Category, Format, Writer};
 
 use super::{Difference, SINCE_7_0, best_for, instances};
 use crate::evidence::{
-    Evidence, Field as F, Fields, Row, Source, canonical_agent, first_value, unpack_agent,
+    Evidence, Field as F, Fields, Row, Source, UNKNOWN_TEXT, canonical_agent, first_value,
+    unpack_agent,
 };
 use crate::provenance::{Release, Releases};
 use crate::rules;
@@ -245,6 +246,7 @@ fn shows_the_demangled_symbol(case: &Case) -> bool {
     let (name, formatted) = (without_descriptor_suffix(case.text()), case.true_text());
     let bare = bare_kernel_name(name);
     name == formatted
+        || [name, formatted].contains(&UNKNOWN_TEXT)
         || bare == formatted
         || (formatted.starts_with("_Z") && formatted.contains(&format!("{}{bare}", bare.len())))
         || (case.nobody_has(F::StaticLds) && case.evidence.is_marker_text(case.true_value()))

@@ -3,6 +3,8 @@
 use rocprof_oracle_formats::{Name, Position};
 use rustc_hash::FxHashMap;
 
+use crate::launches::is_runtime_kernel;
+
 const KEY_MARK: u64 = 1 << 63;
 const BYTES_PER_TEXT: usize = 96;
 
@@ -11,27 +13,48 @@ pub(crate) fn text_key(text: &Name) -> u64 {
     text.digest() | KEY_MARK
 }
 
+/// Each sort of text has its own room, so that one cannot crowd out another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Pool {
+    /// Kinds, operations, functions and counters, which are few and which rules read.
+    Vocabulary,
+    Kernels,
+    /// The texts of markers and instructions, which can all be different.
+    FreeText,
+}
+
+/// Whether ROCm made this name for a marker or kernel, and not the program.
+fn is_of_rocm(text: &str) -> bool {
+    let is_operation = text.starts_with("roctx") && text.bytes().all(|it| it.is_ascii_alphabetic());
+    text.is_empty() || is_operation || is_runtime_kernel(text)
+}
+
 /// Once the table is full, a text is kept only as its key: it is compared, but cannot be shown.
 #[derive(Debug)]
 pub(super) struct Texts {
     codes: FxHashMap<u64, u32>,
     texts: Vec<Name>,
-    /// The bytes left for other texts and for markers, which can all be different.
-    room: [usize; 2],
+    /// The bytes left in each [`Pool`].
+    room: [usize; 3],
 }
 
 impl Texts {
     pub(super) fn new(bytes: usize) -> Self {
-        Self { codes: FxHashMap::default(), texts: Vec::new(), room: [bytes / 2; 2] }
+        Self {
+            codes: FxHashMap::default(),
+            texts: Vec::new(),
+            room: [bytes / 4, bytes / 2, bytes / 2],
+        }
     }
 
     #[inline]
-    pub(super) fn code(&mut self, text: &Name, is_marker: bool) -> u64 {
+    pub(super) fn code(&mut self, text: &Name, pool: Pool) -> u64 {
         let key = text_key(text);
         if let Some(code) = self.codes.get(&key) {
             return u64::from(*code);
         }
-        let room = &mut self.room[usize::from(is_marker)];
+        let pool = if is_of_rocm(text) { Pool::Vocabulary } else { pool };
+        let room = &mut self.room[pool as usize];
         let Some(left) = room.checked_sub(text.len() + BYTES_PER_TEXT) else { return key };
         *room = left;
         self.codes.insert(key, self.texts.len() as u32);

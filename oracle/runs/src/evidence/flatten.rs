@@ -3,7 +3,7 @@
 use rocprof_oracle_formats::{Category, CounterValue, Event, Extent, Name};
 
 use super::agent::pack_agent;
-use super::dictionary::Texts;
+use super::dictionary::{Pool, Texts};
 use super::field::Field as F;
 use super::row::Row;
 use crate::differences::instances;
@@ -21,12 +21,18 @@ pub(super) fn rename_of(event: &Event) -> Option<&Name> {
 /// Fills `row` with all but the counters. Its texts are codes of `texts`.
 pub(super) fn flatten(event: &Event, texts: &mut Texts, row: &mut Row) {
     row.held = 0;
-    let is_marker = event.category == Category::MarkerApi;
-    row.set(F::Name, name_of(event).map(|name| texts.code(name, is_marker)));
-    let mut code = |text: Option<&Name>| text.map(|text| texts.code(text, false));
-    row.set(F::Kind, code(event.kind.as_ref()));
-    row.set(F::Operation, code(event.operation.as_ref()));
-    row.set(F::Guid, code(event.guid.as_ref()));
+    // Some writers give a marker's text as its operation.
+    let (names, operations) = match event.category {
+        Category::MarkerApi => (Pool::FreeText, Pool::FreeText),
+        Category::KernelDispatch | Category::CounterCollection => (Pool::Kernels, Pool::Vocabulary),
+        _ if event.text.is_some() => (Pool::FreeText, Pool::Vocabulary),
+        _ => (Pool::Vocabulary, Pool::Vocabulary),
+    };
+    let mut code = |text: Option<&Name>, pool| text.map(|text| texts.code(text, pool));
+    row.set(F::Name, code(name_of(event), names));
+    row.set(F::Kind, code(event.kind.as_ref(), Pool::Vocabulary));
+    row.set(F::Operation, code(event.operation.as_ref(), operations));
+    row.set(F::Guid, code(event.guid.as_ref(), Pool::Vocabulary));
     row.set(F::Start, event.start);
     row.set(F::End, event.end);
     row.set(F::KindId, event.kind_id.map(u64::from));
@@ -66,10 +72,11 @@ fn flatten_kernel(event: &Event, texts: &mut Texts, row: &mut Row) {
     set_extent(row, event.grid, F::Grid, [F::GridX, F::GridY, F::GridZ]);
     set_extent(row, event.workgroup, F::Workgroup, [F::WorkgroupX, F::WorkgroupY, F::WorkgroupZ]);
     let Some(symbol) = &event.symbol else { return };
-    row.set(F::Rename, rename_of(event).map(|rename| texts.code(rename, true)));
+    row.set(F::Rename, rename_of(event).map(|rename| texts.code(rename, Pool::FreeText)));
     row.set(F::Shown, row.get(F::Rename).or(row.get(F::Name)));
-    let mut code =
-        |text: Option<&Name>| Some(texts.code(text.filter(|text| !text.is_empty())?, false));
+    let mut code = |text: Option<&Name>| {
+        Some(texts.code(text.filter(|text| !text.is_empty())?, Pool::Kernels))
+    };
     row.set(F::Mangled, code(Some(&symbol.mangled)));
     row.set(F::Demangled, code(symbol.demangled.as_ref()));
     row.set(F::CodeObject, symbol.code_object_id);
@@ -89,7 +96,7 @@ fn set_extent(row: &mut Row, extent: Option<Extent>, product: F, axes: [F; 3]) {
 
 fn flatten_pc_sample(event: &Event, texts: &mut Texts, row: &mut Row) {
     let Some(sample) = &event.pc_sample else { return };
-    let mut code = |text: &Option<Name>| text.as_ref().map(|text| texts.code(text, true));
+    let mut code = |text: &Option<Name>| text.as_ref().map(|text| texts.code(text, Pool::FreeText));
     row.set(F::Instruction, code(&sample.instruction));
     row.set(F::Comment, code(&sample.comment));
     row.set(F::InstructionType, code(&sample.instruction_type));

@@ -11,11 +11,11 @@ use rocprof_oracle_formats::{
 use rocprof_oracle_invariants::Checker;
 
 use super::agent::pack_agent;
-use super::dictionary::text_key;
+use super::dictionary::{Pool, text_key};
 use super::field::Field;
 use super::flatten::{flatten, name_of, rename_of, sum_counters};
 use super::row::Row;
-use super::source::{Source, TrackKind};
+use super::source::{Source, TrackKind, bytes_for_names};
 use super::tally::{Owner, mix};
 use crate::Options;
 use crate::arguments::ArgumentCollector;
@@ -139,7 +139,7 @@ impl Sink for Ingest<'_, '_> {
         self.invariants.track_sample(sample);
         let Some(kind) = sample.category.as_ref().and_then(TrackKind::of) else { return };
         let counter = sample.counter.as_ref().map_or(0, |name| {
-            self.source.texts.code(name, false);
+            self.source.texts.code(name, Pool::Vocabulary);
             self.counter_tracks.insert((sample.pid, sample.track.digest()));
             text_key(name)
         });
@@ -173,6 +173,10 @@ impl Sink for Ingest<'_, '_> {
 
     fn compares_formats(&self) -> bool {
         self.source.has_peer
+    }
+
+    fn statistics_limit(&self) -> usize {
+        bytes_for_names(self.options.memory)
     }
 
     fn is_done(&self) -> bool {
@@ -251,7 +255,7 @@ impl Ingest<'_, '_> {
         let dispatch = event.dispatch_id.unwrap_or(0);
         for sum in sums {
             self.source.tallies.add(event, lane, sum.name, sum.name);
-            self.row.set(Field::Counter, self.source.texts.code(sum.name, false));
+            self.row.set(Field::Counter, self.source.texts.code(sum.name, Pool::Vocabulary));
             self.row.set(Field::Value, sum.value.to_bits());
             if has_instances {
                 self.source.counter_instances += sum.instances;
@@ -266,7 +270,7 @@ impl Ingest<'_, '_> {
     fn note_kernel(&mut self, event: &Event, lane: usize) {
         self.row.set(Field::Ordinal, self.lanes[lane].count);
         for counter in &event.counters {
-            self.source.texts.code(&counter.name, false);
+            self.source.texts.code(&counter.name, Pool::Vocabulary);
             let [pid, correlation] = [event.pid, event.correlation].map(|id| id.unwrap_or(0));
             let name = text_key(&counter.name);
             self.annotations.push([pid, correlation, name, counter.value.to_bits()]);

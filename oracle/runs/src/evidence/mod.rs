@@ -28,8 +28,8 @@ pub(crate) use field::{Field, Fields, bits};
 pub(crate) use ingest::Observer;
 use processes::Processes;
 pub(crate) use row::{Row, Sources, first_value, pack_rows, sources_of, unpack_rows};
-pub(crate) use source::{Source, SourceFile, Span, TrackKind};
-pub(crate) use tally::{Durations, Owner, Tally, mix};
+pub(crate) use source::{Source, SourceFile, Span, TrackKind, bytes_for_names};
+pub(crate) use tally::{Durations, OVERFLOW_NAME, Owner, Tally, mix};
 
 use crate::job::InputFile;
 use crate::provenance::date_sources;
@@ -40,6 +40,8 @@ use crate::{Options, Run};
 /// From the format that keeps records most exactly to the one that keeps the least.
 const BY_EXACTNESS: [Format; 5] =
     [Format::Json, Format::Rocpd, Format::Csv, Format::Perfetto, Format::Otf2];
+
+pub(crate) const UNKNOWN_TEXT: &str = "(a name past the memory budget)";
 
 /// Every format of one run, after reading.
 #[derive(Debug)]
@@ -132,17 +134,19 @@ impl Evidence {
         finding.in_file(only.and_then(|source| source.path_of(category)).unwrap_or(&self.name))
     }
 
-    /// The text with this key; empty if the tables of names were full.
+    /// The text with this key, or [`UNKNOWN_TEXT`] if the tables of names were full.
     pub(crate) fn text(&self, key: u64) -> &str {
-        self.known_text(key).map_or("", Name::as_str)
+        self.known_text(key).map_or(UNKNOWN_TEXT, Name::as_str)
     }
 
     fn known_text(&self, key: u64) -> Option<&Name> {
         self.sources.iter().find_map(|source| source.texts.text(key))
     }
 
+    /// Whether some marker has this text. If they are too many to list, any may.
     pub(crate) fn is_marker_text(&self, key: u64) -> bool {
-        self.marker_texts.contains(&key)
+        let has_more = |source: &Source| source.tallies.overflowed.contains(&Category::MarkerApi);
+        self.marker_texts.contains(&key) || self.sources.iter().any(has_more)
     }
 
     /// A field's value for people, who will compare it with `other`.

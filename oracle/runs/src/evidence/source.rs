@@ -24,6 +24,11 @@ const SHARE_FOR_NAMES: u64 = 32;
 const MIN_BYTES_FOR_NAMES: u64 = 4 << 20;
 const MAX_REPEATED_DISPATCHES: usize = 1 << 16;
 
+/// What each table of names, and each sheet of statistics, may take of `memory`.
+pub(crate) fn bytes_for_names(memory: u64) -> usize {
+    usize::try_from((memory / SHARE_FOR_NAMES).max(MIN_BYTES_FOR_NAMES)).unwrap_or(usize::MAX)
+}
+
 /// What a Perfetto counter track follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TrackKind {
@@ -164,8 +169,7 @@ pub(crate) struct Source {
 impl Source {
     /// A source whose files are still to be read.
     pub(super) fn new(format: Format, writer: Writer, files: Vec<SourceFile>, memory: u64) -> Self {
-        let bytes = usize::try_from((memory / SHARE_FOR_NAMES).max(MIN_BYTES_FOR_NAMES))
-            .unwrap_or(usize::MAX);
+        let bytes = bytes_for_names(memory);
         Self {
             index: 0,
             label: format.to_string(),

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use rocprof_oracle_formats::{AgentRef, Category, Event, Extent, Name, Position};
+use rocprof_oracle_formats::{AgentRef, Category, Event, Extent, Name, NameChecksum, Position};
 use rustc_hash::FxHashMap;
 
 use super::agent::pack_agent;
 
 const BYTES_PER_TALLY: usize = 320;
-const OVERFLOW_NAME: &str = "(further names)";
+/// Stands for the names that the memory budget has no room for.
+pub(crate) const OVERFLOW_NAME: &str = "(further names)";
 
 /// The moments of some durations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,11 +71,25 @@ pub(crate) struct Tally {
     pub(crate) durations: Durations,
     /// A hash of the fields that another execution would give again.
     pub(crate) digest: u64,
+    /// If it stands for further names, the checksums of their shown and their plain forms.
+    further_names: Option<Box<[NameChecksum; 2]>>,
+}
+
+impl Tally {
+    /// The checksum of its records, under their plain names or their shown ones.
+    pub(crate) fn checksum(&self, is_plain: bool) -> NameChecksum {
+        let name = if is_plain { &self.plain } else { &self.shown };
+        match &self.further_names {
+            Some(checksums) => checksums[usize::from(is_plain)],
+            None => NameChecksum::of(name, self.durations.count, self.durations.total),
+        }
+    }
 }
 
 #[derive(Debug)]
 pub(crate) struct Tallies {
     by_name: FxHashMap<u64, Tally>,
+    bytes: usize,
     room: usize,
     overflow_name: Name,
     /// The categories with so many names that the later ones were counted as one.
@@ -87,6 +102,7 @@ impl Tallies {
     pub(super) fn new(bytes: usize) -> Self {
         Self {
             by_name: FxHashMap::default(),
+            bytes,
             room: bytes,
             overflow_name: OVERFLOW_NAME.into(),
             overflowed: BTreeSet::new(),
@@ -107,20 +123,21 @@ impl Tallies {
         let key_of =
             |shown: &Name, plain: &Name| mix([process, place, shown.digest(), plain.digest()]);
         let (mut key, mut names) = (key_of(shown, plain), (shown, plain));
+        let mut is_further = false;
         if !self.by_name.contains_key(&key) {
-            // Markers leave half of the room to the names that expectations are about.
             let cost = BYTES_PER_TALLY + shown.len();
-            let reserve = if event.category == Category::MarkerApi {
-                self.by_name.len() * BYTES_PER_TALLY
-            } else {
-                0
+            // Markers leave half of the room to kernels, and those some to the other categories.
+            let reserve = match event.category {
+                Category::MarkerApi => self.by_name.len() * BYTES_PER_TALLY,
+                Category::KernelDispatch => self.bytes / 8,
+                _ => 0,
             };
             if self.room >= cost + reserve {
                 self.room -= cost;
             } else {
                 self.overflowed.insert(event.category.clone());
                 names = (&self.overflow_name, &self.overflow_name);
-                key = key_of(names.0, names.1);
+                (key, is_further) = (key_of(names.0, names.1), true);
             }
         }
         let tally = self.by_name.entry(key).or_insert_with(|| Tally {
@@ -132,7 +149,13 @@ impl Tallies {
             is_region: matches!(event.position, Position::Row("rocpd_region", _)),
             durations: Durations::default(),
             digest: 0,
+            further_names: is_further.then(Box::default),
         });
+        if let Some(checksums) = &mut tally.further_names {
+            for (checksum, name) in checksums.iter_mut().zip([shown, plain]) {
+                checksum.add(NameChecksum::of(name, 1, durations.total));
+            }
+        }
         tally.durations.add(&durations);
         tally.digest = tally.digest.wrapping_add(digest);
         if let Some(agent) = event.agent {

@@ -3,12 +3,11 @@
 use rocprof_oracle_formats::{Event, Name};
 use rustc_hash::FxHashMap;
 
-use crate::evidence::Owner;
+use crate::evidence::{OVERFLOW_NAME, Owner};
 
 /// The memory for distinct names. Dispatches of further kernels are counted under one name.
 const MAX_NAME_BYTES: usize = 4 << 20;
 const BYTES_PER_ENTRY: usize = 64;
-const OVERFLOW_NAME: &str = "(further names)";
 
 /// Counts each dispatch once, although CSV has a row for each of its counters, and a replayed
 /// kernel a record for each pass.

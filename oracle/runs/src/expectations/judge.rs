@@ -9,6 +9,7 @@ use rocprof_oracle_formats::Category;
 use super::names::{NamePattern, category};
 use super::passes::{Execution, PassNumber};
 use super::{Amount, Amounts, Expectations};
+use crate::evidence::OVERFLOW_NAME;
 use crate::report::{ProcessReport, RunReport};
 use crate::rules;
 use crate::text::{listed, quoted};
@@ -134,24 +135,28 @@ impl Expectations {
 impl Amounts {
     fn check(&self, scope: &str, processes: &[&ProcessReport]) -> Vec<Finding> {
         let mut findings = Vec::new();
-        let mut expect = |what: String, amount: &Amount, found| {
-            findings.extend(amount.check(&rules::EXPECTED_COUNT, &what, scope, found));
+        let mut expect = |what: String, amount: &Amount, found, unnamed: u64| {
+            let mut finding = amount.check(&rules::EXPECTED_COUNT, &what, scope, found);
+            if let Some(Finding { message, .. }) = finding.as_mut().filter(|_| unnamed > 0) {
+                *message += &format!(", and {unnamed} whose names are past the limit of --memory");
+            }
+            findings.extend(finding);
         };
         let present = self.categories.iter().map(|name| (name, &Amount::SOME));
         for (name, amount) in present.chain(&self.counts) {
             let category = category(name);
             let found = processes.iter().flat_map(|process| names(process, &category));
-            expect(format!("{category} records"), amount, total(found));
+            expect(format!("{category} records"), amount, total(found), 0);
         }
         for (pattern, amount) in &self.kernels {
-            let all = processes.iter().flat_map(|process| kernels(process));
-            let found = all.filter(|(name, _)| pattern.matches_kernel(name));
-            expect(format!("dispatches of {pattern}"), amount, total(found));
+            let all = || processes.iter().flat_map(|process| kernels(process));
+            let found = all().filter(|(name, _)| pattern.matches_kernel(name));
+            expect(format!("dispatches of {pattern}"), amount, total(found), unnamed(all()));
         }
         for (pattern, amount) in &self.operations {
-            let all = processes.iter().flat_map(|process| process.operations.values().flatten());
-            let found = all.filter(|(name, _)| pattern.matches(name));
-            expect(format!("records of {pattern}"), amount, total(found));
+            let all = || processes.iter().flat_map(|it| it.operations.values().flatten());
+            let found = all().filter(|(name, _)| pattern.matches(name));
+            expect(format!("records of {pattern}"), amount, total(found), unnamed(all()));
         }
         findings
     }
@@ -174,6 +179,11 @@ fn kernels(process: &ProcessReport) -> impl Iterator<Item = Named<'_>> {
 
 fn total<'a>(names: impl Iterator<Item = Named<'a>>) -> u64 {
     names.map(|(_, count)| *count).fold(0, u64::saturating_add)
+}
+
+/// The records whose names were not kept.
+fn unnamed<'a>(names: impl Iterator<Item = Named<'a>>) -> u64 {
+    total(names.filter(|(name, _)| *name == OVERFLOW_NAME))
 }
 
 /// One finding for all the names in `found` that no pattern allows, or for there being no name.

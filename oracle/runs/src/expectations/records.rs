@@ -5,7 +5,7 @@ use std::path::Path;
 use rocprof_oracle_files::shown;
 use rocprof_oracle_findings::Finding;
 use rocprof_oracle_formats::write::Quirks;
-use rocprof_oracle_formats::{Event, Format, Name, peek, read};
+use rocprof_oracle_formats::{Event, Format, Name, peek, read_events};
 
 use super::passes::Execution;
 use super::{Expectations, dispatches, nesting, query};
@@ -60,7 +60,7 @@ pub(super) fn read_most_exact(
             // Converted Perfetto shows totals where a kernel's own counters should be.
             let quirks =
                 (format == Format::Perfetto).then(|| Quirks::of(format, &peek(&file.path, format)));
-            read(&file.path, format, &mut |event: &Event| {
+            read_events(&file.path, format, |event| {
                 let restored = quirks.map(|quirks| {
                     let mut event = event.clone();
                     quirks.undo(&mut event);

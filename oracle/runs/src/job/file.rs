@@ -93,6 +93,10 @@ impl Sink for FirstEvent {
         self.0.get_or_insert(event.start);
     }
 
+    fn statistics_limit(&self) -> usize {
+        0
+    }
+
     fn is_done(&self) -> bool {
         self.0.is_some()
     }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use rocprof_oracle_formats::{Event, Format, Name, Writer, read};
+use rocprof_oracle_formats::{Format, Name, Writer, read_events};
 
 use super::file::InputFile;
 
@@ -83,7 +83,7 @@ impl FileSet {
         *self.span.get_or_init(|| {
             let mut span = None;
             for file in &self.files {
-                read(&file.path, file.format, &mut |event: &Event| {
+                read_events(&file.path, file.format, |event| {
                     let Some(start) = event.start else { return };
                     let (first, last) = span.unwrap_or((start, start));
                     span = Some((start.min(first), start.max(last)));

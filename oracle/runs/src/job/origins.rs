@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use rocprof_oracle_formats::{Event, Format, Name, read};
+use rocprof_oracle_formats::{Format, Name, read_events};
 
 use super::file_set::{FileSet, closeness};
 
@@ -112,7 +112,7 @@ fn databases_of_converted(set: &FileSet, others: &[usize], sets: &[FileSet]) -> 
 fn scan_for_processes(set: &FileSet, guids: &mut BTreeSet<Name>, ids: &mut BTreeSet<u64>) {
     let has_csv = set.files.iter().any(|file| file.format == Format::Csv && !file.guids.is_empty());
     for file in set.files.iter().filter(|file| !has_csv || file.format == Format::Csv) {
-        read(&file.path, file.format, &mut |event: &Event| {
+        read_events(&file.path, file.format, |event| {
             guids.extend(event.guid.clone());
             ids.extend(event.pid.or(event.thread));
         });

@@ -11,13 +11,13 @@ mod table;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rocprof_oracle_findings::{Examples, Finding, counted};
-use rocprof_oracle_formats::Format;
+use rocprof_oracle_formats::{FaultKind, Format, Process};
 
 pub(crate) use collect::{SideTableCollector, SideTables};
 use property::{PropertyList, Scalar};
 use table::Table;
 
-use crate::evidence::{Evidence, Source, SourceFile, Sources};
+use crate::evidence::{Evidence, Source, SourceFile, Sources, text_key};
 use crate::majority::Majority;
 use crate::rules;
 use crate::text::listed;
@@ -50,14 +50,17 @@ pub(crate) fn check_side_tables(evidence: &Evidence) -> Vec<Finding> {
 /// A source, and its serialised [`PropertyList`] for one entry.
 type Entry<'a> = (&'a Source, Vec<u8>);
 
-/// A file with the source's side tables, if it has them and all were read to the end.
+/// A file with the source's side tables, if it has them and all were written and read to the end.
 fn table_file(source: &Source) -> Option<&SourceFile> {
     let holds_tables = |file: &&SourceFile| match source.format {
         Format::Csv => file.part == "agent_info",
         format => matches!(format, Format::Json | Format::Rocpd),
     };
     let mut files = source.files.iter().filter(holds_tables);
-    files.clone().all(|file| file.contents.complete).then(|| files.next())?
+    let is_whole = |SourceFile { contents, .. }: &SourceFile| {
+        contents.complete && contents.faults.iter().all(|it| it.kind != FaultKind::UnfinishedWrite)
+    };
+    files.clone().all(is_whole).then(|| files.next())?
 }
 
 /// The process that an entry with this guid is about. Converted CSV can list the agents of
@@ -143,8 +146,8 @@ impl Comparison<'_> {
     fn expected(&self, table: Table, process: usize) -> Sources {
         let processes = &self.evidence.processes.all;
         self.evidence.select(|source| {
-            let is_described = |it: &rocprof_oracle_formats::Process| {
-                let guid = it.guid.as_ref().map_or(0, crate::evidence::text_key);
+            let is_described = |it: &Process| {
+                let guid = it.guid.as_ref().map_or(0, text_key);
                 process_of(self.evidence, source, guid) == Some(process)
             };
             // The C++ converter writes its file of agents again for each process.

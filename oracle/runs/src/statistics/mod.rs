@@ -3,11 +3,14 @@
 mod missing;
 mod row;
 mod summary;
+mod sums;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rocprof_oracle_findings::{Examples, counted};
-use rocprof_oracle_formats::{Category, Format, Name, Statistic, StatisticSource, Writer};
+use rocprof_oracle_formats::{
+    Category, Format, Name, NameChecksum, Statistic, StatisticSource, Writer,
+};
 
 use row::{impossibility, is_view, mismatch, wrong_percentage};
 pub(crate) use summary::check_summaries;
@@ -209,10 +212,13 @@ struct Recomputed<'a> {
     source: &'a Source,
     sheet: Sheet<'a>,
     subjects: BTreeMap<Subject, Durations>,
-    /// The categories whose records are all known, name by name.
+    /// The categories whose records are all known.
     known: BTreeSet<&'a Category>,
     /// Whether that is every category that the sheet covers.
     is_whole: bool,
+    /// Whether some records are tallied only among further names.
+    lacks_names: bool,
+    checksum: NameChecksum,
 }
 
 impl<'a> Recomputed<'a> {
@@ -241,18 +247,17 @@ impl<'a> Recomputed<'a> {
             subjects: BTreeMap::new(),
             known: BTreeSet::new(),
             is_whole: true,
+            lacks_names: false,
+            checksum: NameChecksum::default(),
         };
         for category in evidence.categories().into_iter().filter(|category| covers(category)) {
             let basis = basis(evidence, agreed, (source, sheet), category);
-            let is_sound = |basis: &&Source| {
-                basis.is_complete(category)
-                    && (sheet.is_totals || !basis.tallies.overflowed.contains(category))
-            };
-            let Some(basis) = basis.filter(is_sound) else {
+            let Some(basis) = basis.filter(|basis| basis.is_complete(category)) else {
                 this.is_whole = false;
                 continue;
             };
             this.known.insert(category);
+            this.lacks_names |= !sheet.is_totals && basis.tallies.overflowed.contains(category);
             let is_counted = |tally: &&Tally| {
                 !(is_view && tally.is_instant)
                     && belongs_to(file, sheet.pid, tally.owner.pid, tally.owner.guid)
@@ -264,6 +269,7 @@ impl<'a> Recomputed<'a> {
                 } else {
                     Subject::Name(name.clone())
                 };
+                this.checksum.add(tally.checksum(is_view));
                 this.subjects.entry(subject).or_default().add(&tally.durations);
             }
         }
@@ -271,12 +277,35 @@ impl<'a> Recomputed<'a> {
         this
     }
 
+    /// Whether the rows are the names of categories that the sheet tells.
+    fn is_named(&self) -> bool {
+        !self.sheet.is_totals
+            && (self.sheet.category.is_some() || self.sheet.source != StatisticSource::Csv)
+    }
+
+    fn check_sums(self, rows: &[&Statistic], is_complete: bool, faults: &mut Faults) {
+        let mut records = Durations::default();
+        self.subjects.values().for_each(|durations| records.add(durations));
+        for (row, problem) in rows.iter().filter_map(|row| Some((row, impossibility(row)?))) {
+            faults.wrong.add(|| format!("{}: {problem}", row.position));
+        }
+        if is_complete && self.is_whole && self.is_named() {
+            faults.compared += 1;
+            if let Some(problem) = sums::mismatch(rows, (records, self.checksum)) {
+                let place = rows.first().map(|row| format!("from {}: ", row.position));
+                faults.wrong.add(|| place.unwrap_or_default() + &problem);
+            }
+        }
+    }
+
     fn check(mut self, rows: &[&Statistic], is_complete: bool, faults: &mut Faults) {
+        if self.lacks_names || rows.iter().any(|row| row.folded.is_some()) {
+            return self.check_sums(rows, is_complete, faults);
+        }
         let stored_total: f64 =
             rows.iter().filter_map(|row| row.total).map(|total| total as f64).sum();
         let true_total: f64 = self.subjects.values().map(|durations| durations.total as f64).sum();
-        let is_named = !self.sheet.is_totals
-            && (self.sheet.category.is_some() || self.sheet.source != StatisticSource::Csv);
+        let is_named = self.is_named();
         for row in rows {
             let Some(subject) = Subject::of(row) else {
                 continue;

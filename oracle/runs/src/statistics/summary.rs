@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 
 use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::{Examples, Finding, counted};
-use rocprof_oracle_formats::{Category, Event, Format, Statistic, read};
+use rocprof_oracle_formats::{Category, Event, Format, Sink, Statistic, read};
 
 use super::row::{mismatch, wrong_percentage};
 use crate::Run;
 use crate::check::Outcome;
-use crate::evidence::{Durations, Evidence, Source, Tally};
+use crate::evidence::{Durations, Evidence, Source, Tally, bytes_for_names};
 use crate::files::fault_finding;
 use crate::job::SummaryFile;
 use crate::rules;
@@ -24,12 +24,23 @@ const TOTALS: &str = "domain";
 /// By process id (if the file is by rank) and name.
 type Expected = BTreeMap<(Option<u64>, String), Durations>;
 
-pub(crate) fn check_summaries(run: &Run, evidence: &Evidence, outcome: &mut Outcome) {
+/// Reads a summary in this many bytes.
+struct Limit(usize);
+
+impl Sink for Limit {
+    fn event(&mut self, _: &Event) {}
+
+    fn statistics_limit(&self) -> usize {
+        self.0
+    }
+}
+
+pub(crate) fn check_summaries(run: &Run, evidence: &Evidence, memory: u64, outcome: &mut Outcome) {
     let is_whole = |source: &&Source| source.files.iter().all(|file| file.contents.complete);
     let mut databases = evidence.sources.iter().filter(|source| source.format == Format::Rocpd);
     let Some(database) = databases.next().filter(is_whole) else { return };
     for summary in &run.summaries {
-        let contents = read(&summary.path, Format::Csv, &mut |_: &Event| {});
+        let contents = read(&summary.path, Format::Csv, &mut Limit(bytes_for_names(memory)));
         outcome.findings.extend(contents.faults.iter().filter_map(fault_finding));
         if contents.faults.is_empty() {
             let finding = check_summary(summary, contents.statistics, database, outcome);
@@ -46,7 +57,8 @@ fn check_summary(
 ) -> Option<Finding> {
     let name = file_name(&summary.path).to_lowercase();
     let (stem, end) = name.rsplit_once("_summary")?;
-    let is_by_rank = end.starts_with("_by_rank");
+    // A folded sheet has lost its ranks.
+    let is_by_rank = end.starts_with("_by_rank") && rows.iter().all(|row| row.folded.is_none());
     let not_compared = |why| Some(rules::UNKNOWN.finding(format!("not compared: {why}")));
     if is_by_rank && summary.has_other_databases {
         rows.retain(|row| database.processes().any(|process| process.pid == row.pid));
@@ -138,7 +150,8 @@ fn by_name(
     // Options truncate or mangle the kernels' names, and then only the sums can be compared.
     let is_renamed = categories == [Category::KernelDispatch]
         && rows.iter().any(|row| !expected.contains_key(&key_of(row)));
-    if is_renamed || database.tallies.overflowed.contains(&categories[0]) {
+    let is_folded = rows.iter().any(|row| row.folded.is_some());
+    if is_renamed || is_folded || database.tallies.overflowed.contains(&categories[0]) {
         const ALL: &str = "all names";
         expected.clear();
         add_records(&mut expected, (database, categories), is_by_rank, Some(ALL));

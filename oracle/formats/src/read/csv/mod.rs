@@ -16,6 +16,7 @@ use serde_json::Value;
 pub use summary::is_summary;
 
 use super::recognise::{ends_with_word, plain_name};
+use super::sheet::Sheet;
 use super::text::{TextWindow, excerpt};
 use super::{Output, labels};
 use crate::model::{
@@ -158,7 +159,12 @@ fn read_statistics(
     let integers = ["calls", "totaldurationns", "minns", "maxns"].map(|key| header.column(key));
     let reals = ["averagens", "percentage", "stddev"].map(|key| header.column(key));
     let name_column = header.column("name");
-    while let Some(row) = rows.next(&mut output.faults)? {
+    let mut sheet = Sheet::new(output.sink.statistics_limit());
+    let outcome = loop {
+        let row = match rows.next(&mut output.faults) {
+            Ok(Some(row)) => row,
+            end => break end.map(drop),
+        };
         let faults = &mut output.faults;
         for &column in integers.iter().chain(&reals).flatten() {
             if row.raw(column).trim().is_empty() {
@@ -167,7 +173,7 @@ fn read_statistics(
         }
         let [calls, total, min, max] = integers.map(|column| row.integer(column?, faults));
         let [mean, percent, deviation] = reals.map(|column| row.real(column?, faults));
-        output.contents.statistics.push(Statistic {
+        sheet.push(Statistic {
             position: row.position,
             category: category.clone(),
             name: name_column.map(|column| Name::from(&*row.text(column))),
@@ -180,7 +186,9 @@ fn read_statistics(
             deviation,
             ..Statistic::default()
         });
-    }
+    };
+    output.contents.statistics = sheet.finish();
+    outcome?;
     // In `domain_stats.csv`, whatever it is called now, each row is the total of a category.
     let statistics = &mut output.contents.statistics;
     let domain = |row: &Statistic| row.name.as_deref().map(Category::from_name);

@@ -7,6 +7,7 @@ use super::rows::Rows;
 use crate::model::{Faults, Name, Statistic, StatisticSource, Step};
 use crate::read::Output;
 use crate::read::recognise::plain_name;
+use crate::read::sheet::Sheet;
 use crate::read::text::TextWindow;
 
 /// Whether `rocpd summary` wrote this CSV file. [`recognise`](crate::recognise) leaves such files
@@ -22,12 +23,13 @@ pub(super) fn read(header: &Header, rows: &mut Rows<'_>, output: &mut Output<'_>
     let integers = ["processid", "calls", "durationnsec", "minnsec", "maxnsec"];
     let integers = integers.map(|key| header.column(key));
     let reals = ["averagensec", "percentinc", "stddev"].map(|key| header.column(key));
+    let mut sheet = Sheet::new(output.sink.statistics_limit());
     while let Some(row) = rows.next(&mut output.faults)? {
         let faults = &mut output.faults;
         let [pid, calls, total, min, max] = integers.map(|column| row.integer(column?, faults));
         // The deviation of a single call is an empty cell.
         let [mean, percent, deviation] = reals.map(|column| row.real(column?, faults));
-        output.contents.statistics.push(Statistic {
+        sheet.push(Statistic {
             source: StatisticSource::RocpdSummary,
             position: row.position,
             pid,
@@ -42,5 +44,6 @@ pub(super) fn read(header: &Header, rows: &mut Rows<'_>, output: &mut Output<'_>
             ..Statistic::default()
         });
     }
+    output.contents.statistics = sheet.finish();
     Ok(())
 }

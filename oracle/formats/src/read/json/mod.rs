@@ -6,6 +6,7 @@ mod hardware;
 mod record;
 mod scanner;
 mod schema;
+mod summary;
 mod tables;
 
 use std::collections::BTreeSet;
@@ -13,7 +14,6 @@ use std::path::Path;
 
 use record::Record;
 use scanner::Scanner;
-use schema::SummaryEntry;
 pub(super) use schema::{agent_handle, agent_properties};
 use serde::Deserialize;
 use serde::de::DeserializeSeed;
@@ -21,9 +21,7 @@ use serde_json::Value;
 use tables::{TABLE_KEYS, Tables};
 
 use super::Output;
-use crate::model::{
-    Category, Event, FaultKind, Faults, HostFunction, Position, Statistic, Step, Writer,
-};
+use crate::model::{Category, Event, FaultKind, Faults, HostFunction, Position, Step, Writer};
 
 const ROOT_KEY: &str = "rocprofiler-sdk-tool";
 
@@ -163,7 +161,7 @@ impl ProcessState {
                     self.postponed.push(scanner.offset());
                     scanner.skip(&mut output.faults)?;
                 }
-                "summary" => read_summary(scanner, output)?,
+                "summary" => summary::read(scanner, output)?,
                 "host_functions" => entries::read(&key, scanner, output, |_, function| {
                     self.host_functions.push(function);
                 })?,
@@ -190,19 +188,6 @@ impl ProcessState {
         }
         Ok(())
     }
-}
-
-fn read_summary(scanner: &mut Scanner, output: &mut Output<'_>) -> Step {
-    let mut entries = scanner.array(&mut output.faults)?;
-    while scanner.next(&mut entries, &mut output.faults)? {
-        let position = scanner.position();
-        if let Some(entry) = scanner.value::<SummaryEntry>(&mut output.faults)? {
-            let statistics =
-                entry.statistics().map(|statistic| Statistic { position, ..statistic });
-            output.contents.statistics.extend(statistics);
-        }
-    }
-    Ok(())
 }
 
 fn read_categories(scanner: &mut Scanner, tables: &Tables, output: &mut Output<'_>) -> Step {

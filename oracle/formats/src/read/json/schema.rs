@@ -5,8 +5,7 @@ use serde_json::Value;
 
 use super::record::{Handle, Lenient};
 use crate::model::{
-    Agent, AgentKind, Category, CodeObject, Counter, Dimension, KernelSymbol, Kind, Name, Node,
-    Properties, Statistic, StatisticSource,
+    Agent, AgentKind, CodeObject, Counter, Dimension, KernelSymbol, Kind, Name, Node, Properties,
 };
 
 #[derive(Default, Deserialize)]
@@ -179,53 +178,5 @@ impl From<CounterEntry> for Counter {
             is_derived: is_set(entry.is_derived),
             dimensions: entry.dimensions.into_iter().map(dimension).collect(),
         }
-    }
-}
-
-#[derive(Deserialize)]
-pub(super) struct SummaryEntry {
-    domain: String,
-    stats: Stats,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Stats {
-    count: Option<u64>,
-    sum: Option<u64>,
-    sqr: Option<u64>,
-    min: Option<u64>,
-    max: Option<u64>,
-    mean: Option<f64>,
-    stddev: Option<f64>,
-    variance: Option<f64>,
-    operations: Vec<Operation>,
-}
-
-#[derive(Deserialize)]
-struct Operation {
-    key: String,
-    value: Stats,
-}
-
-impl SummaryEntry {
-    /// The category's total, then each of its operations.
-    pub(super) fn statistics(&self) -> impl Iterator<Item = Statistic> {
-        let operations = self.stats.operations.iter();
-        let named = operations.map(|operation| (Some(operation.key.as_str()), &operation.value));
-        std::iter::once((None, &self.stats)).chain(named).map(|(name, stats)| Statistic {
-            source: StatisticSource::JsonSummary,
-            category: Some(Category::from_name(&self.domain)),
-            name: name.map(Name::from),
-            calls: stats.count,
-            total: stats.sum,
-            squares: stats.sqr,
-            min: stats.min,
-            max: stats.max,
-            mean: stats.mean,
-            deviation: stats.stddev,
-            variance: stats.variance,
-            ..Statistic::default()
-        })
     }
 }

@@ -14,6 +14,7 @@ pub(super) struct Audit<'a> {
     pub(super) schema: &'a Schema,
     pub(super) faults: Faults,
     pub(super) statistics: Vec<Statistic>,
+    pub(super) statistics_limit: usize,
 }
 
 impl Audit<'_> {

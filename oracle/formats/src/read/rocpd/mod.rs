@@ -136,8 +136,10 @@ fn read_database(path: &Path, database: &Database, output: &mut Output<'_>) -> O
         [|it| it.check_tables(), |it| it.check_views(), |it| it.read_summaries()];
     thread::scope(|scope| {
         let (schema, is_cancelled) = (&schema, &is_cancelled);
-        let audits = parts
-            .map(|part| scope.spawn(move || audit(part, path, database, schema, is_cancelled)));
+        let limit = output.sink.statistics_limit();
+        let audits = parts.map(|part| {
+            scope.spawn(move || audit(part, path, database, schema, limit, is_cancelled))
+        });
         let outcome = schema.shards.iter().zip(&infos).try_for_each(|(shard, info)| {
             entries::read_entries(&connection, shard, info, output)?;
             if output.sink.compares_formats() {
@@ -178,6 +180,7 @@ fn audit(
     path: &Path,
     database: &Database,
     schema: &Schema,
+    statistics_limit: usize,
     is_cancelled: &Arc<AtomicBool>,
 ) -> (Faults, Vec<Statistic>) {
     let mut faults = Faults::new(path);
@@ -188,7 +191,8 @@ fn audit(
             return (faults, Vec::new());
         }
     };
-    let mut audit = Audit { connection: &connection, schema, faults, statistics: Vec::new() };
+    let mut audit =
+        Audit { connection: &connection, schema, faults, statistics: Vec::new(), statistics_limit };
     if let Err(error) = part(&mut audit) {
         report(&error, &mut audit.faults);
     }

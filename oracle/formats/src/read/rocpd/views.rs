@@ -9,6 +9,7 @@ use super::cells::Cells;
 use super::expected_views::{self, VIEWS, View};
 use super::schema::{Shard, quote};
 use crate::model::{AgentRef, FaultKind, Name, Position, Statistic, StatisticSource};
+use crate::read::sheet::Sheet;
 
 /// In a merged database, each row of a view that joins tables takes SQLite time in the square of
 /// the number of shards. Past this many, only the views that unite the shards are counted.
@@ -105,6 +106,9 @@ impl Audit<'_> {
     }
 
     pub(super) fn read_summaries(&mut self) -> rusqlite::Result<()> {
+        if self.statistics_limit == 0 {
+            return Ok(());
+        }
         for (view, source) in SUMMARIES.into_iter().filter(|(view, _)| self.schema.has_view(view)) {
             let outcome = self.read_summary(view, source);
             self.report(view, outcome)?;
@@ -162,10 +166,14 @@ impl Audit<'_> {
             _ => "name, total_calls, total_duration, average, percentage",
         };
         let most = self.count_in_shards(&["string", "info_kernel_symbol", "info_agent"])?;
-        let mut statistics = Vec::new();
+        // `busy` has a row for each agent, and so needs no limit.
+        let is_by_name = source != StatisticSource::BusyView;
+        let mut sheet = Sheet::new(if is_by_name { self.statistics_limit } else { usize::MAX });
+        let mut count = 0;
         self.each(&format!("SELECT 0, {columns} FROM {view} LIMIT {most} + 1"), |row, faults| {
             let mut row = Cells::new(row, view, faults);
-            row.position = Position::Row(view, statistics.len() as u64 + 1);
+            count += 1;
+            row.position = Position::Row(view, count);
             let mut statistic =
                 Statistic { source, position: row.position, ..Statistic::default() };
             if source == StatisticSource::BusyView {
@@ -177,10 +185,10 @@ impl Audit<'_> {
                     row.real().map(|microseconds| (microseconds * 1e3).round() as u64);
                 statistic.mean = row.real().map(|microseconds| microseconds * 1e3);
             }
-            statistics.push(Statistic { percent: row.real(), ..statistic });
+            sheet.push(Statistic { percent: row.real(), ..statistic });
             Ok(())
         })?;
-        if statistics.len() as i64 > most {
+        if count as i64 > most {
             let cause =
                 format_args!("the view {view} has more rows than there are names and agents");
             self.faults.add(FaultKind::Inconsistent, Position::Whole, cause);
@@ -190,11 +198,11 @@ impl Audit<'_> {
             StatisticSource::BusyView => &["kernel_dispatch", "memory_copy"],
             _ => &["kernel_dispatch"],
         };
-        if statistics.is_empty() && self.count_in_shards(summed)? > 0 {
+        if count == 0 && self.count_in_shards(summed)? > 0 {
             let cause = format_args!("the view {view} is empty, and the tables are not");
             self.faults.add(FaultKind::HiddenRows, Position::Whole, cause);
         }
-        self.statistics.append(&mut statistics);
+        self.statistics.extend(sheet.finish());
         Ok(())
     }
 
