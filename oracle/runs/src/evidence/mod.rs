@@ -238,6 +238,8 @@ fn unread_sources(run: &Run, memory: u64) -> Vec<Source> {
         source.more_exact = formats[..index].to_vec();
         source.has_peer = has_peers && source.files.len() == 1;
         source.is_our_conversion = is_our_conversion && !source.is_origin;
+        let siblings = if source.is_origin { &run.origin } else { &run.own };
+        source.is_our_csv = source.is_direct(Format::Csv) && is_ours(siblings);
     }
     sources
 }

@@ -154,6 +154,8 @@ pub(crate) struct Source {
     pub(super) has_absolute_indices: bool,
     /// Whether this project's `convert` made the source from other files of the run.
     pub(crate) is_our_conversion: bool,
+    /// Whether the source is CSV, which has no mark of its writer, among files with our mark.
+    pub(super) is_our_csv: bool,
     pub(crate) repeated_dispatches: BTreeSet<u64>,
     /// The dispatch ids that repeat anywhere in the run, and that this source has a kernel for.
     pub(crate) kept_repeated_dispatches: BTreeSet<u64>,
@@ -194,6 +196,7 @@ impl Source {
             has_streams: false,
             has_absolute_indices: false,
             is_our_conversion: false,
+            is_our_csv: false,
             repeated_dispatches: BTreeSet::new(),
             kept_repeated_dispatches: BTreeSet::new(),
             first_scratch_agent: None,
@@ -209,9 +212,9 @@ impl Source {
         matches!(self.writer, Writer::ConvertedCpp | Writer::ConvertedPython)
     }
 
-    /// Whether this project's `convert` wrote the source. Its CSV alone has no mark to tell by.
+    /// Whether this project's `convert` wrote the source.
     pub(crate) fn is_ours(&self) -> bool {
-        self.writer == Writer::Oracle || self.is_our_conversion
+        self.writer == Writer::Oracle || self.is_our_conversion || self.is_our_csv
     }
 
     /// One of rocprofv3's settings, as the source stores it.

@@ -177,7 +177,7 @@ fn the_files_of_rocm_6_2_have_other_names_and_whole_counters() {
         }
     });
     // So far, these are files of ROCm 7.0 that have lost their times and fractions.
-    let verdict = lab.verdict();
+    let verdict = lab.disown(".json").verdict();
     verdict.assert_trips(&rules::LOST_FIELD, &["csv lacks the start and end of 12 counter"]);
     verdict.assert_trips(&rules::REGRESSION, &["whole-counters of ROCm 6.2"]);
     lab.replace("counter_collection.csv", "Kernel_Id", "");

@@ -188,7 +188,12 @@ impl Lab {
 
     /// Takes this project's mark off the Perfetto file, which then passes for `rocpd convert`'s.
     pub(crate) fn disown_perfetto(&self) -> &Self {
-        self.edit_bytes(".pftrace", |bytes| {
+        self.disown(".pftrace")
+    }
+
+    /// Takes this project's mark off a JSON or Perfetto file.
+    pub(crate) fn disown(&self, suffix: &str) -> &Self {
+        self.edit_bytes(suffix, |bytes| {
             while position(bytes, "rocprof-oracle").is_some() {
                 replace(bytes, "rocprof-oracle", b"another-writer");
             }

@@ -51,7 +51,10 @@ fn the_report_tells_a_format_that_cannot_hold_a_category_from_one_that_lost_it()
 #[test]
 fn a_column_that_its_release_always_had_is_lost() {
     let lab = Lab::of(plain_sample(), &[Json, Csv]);
-    let verdict = lab.replace("kernel_trace.csv", "Stream_Id", "Lane_Id").verdict();
+    // Our convert leaves empty what its source lacks.
+    lab.replace("kernel_trace.csv", "Stream_Id", "Lane_Id").verdict().assert_clean();
+    assert_eq!(lab.verdict().reports[0].writers["csv"].writer, "rocprof-oracle convert");
+    let verdict = lab.disown(".json").verdict();
     verdict.assert_trips(&rules::LOST_FIELD, &["csv lacks the stream of 4 kernel_dispatch"]);
     assert_eq!(errors(&verdict), [(rules::LOST_FIELD.id, "_kernel_trace.csv")]);
 }
@@ -63,13 +66,15 @@ fn the_csv_of_rocm_6_need_not_have_streams() {
         events.retain(|it: &rocprof_oracle_formats::Event| it.category == Category::MemoryCopy);
     };
     lab.rewrite(&[Json, Csv], only_copies).replace("copy_trace.csv", "Stream_Id", "Lane_Id");
-    lab.verdict().assert_trips(&rules::LOST_FIELD, &["stream"]);
+    lab.disown(".json").verdict().assert_trips(&rules::LOST_FIELD, &["stream"]);
     edit_lines(&lab.file("copy_trace.csv"), |lines| {
         lines.iter_mut().for_each(|line| *line = line.replace("Agent ", ""));
     });
     let verdict = lab.verdict();
-    verdict.assert_clean();
-    assert_eq!(verdict.reports[0].release.as_deref(), Some("6.2 to 6.4"));
+    verdict.assert_passes();
+    assert_eq!(verdict.reports[0].writers["csv"].release.as_deref(), Some("6.4 to 7.0"));
+    fs::remove_file(lab.file(".json")).unwrap();
+    assert_eq!(lab.verdict().reports[0].release.as_deref(), Some("6.2 to 6.4"));
 }
 
 #[test]
