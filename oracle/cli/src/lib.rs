@@ -29,6 +29,7 @@
 // In the order in which data flows. A module uses only those above it.
 mod error;
 
+mod pattern;
 mod suggest;
 
 pub mod rules;

@@ -3,13 +3,14 @@
 //! The inputs are cut into pieces of work that can be checked apart, on any thread or machine.
 
 mod progress;
+mod systems;
 mod task;
 mod work;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 pub use progress::Progress;
 use rocprof_oracle_sqtt::Behaviours;
 use rocprof_oracle_traces::{Checker, find_library};
@@ -35,6 +36,7 @@ pub struct Check {
     paths: Option<Vec<PathBuf>>,
     decoders: Vec<PathBuf>,
     recordings: Vec<PathBuf>,
+    exclude: Vec<String>,
     decoding: DecoderOptions,
     policy: PolicyOptions,
     baseline_to_write: Option<PathBuf>,
@@ -53,6 +55,12 @@ impl Check {
     /// A check of the corpus that is part of this library.
     pub fn built_in() -> Self {
         Self::default()
+    }
+
+    /// Leaves out the files and folders whose names, anywhere under a path, match this glob.
+    pub fn exclude(mut self, pattern: impl Into<String>) -> Self {
+        self.exclude.push(pattern.into());
+        self
     }
 
     /// Adds a decoder library to compare with. Without one, that of an installed ROCm is used; the
@@ -231,7 +239,12 @@ impl Check {
     fn discover(&self) -> Result<Inputs> {
         let Some(paths) = &self.paths else { return discovery::built_in() };
         ensure!(!paths.is_empty(), "nothing to check: the list of paths is empty");
-        discovery::discover_within(paths, self.unpack_limit)
+        let parse = |text: &String| text.parse().with_context(|| format!("--exclude {text}"));
+        let exclude = self.exclude.iter().map(parse).collect::<Result<_>>()?;
+        discovery::discover_with(
+            paths,
+            discovery::Options { unpack_limit: self.unpack_limit, exclude },
+        )
     }
 
     fn checker(&self, inputs: &Inputs) -> Result<Checker> {

@@ -13,6 +13,7 @@ use rocprof_oracle_runs::{Options, Run};
 use rocprof_oracle_traces::{Capture, Checker, check_capture};
 
 use super::progress::Progress;
+use super::systems;
 use super::work::{self, ThreadTrace, Work};
 use crate::policy::Policy;
 use crate::report::Report;
@@ -176,6 +177,10 @@ impl Context<'_> {
                 let checked = rocprof_oracle_catalog::check_listing(files);
                 report.catalogs.push(checked.report);
                 report.findings = checked.findings;
+            }
+            Work::SystemsFile(run) => {
+                self.run(run, ThreadTrace::Absent, &[], resources, report)?;
+                systems::keep_findings_on_one_file(run, &mut report.findings);
             }
             Work::Run { run, thread_trace, listing } => {
                 self.run(run, *thread_trace, listing, resources, report)?;

@@ -27,6 +27,8 @@ pub(super) enum Work {
         /// The files of the counter listing that applies to it, if there is one.
         listing: Vec<PathBuf>,
     },
+    /// One file of rocprofiler-systems.
+    SystemsFile(Run),
     Catalog(Vec<PathBuf>),
 }
 
@@ -53,7 +55,8 @@ pub(super) fn find_work(inputs: &Inputs) -> Result<Vec<Work>> {
         let is_viewed = capture.traces.iter().any(|trace| viewed.contains(trace));
         work.push(Work::Capture { capture, is_viewed });
     }
-    let run_files = [&inputs.run_files[..], &inputs.summaries].concat();
+    let mut run_files = [&inputs.run_files[..], &inputs.summaries].concat();
+    run_files.retain(|file| !inputs.systems_files.contains(file));
     for run in rocprof_oracle_runs::group(&run_files).runs {
         let files = run.files();
         let mut near = files.iter().flat_map(|file| file.ancestors().skip(1).take(2)).map(Some);
@@ -67,6 +70,8 @@ pub(super) fn find_work(inputs: &Inputs) -> Result<Vec<Work>> {
         let listing = nearest_listing(run.name(), &listings);
         work.push(Work::Run { run, thread_trace, listing });
     }
+    let alone = |file| rocprof_oracle_runs::group(std::slice::from_ref(file)).runs;
+    work.extend(inputs.systems_files.iter().flat_map(alone).map(Work::SystemsFile));
     work.extend(inputs.fixtures.iter().cloned().map(Work::Fixture));
     work.extend(outputs.into_iter().map(Work::Viewer));
     work.extend(listings.into_iter().map(Work::Catalog));
@@ -74,8 +79,9 @@ pub(super) fn find_work(inputs: &Inputs) -> Result<Vec<Work>> {
     let is_damaged = inputs.findings.iter().any(|it| it.severity == Severity::Error);
     ensure!(
         !work.is_empty() || is_damaged,
-        "nothing recognised: there is no thread trace, rocprofv3 output, catalog or fixture in {}",
-        Vec::from_iter(inputs.roots.iter().map(|root| root.display().to_string())).join(", ")
+        "nothing recognised: there is no thread trace, rocprofv3 output, catalog or fixture in {}{}",
+        Vec::from_iter(inputs.roots.iter().map(|root| root.display().to_string())).join(", "),
+        inputs.passed_over()
     );
     Ok(work)
 }
@@ -104,7 +110,7 @@ impl Work {
             Self::Capture { capture, .. } => &capture.traces[0],
             Self::Fixture(path) => path,
             Self::Viewer(output) => output.path(),
-            Self::Run { run, .. } => run.name(),
+            Self::Run { run, .. } | Self::SystemsFile(run) => run.name(),
             Self::Catalog(files) => &files[0],
         }
     }
@@ -114,7 +120,7 @@ impl Work {
             Self::Capture { capture, .. } => capture.traces.iter().map(|it| size(it)).sum(),
             Self::Fixture(path) => size(path),
             Self::Viewer(output) => output.bytes(),
-            Self::Run { run, .. } => run.bytes(),
+            Self::Run { run, .. } | Self::SystemsFile(run) => run.bytes(),
             Self::Catalog(files) => files.iter().map(|file| size(file)).sum(),
         }
     }

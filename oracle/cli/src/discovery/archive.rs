@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use lzma_rust2::XzReader;
+use rocprof_oracle_formats::FileName;
 
 /// What any archive may unpack to, however small it is.
 const BASE_ALLOWANCE: u64 = 1 << 30;
@@ -16,11 +17,15 @@ const ALLOWANCE_PER_BYTE: u64 = 200;
 const MAX_MEMBERS: u64 = 1_000_000;
 /// What a tar reader may take in between two members: long names and extended headers.
 const MAX_HEADER_BYTES: u64 = 16 << 20;
+/// How much of a damaged zip is searched for the names of its members.
+const MAX_SCANNED_BYTES: u64 = 64 << 20;
 /// `xz -9` needs 65 MiB.
 const MAX_XZ_MEMORY_KIB: u32 = 256 << 10;
 
 const XZ_MAGIC: &[u8] = b"\xfd7zXZ\0";
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
+const ZIP_NAME_LENGTH_OFFSET: usize = 26;
+const ZIP_NAME_OFFSET: usize = 30;
 const TAR_MAGIC: &[u8] = b"ustar";
 const TAR_MAGIC_OFFSET: usize = 257;
 
@@ -124,17 +129,26 @@ pub(super) struct Unpacker<'a> {
     pub(super) escaping: Vec<PathBuf>,
     /// Symbolic links and devices.
     pub(super) left_out: Vec<PathBuf>,
+    /// Whether a member is named like a profiler's output, even one that could not be unpacked.
+    pub(super) shows_profile: bool,
 }
 
 impl<'a> Unpacker<'a> {
     pub(super) fn new(folder: &'a Path, allowance: &'a mut Allowance) -> Self {
-        Self { folder, allowance, escaping: Vec::new(), left_out: Vec::new() }
+        Self { folder, allowance, escaping: Vec::new(), left_out: Vec::new(), shows_profile: false }
     }
 
     pub(super) fn unpack(&mut self, archive: &Path, kind: Kind) -> Result<(), Fault> {
         let unopened = |error| Fault::Damaged(format!("{error}"));
         match kind {
-            Kind::Zip => self.unpack_zip(BufReader::new(File::open(archive).map_err(unopened)?)),
+            Kind::Zip => {
+                let open = || File::open(archive).map(BufReader::new).map_err(unopened);
+                let ending = self.unpack_zip(open()?);
+                if ending.is_err() {
+                    self.scan_zip_names(open()?);
+                }
+                ending
+            }
             Kind::Tar | Kind::TarXz => self.unpack_tar(kind.open(archive).map_err(unopened)?),
         }
     }
@@ -190,8 +204,22 @@ impl<'a> Unpacker<'a> {
         Ok(())
     }
 
+    /// A zip's index is at its end, so the names in a cut one are only in the members' own headers.
+    fn scan_zip_names(&mut self, input: impl Read) {
+        let mut start = Vec::new();
+        let _ = input.take(MAX_SCANNED_BYTES).read_to_end(&mut start);
+        let names = memchr::memmem::find_iter(&start, ZIP_MAGIC).filter_map(|at| {
+            let length =
+                u16::from_le_bytes(*start.get(at + ZIP_NAME_LENGTH_OFFSET..)?.first_chunk()?);
+            start.get(at + ZIP_NAME_OFFSET..)?.get(..length.into())
+        });
+        self.shows_profile |=
+            names.map(OsStr::from_bytes).any(|name| is_named_like_a_profile(name.as_ref()));
+    }
+
     /// Where the member `name` goes, unless that is outside the folder.
     fn place(&mut self, name: &Path) -> Option<PathBuf> {
+        self.shows_profile |= is_named_like_a_profile(name);
         let stays = |part| matches!(part, Component::Normal(_) | Component::CurDir);
         if name.components().all(stays) {
             return Some(self.folder.join(name));
@@ -222,6 +250,13 @@ impl<'a> Unpacker<'a> {
             self.left_out.push(name.to_owned());
         }
     }
+}
+
+fn is_named_like_a_profile(member: &Path) -> bool {
+    let name = rocprof_oracle_files::file_name(member);
+    FileName::parse(&name).is_some()
+        || name.ends_with(".att")
+        || member.iter().any(|folder| folder.as_bytes().starts_with(b"ui_output"))
 }
 
 fn create_parent(target: &Path) -> io::Result<()> {

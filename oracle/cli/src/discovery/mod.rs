@@ -4,6 +4,7 @@
 
 mod archive;
 mod built_in;
+mod other_tools;
 mod renamed;
 mod reproduce;
 mod search;
@@ -18,6 +19,9 @@ use rocprof_oracle_findings::Finding;
 
 use search::Search;
 
+use crate::pattern::PathPattern;
+use crate::rules::OTHER_TOOL;
+
 /// What was found. Files from archives can be opened for as long as this lives.
 #[derive(Default)]
 pub struct Inputs {
@@ -27,6 +31,8 @@ pub struct Inputs {
     pub run_files: Vec<PathBuf>,
     /// The CSV files of `rocpd summary`.
     pub(crate) summaries: Vec<PathBuf>,
+    /// rocprofiler-systems' Perfetto traces and databases. The databases are run files too.
+    pub(crate) systems_files: Vec<PathBuf>,
     /// Viewer files and instruction statistics.
     pub viewer_files: Vec<PathBuf>,
     /// Saved counter listings.
@@ -51,14 +57,22 @@ struct Unpacked {
     _scratch: Scratch,
 }
 
-/// Searches `paths`, and fails if one of them does not exist.
-pub fn discover(paths: &[PathBuf]) -> Result<Inputs> {
-    discover_within(paths, None)
+/// How to search.
+#[derive(Default)]
+pub(crate) struct Options {
+    /// What one archive may unpack to.
+    pub(crate) unpack_limit: Option<u64>,
+    /// What to leave out, below each PATH.
+    pub(crate) exclude: Vec<PathPattern>,
 }
 
-/// As [`discover`], with the user's limit on what one archive may unpack to.
-pub(crate) fn discover_within(paths: &[PathBuf], unpack_limit: Option<u64>) -> Result<Inputs> {
-    let mut search = Search::new(unpack_limit);
+/// Searches `paths`, and fails if one of them does not exist.
+pub fn discover(paths: &[PathBuf]) -> Result<Inputs> {
+    discover_with(paths, Options::default())
+}
+
+pub(crate) fn discover_with(paths: &[PathBuf], options: Options) -> Result<Inputs> {
+    let mut search = Search::new(options);
     for path in paths {
         let kind = fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
         ensure!(kind.is_dir() || kind.is_file(), "{} is not a file or a folder", path.display());
@@ -86,6 +100,20 @@ impl Inputs {
         below.or(shown.file_name()).unwrap_or_default().into()
     }
 
+    /// What to add when there is nothing to work on: whose output was passed over, and what could
+    /// not be opened or was excluded.
+    pub fn passed_over(&self) -> String {
+        let line = |finding: &Finding| match finding
+            .path
+            .as_ref()
+            .filter(|_| finding.rule != OTHER_TOOL.id)
+        {
+            Some(path) => format!("; {path}: {}", finding.message),
+            None => format!("; {}", finding.message),
+        };
+        self.findings.iter().take(3).map(line).collect()
+    }
+
     /// The folder that holds the files of `root`, which differs from it for an archive.
     pub(crate) fn folder_of<'a>(&'a self, root: &'a Path) -> &'a Path {
         self.unpacked.iter().find(|it| it.shown == root).map_or(root, |it| &it.folder)
@@ -94,7 +122,9 @@ impl Inputs {
     /// A folder, and the files in it that `root` stands for, whether or not they were recognised.
     pub(crate) fn files_of<'a>(&'a self, root: &'a Path) -> (&'a Path, Vec<PathBuf>) {
         match self.folder_of(root) {
-            folder if folder.is_dir() => (folder, walk::files_under(folder, &mut Vec::new())),
+            folder if folder.is_dir() => {
+                (folder, walk::files_under(folder, |_| false, &mut Vec::new()))
+            }
             file => (file.parent().unwrap_or(file), vec![file.to_owned()]),
         }
     }

@@ -1,15 +1,19 @@
 //! Sorting files by kind, through folders and archives.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rocprof_oracle_files::shown_path;
-use rocprof_oracle_findings::Finding;
+use rocprof_oracle_findings::{Finding, counted};
+use rocprof_oracle_formats::Format;
 
 use super::archive::{self, Allowance, Fault, Unpacker};
-use super::{Inputs, renamed, walk};
-use crate::rules::{ARCHIVE_DAMAGED, ARCHIVE_ESCAPE, ARCHIVE_LIMIT, LEFT_OUT};
+use super::other_tools::{self, Tool};
+use super::{Inputs, Options, renamed, walk};
+use crate::rules::{
+    ARCHIVE_DAMAGED, ARCHIVE_ESCAPE, ARCHIVE_LIMIT, ARCHIVE_UNREAD, EXCLUDED, LEFT_OUT, OTHER_TOOL,
+};
 
 /// An artefact service zips what it is given, which is often a tar file of tar files.
 const MAX_ARCHIVE_DEPTH: usize = 3;
@@ -17,16 +21,30 @@ const MAX_ARCHIVE_DEPTH: usize = 3;
 #[derive(Default)]
 pub(super) struct Search {
     pub(super) inputs: Inputs,
-    unpack_limit: Option<u64>,
+    options: Options,
+    /// The files and folders that `--exclude` left out.
+    excluded: Vec<PathBuf>,
+    /// The files of other profilers, by the PATH that they are under.
+    of_other_tools: BTreeMap<(PathBuf, Tool), Vec<PathBuf>>,
     /// Whether each file seen so far was recognised, by its true path: PATHs may overlap.
     seen: HashMap<PathBuf, bool>,
     /// What is left to the outermost archive that is being searched, and the depth in it.
     nesting: Option<(Allowance, usize)>,
 }
 
+/// What came out of an archive.
+#[derive(Default)]
+struct Contents {
+    /// Where its members are, unless it was refused.
+    folder: Option<PathBuf>,
+    /// Why some of them are missing.
+    damage: Option<String>,
+    shows_profile: bool,
+}
+
 impl Search {
-    pub(super) fn new(unpack_limit: Option<u64>) -> Self {
-        Self { unpack_limit, ..Self::default() }
+    pub(super) fn new(options: Options) -> Self {
+        Self { options, ..Self::default() }
     }
 
     pub(super) fn add_root(&mut self, path: &Path) -> Result<()> {
@@ -39,8 +57,21 @@ impl Search {
         Ok(())
     }
 
+    /// The PATH that is being searched.
+    fn root(&self) -> PathBuf {
+        self.inputs.roots.last().cloned().unwrap_or_default()
+    }
+
     fn add_folder(&mut self, folder: &Path) -> Result<bool> {
-        let files = walk::files_under(folder, &mut self.inputs.findings);
+        let root = self.root();
+        let excludes = |path: &Path| {
+            let shown = shown_path(path);
+            let below = shown.strip_prefix(&root).unwrap_or(&shown).to_string_lossy();
+            let is_excluded = self.options.exclude.iter().any(|pattern| pattern.matches(&below));
+            self.excluded.extend(is_excluded.then(|| path.to_owned()));
+            is_excluded
+        };
+        let files = walk::files_under(folder, excludes, &mut self.inputs.findings);
         let mut fixtures: HashSet<&Path> = files.iter().filter_map(|file| file.parent()).collect();
         fixtures.retain(|folder| rocprof_oracle_fixture::is_fixture(folder));
         let mut is_recognised = !fixtures.is_empty();
@@ -74,10 +105,14 @@ impl Search {
         } else if rocprof_oracle_derived::is_output(file) {
             &mut self.inputs.viewer_files
         } else if let Some(kind) = archive::Kind::of(file) {
-            return self.add_archive(file, kind);
+            return self.add_archive(file, kind, is_named);
         } else if rocprof_oracle_catalog::is_listing(file) {
             &mut self.inputs.catalogs
-        } else if rocprof_oracle_formats::recognise(file).is_some() {
+        } else if let Some(tool) = other_tools::writer_of(file) {
+            return Ok(self.add_file_of(tool, file));
+        } else if rocprof_oracle_formats::recognise(file)
+            .is_some_and(|format| format != Format::Csv || is_named || other_tools::is_table(file))
+        {
             if rocprof_oracle_derived::export::is_timeline(file) {
                 return Ok(false);
             }
@@ -97,32 +132,51 @@ impl Search {
         Ok(true)
     }
 
-    fn add_archive(&mut self, archive: &Path, kind: archive::Kind) -> Result<bool> {
+    /// Of other tools' files, only rocprofiler-systems' are checked.
+    fn add_file_of(&mut self, tool: Tool, file: &Path) -> bool {
+        if tool != Tool::Systems {
+            self.of_other_tools.entry((self.root(), tool)).or_default().push(file.to_owned());
+            return false;
+        }
+        let format = rocprof_oracle_formats::recognise(file);
+        self.inputs.systems_files.extend(format.map(|_| file.to_owned()));
+        self.inputs.run_files.extend((format == Some(Format::Rocpd)).then(|| file.to_owned()));
+        format.is_some()
+    }
+
+    fn add_archive(&mut self, archive: &Path, kind: archive::Kind, is_named: bool) -> Result<bool> {
         let outer = self.nesting.take();
         let (mut allowance, depth) =
-            outer.unwrap_or_else(|| (Allowance::new(archive, self.unpack_limit), 0));
+            outer.unwrap_or_else(|| (Allowance::new(archive, self.options.unpack_limit), 0));
         let findings_before = self.inputs.findings.len();
-        let folder = if depth < MAX_ARCHIVE_DEPTH {
+        let unpacked = if depth < MAX_ARCHIVE_DEPTH {
             self.unpack(archive, kind, &mut allowance)?
         } else {
             let message = format!("lies inside {MAX_ARCHIVE_DEPTH} other archives");
             self.inputs.findings.push(ARCHIVE_LIMIT.finding(message).in_file(archive));
-            None
+            Contents::default()
         };
-        let is_faulty = self.inputs.findings.len() > findings_before;
+        let mut is_recognised = self.inputs.findings.len() > findings_before;
         self.nesting = Some((allowance, depth + 1));
-        let is_recognised = folder.map_or(Ok(false), |folder| self.add_folder(&folder))?;
+        let holds_profile = unpacked.folder.map_or(Ok(false), |folder| self.add_folder(&folder))?;
         self.nesting = self.nesting.take().filter(|_| depth > 0).map(|(left, _)| (left, depth));
-        Ok(is_recognised || is_faulty)
+
+        if let Some(cause) = unpacked.damage {
+            let is_relevant = is_named || holds_profile || unpacked.shows_profile;
+            let rule = if is_relevant { &ARCHIVE_DAMAGED } else { &ARCHIVE_UNREAD };
+            let finding = rule.finding(format!("cannot be unpacked: {cause}"));
+            self.inputs.findings.push(finding.in_file(archive));
+            is_recognised |= is_relevant;
+        }
+        Ok(is_recognised || holds_profile)
     }
 
-    /// The folder that now holds the archive's members, unless it was refused.
     fn unpack(
         &mut self,
         archive: &Path,
         kind: archive::Kind,
         allowance: &mut Allowance,
-    ) -> Result<Option<PathBuf>> {
+    ) -> Result<Contents> {
         let folder = self.inputs.add_scratch(shown_path(archive))?;
         let mut unpacker = Unpacker::new(&folder, allowance);
         let ending = unpacker.unpack(archive, kind);
@@ -135,15 +189,14 @@ impl Search {
             let finding = LEFT_OUT.finding("links and devices were not unpacked");
             report(walk::listing(finding, &unpacker.left_out));
         }
-        match ending {
-            Ok(()) => {}
-            Err(Fault::Damaged(cause)) => {
-                report(ARCHIVE_DAMAGED.finding(format!("cannot be unpacked: {cause}")));
-            }
+        let shows_profile = unpacker.shows_profile;
+        let damage = match ending {
+            Ok(()) => None,
+            Err(Fault::Damaged(cause)) => Some(cause),
             Err(Fault::TooLarge(cause)) => {
                 report(ARCHIVE_LIMIT.finding(cause));
                 self.inputs.unpacked.pop();
-                return Ok(None);
+                return Ok(Contents::default());
             }
             Err(Fault::Scratch(error)) => {
                 let (archive, scratch) = (shown_path(archive), std::env::temp_dir());
@@ -153,8 +206,8 @@ impl Search {
                     scratch.display()
                 );
             }
-        }
-        Ok(Some(folder))
+        };
+        Ok(Contents { folder: Some(folder), damage, shows_profile })
     }
 
     pub(super) fn finish(self) -> Inputs {
@@ -163,6 +216,16 @@ impl Search {
         for list in [traces, run_files, viewer_files, catalogs, fixtures] {
             list.sort();
             list.dedup();
+        }
+        if !self.excluded.is_empty() {
+            let count = counted(self.excluded.len() as u64, "name");
+            let finding = EXCLUDED.finding(format!("--exclude left out {count}"));
+            inputs.findings.push(walk::listing(finding, &self.excluded));
+        }
+        for ((root, tool), files) in self.of_other_tools {
+            let count = counted(files.len() as u64, "file");
+            let finding = OTHER_TOOL.finding(format!("output of {tool} was not checked ({count})"));
+            inputs.findings.push(walk::listing(finding.in_file(root), &files));
         }
         inputs
     }

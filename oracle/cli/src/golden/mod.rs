@@ -106,7 +106,11 @@ impl Goldens {
         let Subjects { list, mut findings, profiles } =
             Subjects::of(&inputs, &self.path, &decoding)?;
         let path = self.path.display();
-        ensure!(!list.is_empty() || has_error(&findings), "no trace, run or catalog under {path}");
+        ensure!(
+            !list.is_empty() || has_error(&findings),
+            "no trace, run or catalog under {path}{}",
+            inputs.passed_over()
+        );
 
         let store = Store::open(&self.folder, &list)?;
         findings.extend(match action {

@@ -1,15 +1,14 @@
 //! Findings that a team has decided to let pass.
 
-use std::path::Path;
 use std::time::SystemTime;
 
 use chrono::{DateTime, NaiveDate, Utc};
-use glob::{MatchOptions, Pattern};
 use rocprof_oracle_findings::Finding;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use super::rule_pattern::RulePattern;
+use crate::pattern::PathPattern;
 use crate::rules::{EXCEEDED_WAIVER, EXPIRED_WAIVER, UNUSED_WAIVER};
 
 #[derive(Deserialize)]
@@ -17,7 +16,7 @@ use crate::rules::{EXCEEDED_WAIVER, EXPIRED_WAIVER, UNUSED_WAIVER};
 pub(super) struct Waiver {
     pub(super) rule: RulePattern,
     #[serde(deserialize_with = "pattern")]
-    scope: Pattern,
+    scope: PathPattern,
     /// Text that the finding's message must hold.
     #[serde(default)]
     message: String,
@@ -40,7 +39,7 @@ impl Waiver {
         self.rule.matches(&finding.rule)
             && self.expiry_before(today).is_none()
             && finding.message.contains(&self.message)
-            && is_in_scope(&self.scope, finding.path.as_deref().unwrap_or_default())
+            && self.scope.matches(finding.path.as_deref().unwrap_or_default())
     }
 
     /// What to say when a finding that it matches stands for too many records.
@@ -74,16 +73,6 @@ impl Waiver {
     }
 }
 
-/// Whether `scope` matches some run of whole names in `path`, so that a waiver holds wherever the
-/// data is mounted, and a folder stands for all that is in it.
-fn is_in_scope(scope: &Pattern, path: &str) -> bool {
-    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-    let starts = std::iter::once(0).chain(path.match_indices('/').map(|(slash, _)| slash + 1));
-    starts
-        .flat_map(|start| Path::new(&path[start..]).ancestors())
-        .any(|names| scope.matches_path_with(names, options))
-}
-
 fn not_blank<'de, D: Deserializer<'de>>(value: D) -> Result<String, D::Error> {
     let text = String::deserialize(value)?;
     if text.trim().is_empty() {
@@ -92,10 +81,8 @@ fn not_blank<'de, D: Deserializer<'de>>(value: D) -> Result<String, D::Error> {
     Ok(text)
 }
 
-fn pattern<'de, D: Deserializer<'de>>(value: D) -> Result<Pattern, D::Error> {
-    let text = not_blank(value)?;
-    let names = text.trim_start_matches("./").trim_end_matches('/');
-    Pattern::new(if matches!(names, "" | ".") { "*" } else { names }).map_err(D::Error::custom)
+fn pattern<'de, D: Deserializer<'de>>(value: D) -> Result<PathPattern, D::Error> {
+    not_blank(value)?.parse().map_err(D::Error::custom)
 }
 
 fn date<'de, D: Deserializer<'de>>(value: D) -> Result<Option<NaiveDate>, D::Error> {
@@ -111,19 +98,6 @@ fn date<'de, D: Deserializer<'de>>(value: D) -> Result<Option<NaiveDate>, D::Err
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_scope_matches_whole_names_anywhere_in_the_path() {
-        let matches = |scope, path| is_in_scope(&Pattern::new(scope).unwrap(), path);
-        let path = "/data/mi300/gemm/41_results.db";
-        for scope in ["*", "mi300", "mi300/gemm", "*.db", "mi*/*/*.db", "data/**/*.db", path] {
-            assert!(matches(scope, path), "{scope}");
-        }
-        for scope in ["mi30", "gemm/mi300", "mi300/*.db", "*.json", "/mi300"] {
-            assert!(!matches(scope, path), "{scope}");
-        }
-        assert!(matches("*", "") && !matches("gemm", ""));
-    }
 
     #[test]
     fn a_waiver_holds_through_its_last_day() {

@@ -13,6 +13,18 @@ rocprof_oracle_findings::rules! {
         meaning: "A broken symbolic link, or a link or device inside an archive, was not followed.",
         cause: "The data was copied without what its links point to. `tar -h` stores the targets.",
     }
+    OTHER_TOOL = Note "input/other-tool" {
+        meaning: "Files are output of rocprof v1 or v2, rocprof-compute or rocprofiler-systems. The Perfetto traces and databases of rocprofiler-systems get the rules for one file, and the rest is not checked.",
+        cause: "Several profilers wrote to one folder.",
+    }
+    EXCLUDED = Note "input/excluded" {
+        meaning: "Files or folders were left out by `--exclude`.",
+        cause: "That was asked for. If too much is gone, a pattern is too wide.",
+    }
+    ARCHIVE_UNREAD = Warning "archive/unread" {
+        meaning: "An archive that was not named as a PATH is damaged, and what can be read of it shows no profiler's file.",
+        cause: "An unrelated download that was cut. If it should hold profiles, name it as a PATH; if not, use `--exclude`.",
+    }
     ARCHIVE_DAMAGED = Error "archive/damaged" {
         meaning: "An archive is cut, corrupt, encrypted or packed by a method that is not supported.",
         cause: "An interrupted upload or a full disk. The members before the fault are still checked.",

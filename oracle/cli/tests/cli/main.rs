@@ -14,6 +14,7 @@ mod derived;
 mod faults;
 mod fuzz;
 mod library;
+mod other_files;
 mod packets;
 mod pipelines;
 mod policy;

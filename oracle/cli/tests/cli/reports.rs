@@ -98,7 +98,7 @@ fn reports_inside_the_checked_folder_are_not_taken_for_inputs() {
 }
 
 #[test]
-#[ignore = "needs Python's jsonschema"]
+#[ignore = "needs Python's jsonschema and the reference corpus"]
 fn reports_follow_the_published_schema_and_junit_is_well_formed() {
     let folder = project();
     let policy = "[[waiver]]\nrule = 'formats/field'\nscope = '*'\nreason = 'known'";

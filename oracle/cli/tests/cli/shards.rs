@@ -44,7 +44,7 @@ fn three_shards_merged_give_the_report_of_one_check() {
     fs::write(folder.path().join("rocprof-oracle.toml"), POLICY).unwrap();
 
     let whole = run_in(&folder, "check data").code(1).json();
-    for rule in ["expect/ranks", "policy/unused-waiver", "archive/damaged", "formats/field"] {
+    for rule in ["expect/ranks", "policy/unused-waiver", "archive/unread", "formats/field"] {
         assert_eq!(findings(&whole, rule).len(), 1, "{rule}");
     }
     for index in 1..=3 {

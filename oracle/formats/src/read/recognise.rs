@@ -27,7 +27,7 @@ fn by_content(path: &Path) -> Option<Format> {
         Some(Format::Otf2)
     } else if head.starts_with(rocpd::SQLITE_MAGIC) {
         rocpd::is_rocpd(path).then_some(Format::Rocpd)
-    } else if perfetto::is_trace(&head) && perfetto::is_rocprofv3(path) {
+    } else if perfetto::is_trace(&head) && (is_of_systems(path) || perfetto::is_rocprofv3(path)) {
         Some(Format::Perfetto)
     } else if !may_be_text(&head) {
         None
@@ -38,6 +38,12 @@ fn by_content(path: &Path) -> Option<Format> {
     }
 }
 
+/// Whether a Perfetto trace has a name that rocprofiler-systems gives it.
+fn is_of_systems(path: &Path) -> bool {
+    let name = plain_name(path);
+    name.ends_with(".proto") || name.contains("perfetto-trace")
+}
+
 fn may_be_text(head: &[u8]) -> bool {
     !rocprof_oracle_files::text(head).chars().take(64).any(|letter| letter == '\0')
 }
@@ -46,6 +52,7 @@ fn by_name(path: &Path) -> Option<Format> {
     let name = plain_name(path);
     let (stem, extension) = name.rsplit_once('.')?;
     match extension {
+        "proto" | "pftrace" if stem.contains("perfetto-trace") => Some(Format::Perfetto),
         "csv" => csv::is_output_name(&name).then_some(Format::Csv),
         _ if !ends_with_word(stem, "results") => None,
         "json" => is_broken_or_ours(path, json::is_other_document).then_some(Format::Json),

@@ -18,6 +18,9 @@ pub(crate) struct Args {
     /// Folders, files or archives [default: the built-in corpus]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Leave out the files and folders of this name, anywhere under a PATH; repeatable
+    #[arg(long, value_name = "GLOB", requires = "paths")]
+    exclude: Vec<String>,
     /// A decoder library to compare with; repeatable; `rust` for none [default: ROCm's, if found]
     #[arg(long, value_name = "LIB")]
     decoder: Vec<PathBuf>,
@@ -67,6 +70,7 @@ impl Args {
             if self.paths.is_empty() { Check::built_in() } else { Check::new(&self.paths) };
         check = check.decoder_options(decoder_options(self.profile, &self.isa, limits)?);
         check = self.policy.apply(check).memory(*memory);
+        check = self.exclude.iter().fold(check, Check::exclude);
         check = self.decoder.iter().fold(check, Check::decoder);
         check = self.recordings.iter().fold(check, Check::recordings);
         check = shard.iter().copied().fold(check, Check::shard);

@@ -33,7 +33,11 @@ pub(super) fn with_run_files(
         }
         Err(Ok(Error::NoRecords)) => {
             let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-            anyhow::bail!("no record of a rocprofv3 run in {}", names.join(", "))
+            anyhow::bail!(
+                "no record of a rocprofv3 run in {}{}",
+                names.join(", "),
+                found.passed_over()
+            )
         }
         Err(Ok(error)) => Err(error.into()),
         Err(Err(error)) if error.is::<DamagedTrace>() => Ok(Outcome::Findings),

@@ -1,0 +1,135 @@
+//! What lies beside rocprofv3's output: other profilers' files, notes, logs and downloads.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+use tempfile::{TempDir, tempdir};
+
+use crate::inputs::{clean_run, file_ending, run_with_kernel_renamed};
+use crate::support::{Printed, assert_contains, check, findings, message, oracle};
+
+const STATISTICS: &str = "\"Name\",\"Calls\",\"TotalDurationNs\",\"AverageNs\",\"Percentage\",\
+                          \"MinNs\",\"MaxNs\",\"StdDev\"\n\"fill\",1,70,70.0,100.00,70,70,0.0\n";
+
+fn folder_with(files: &[(&str, &str)]) -> TempDir {
+    let folder = tempdir().unwrap();
+    files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    folder
+}
+
+fn beside_a_run(files: &[(&str, &str)]) -> TempDir {
+    let folder = folder_with(files);
+    clean_run(&folder.path().join("out"));
+    folder
+}
+
+fn run_count(report: &Value) -> usize {
+    report["runs"].as_array().unwrap().len()
+}
+
+#[test]
+fn a_note_or_a_log_that_quotes_a_table_is_no_run() {
+    let quoted = format!("Yesterday:\n\n{STATISTICS}\nDone in 3 s.\n");
+    let log = format!("{STATISTICS}job finished\n");
+    let files = [("README.md", &*quoted), ("notes.txt", &*quoted), ("slurm-7.out", &*log)];
+    let folder = beside_a_run(&files);
+    assert_eq!(run_count(&check(&folder, &["--strict"], 0)), 1);
+    oracle(["info"]).arg(folder.path()).assert().code(0);
+}
+
+#[test]
+fn a_table_is_a_run_under_any_name() {
+    let folder = beside_a_run(&[]);
+    let table = fs::read(file_ending(&folder.path().join("out"), "kernel_trace.csv")).unwrap();
+    fs::write(folder.path().join("kernels.dat"), table).unwrap();
+    assert_eq!(run_count(&check(&folder, &[], 0)), 2);
+}
+
+#[test]
+fn other_profilers_are_named_and_alone_they_do_not_pass() {
+    let v1 = [
+        ("out_results.csv", "\"Index\",\"KernelName\",\"gpu-id\",\"BeginNs\"\n0,\"fill\",2,7\n"),
+        ("out_results.json", "{ \"traceEvents\":[{}\n,{\"ph\":\"M\"}\n"),
+        ("out_results.db", "not rocpd"),
+    ];
+    let v2 =
+        [("7_hip_api_trace.csv", "Domain,Function,Start_Timestamp,End_Timestamp\nHIP,f,1,2\n")];
+    let compute = [
+        ("pmc_perf.csv", "Dispatch_ID,GPU_ID,Queue_ID,Kernel_Name,SQ_WAVES\n0,2,1,fill,4\n"),
+        (
+            "torch_trace_SQ_counter_collection.csv",
+            "GPU_ID,Kernel_Name,Counter_Name,Counter_Value\n2,fill,SQ_WAVES,4\n",
+        ),
+    ];
+    for (files, tool) in
+        [(&v1[..], "rocprof v1"), (&v2, "rocprof v2"), (&compute, "rocprof-compute")]
+    {
+        let report = check(beside_a_run(files), &["--strict"], 0);
+        assert_eq!(run_count(&report), 1);
+        assert_contains(message(&report, "input/other-tool"), &format!("output of {tool} was not"));
+        assert_eq!(findings(&report, "input/other-tool")[0]["count"], files.len());
+        assert_contains(check(folder_with(files), &[], 2)["error"].as_str().unwrap(), tool);
+    }
+}
+
+#[test]
+fn a_file_of_a_run_that_looks_like_another_tool_s_is_still_its_fault() {
+    let folder = beside_a_run(&[]);
+    let calls = file_ending(&folder.path().join("out"), "hip_api_trace.csv");
+    fs::write(calls, "Domain,Function,Start_Timestamp,End_Timestamp\nHIP,f,1,2\n").unwrap();
+    assert_eq!(findings(&check(&folder, &[], 1), "file/foreign").len(), 1);
+}
+
+#[test]
+fn files_of_rocprofiler_systems_get_the_rules_for_one_file() {
+    let (run, folder) = (tempdir().unwrap(), tempdir().unwrap());
+    clean_run(run.path());
+    let trace = fs::read(file_ending(run.path(), ".pftrace")).unwrap();
+    fs::copy(file_ending(run.path(), ".db"), folder.path().join("rocpd-7.db")).unwrap();
+    fs::write(folder.path().join("perfetto-trace-7.proto"), &trace).unwrap();
+    fs::write(folder.path().join("schema.proto"), "\nsyntax = \"proto3\";\n").unwrap();
+    let report = check(&folder, &["--strict"], 0);
+    assert_eq!((run_count(&report), findings(&report, "input/other-tool").len()), (2, 2));
+    oracle(["info"]).arg(folder.path()).assert().code(0);
+
+    fs::write(folder.path().join("perfetto-trace-7.proto"), &trace[..trace.len() / 2]).unwrap();
+    assert_contains(message(&check(&folder, &[], 1), "file/truncated"), "perfetto-trace-7.proto");
+}
+
+/// A zip that ends inside its only member.
+fn cut_zip(folder: &Path, member: &str) {
+    let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    writer.start_file(member, zip::write::SimpleFileOptions::default()).unwrap();
+    std::io::Write::write_all(&mut writer, &[7; 500]).unwrap();
+    let bytes = writer.finish().unwrap().into_inner();
+    fs::write(folder.join("download.zip"), &bytes[..32 + member.len()]).unwrap();
+}
+
+#[test]
+fn a_damaged_archive_fails_if_it_was_named_or_shows_a_profile() {
+    let folder = beside_a_run(&[]);
+    cut_zip(folder.path(), "weights.bin");
+    assert_eq!(findings(&check(&folder, &[], 0), "archive/unread").len(), 1);
+    let named = check(folder.path().join("download.zip"), &[], 1);
+    assert_eq!(findings(&named, "archive/damaged").len(), 1);
+
+    cut_zip(folder.path(), "node/7_results.db");
+    assert_eq!(findings(&check(&folder, &[], 1), "archive/damaged").len(), 1);
+}
+
+#[test]
+fn exclude_leaves_out_names_below_the_path_and_says_so() {
+    let folder = tempdir().unwrap();
+    let job = folder.path().join("old");
+    clean_run(&job.join("today"));
+    run_with_kernel_renamed(&job.join("runs/old"), "wrong");
+    check(&job, &[], 1);
+    for pattern in ["old", "runs/o*", "runs/"] {
+        let report = check(&job, &["--exclude", pattern], 0);
+        assert_eq!((run_count(&report), findings(&report, "input/excluded").len()), (1, 1));
+    }
+    assert_contains(check(&job, &["--exclude", "*"], 2)["error"].as_str().unwrap(), "--exclude");
+    let refusal = oracle(["check", "--exclude", "["]).arg(&job).assert().code(2).err();
+    assert_contains(&refusal, "--exclude [");
+}
