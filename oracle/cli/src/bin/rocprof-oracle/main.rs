@@ -1,6 +1,7 @@
 //! The `rocprof-oracle` command: it parses flags, calls the libraries, and prints.
 
 mod commands;
+mod examples;
 mod output;
 mod progress;
 mod rows;
@@ -9,7 +10,7 @@ mod size;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use rocprof_oracle_files::ScratchWatch;
 
 use commands::{Command, Outcome};
@@ -19,6 +20,7 @@ use commands::{Command, Outcome};
 #[command(
     name = "rocprof-oracle",
     version,
+    max_term_width = 100,
     after_help = "Exit status: 0 passed, 1 findings, 2 could not do the job."
 )]
 struct Cli {
@@ -27,7 +29,9 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    match run(Cli::parse().command) {
+    let matches = examples::add_to(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match run(cli.command) {
         Ok(Outcome::Passed) => ExitCode::SUCCESS,
         Ok(Outcome::Findings) => ExitCode::from(1),
         Err(error) => {

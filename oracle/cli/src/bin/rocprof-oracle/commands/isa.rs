@@ -17,7 +17,6 @@ use crate::output;
 const LISTING: &str = "isa.txt";
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  rocprof-oracle isa capture/")]
 pub(crate) struct Args {
     /// Thread traces, or folders and archives that hold them
     #[arg(required = true, value_name = "PATH")]
