@@ -1,9 +1,11 @@
 //! The explanations, and their wording.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rocprof_oracle_findings::counted;
-use rocprof_oracle_records::{Category, Info, WaveState};
+use rocprof_oracle_records::{Category, Info, Summary, WaveState};
+use serde::{Deserialize, Serialize};
 
 use super::side::Side;
 use crate::Compared;
@@ -12,8 +14,11 @@ use crate::compare::record::Value;
 /// How many mnemonics or pairs of values a sentence lists.
 const LISTED: usize = 3;
 
-/// What differences are grouped by, in the order of the report.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+type Name = Cow<'static, str>;
+
+/// What differences are grouped by, in the order of the report. Numbers that fall and numbers that
+/// rise seldom do so for one reason, so `is_lower` keeps them apart.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Cause {
     /// Every TIME packet adds this much more to the clock.
     TimeStep(i64),
@@ -23,7 +28,7 @@ pub(super) enum Cause {
     },
     /// Records of this type that only one side has.
     Presence {
-        kind: &'static str,
+        kind: Name,
         is_new: bool,
     },
     /// The same for waves with no instruction.
@@ -31,23 +36,43 @@ pub(super) enum Cause {
         is_new: bool,
     },
     Field {
-        kind: &'static str,
-        name: &'static str,
+        kind: Name,
+        name: Name,
+        is_lower: bool,
     },
-    InstructionCount,
+    InstructionCount {
+        is_lower: bool,
+    },
     Category(Category, Category),
     /// Whether the old and the new instruction have a PC.
     Pc(bool, bool),
-    /// Timestamps moved in some other way.
-    Time,
-    Stall,
+    /// Instructions issue at other times, and TIME packets do not explain it.
+    Issue {
+        is_lower: bool,
+    },
+    WaveEnd {
+        is_lower: bool,
+        /// Whether the old and the new wave end when their last instruction does.
+        with_last_instruction: [bool; 2],
+    },
+    /// The same for another timestamp of a record.
+    Time {
+        kind: Name,
+        name: Name,
+        is_lower: bool,
+    },
+    Stall {
+        is_lower: bool,
+    },
     /// The duration less the stall.
-    Duration,
+    Duration {
+        is_lower: bool,
+    },
     Timeline,
 }
 
 /// What the differences with one cause have in common.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Evidence {
     pub(super) count: u64,
     /// The first few distinct pairs of old and new values.
@@ -83,13 +108,12 @@ impl Evidence {
         other.states.into_iter().for_each(|(k, n)| *self.states.entry(k).or_default() += n);
     }
 
-    /// `4 lower`, `1 to 9 higher` or `between 2 lower and 3 higher`.
+    /// `4 lower` or `1 to 9 higher`.
     fn amount(&self) -> String {
         match self.range {
             Some((least, most)) if least == most => format!("{} {}", least.abs(), direction(least)),
             Some((least @ 1.., most)) => format!("{least} to {most} higher"),
-            Some((least, most @ ..0)) => format!("{} to {} lower", -most, -least),
-            Some((least, most)) => format!("between {} lower and {most} higher", -least),
+            Some((least, most)) => format!("{} to {} lower", -most, -least),
             None => "different".into(),
         }
     }
@@ -120,9 +144,9 @@ impl Evidence {
 }
 
 /// What one engine gave for all traces.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Totals {
-    records: BTreeMap<&'static str, u64>,
+    records: BTreeMap<Name, u64>,
     instructions: u64,
     stitched: u64,
     stall: u64,
@@ -130,9 +154,9 @@ pub(super) struct Totals {
 }
 
 impl Totals {
-    pub(super) fn add(&mut self, side: &Side) {
+    pub(super) fn of(side: &Side) -> Self {
         let Side { records, summary, .. } = side;
-        for (kind, count) in [
+        let records = [
             ("wave", side.waves.len()),
             ("occupancy", records.occupancy.len()),
             ("perf_event", records.perf_events.len()),
@@ -144,13 +168,18 @@ impl Totals {
             ("unknown", records.unknown.len()),
             ("gfxip", records.gfxip.len()),
             ("rt_frequency", records.realtime_frequency.len()),
-        ] {
-            *self.records.entry(kind).or_default() += count as u64;
-        }
-        self.instructions += summary.instructions;
-        self.stitched += summary.stitched;
-        self.stall += summary.stall;
-        self.duration = self.duration.wrapping_add(summary.duration);
+        ];
+        let Summary { instructions, stitched, stall, duration, .. } = *summary;
+        let records = records.map(|(kind, count)| (kind.into(), count as u64)).into();
+        Self { records, instructions, stitched, stall, duration }
+    }
+
+    pub(super) fn absorb(&mut self, other: Self) {
+        other.records.into_iter().for_each(|(k, n)| *self.records.entry(k).or_default() += n);
+        self.instructions += other.instructions;
+        self.stitched += other.stitched;
+        self.stall += other.stall;
+        self.duration = self.duration.wrapping_add(other.duration);
     }
 
     pub(super) fn count(&self, kind: &str) -> u64 {
@@ -165,37 +194,45 @@ impl Totals {
 }
 
 impl Cause {
-    pub(super) fn kind(self) -> String {
-        let presence = |is_new| if is_new { "added" } else { "removed" };
+    /// Whether it is about timestamps, which a change of the clock would explain.
+    pub(super) fn is_of_time(&self) -> bool {
+        matches!(self, Self::Issue { .. } | Self::WaveEnd { .. } | Self::Time { .. })
+    }
+
+    pub(super) fn kind(&self) -> String {
+        let presence = |is_new: &bool| if *is_new { "added" } else { "removed" };
         match self {
-            Self::TimeStep(_) | Self::Time => "time".into(),
+            Self::TimeStep(_) | Self::Issue { .. } | Self::WaveEnd { .. } | Self::Time { .. } => {
+                "time".into()
+            }
             Self::Remark { is_new, .. } => format!("info.{}", presence(is_new)),
             Self::Presence { kind, is_new } => format!("{kind}.{}", presence(is_new)),
             Self::EmptyWaves { is_new } => format!("wave.{}", presence(is_new)),
-            Self::Field { kind, name } => format!("{kind}.{name}"),
-            Self::InstructionCount => "wave.instructions".into(),
+            Self::Field { kind, name, .. } => format!("{kind}.{name}"),
+            Self::InstructionCount { .. } => "wave.instructions".into(),
             Self::Category(..) => "instruction.category".into(),
             Self::Pc(..) => "instruction.pc".into(),
-            Self::Stall => "instruction.stall".into(),
-            Self::Duration => "instruction.duration".into(),
+            Self::Stall { .. } => "instruction.stall".into(),
+            Self::Duration { .. } => "instruction.duration".into(),
             Self::Timeline => "wave.timeline".into(),
         }
     }
 
-    pub(super) fn describe(self, evidence: &Evidence, [old, new]: &[Totals; 2]) -> String {
+    pub(super) fn describe(&self, evidence: &Evidence, [old, new]: &[Totals; 2]) -> String {
         let count = |noun: &str| counted(evidence.count, noun);
-        let delivered = |is_new| if is_new { "now delivered" } else { "no longer delivered" };
+        let delivered =
+            |is_new: &bool| if *is_new { "now delivered" } else { "no longer delivered" };
         let (amount, which) = (evidence.amount(), evidence.instructions());
         let (instructions, waves) = (count("instruction"), count("wave"));
         match self {
             Self::TimeStep(step) => format!(
                 "every timestamp after a TIME packet is {} {}, for each such packet before it ({})",
                 step.unsigned_abs(),
-                direction(step.into()),
+                direction((*step).into()),
                 count("timestamp")
             ),
             Self::Remark { code, is_new } => {
-                let now = if is_new { "now" } else { "no longer" };
+                let now = if *is_new { "now" } else { "no longer" };
                 format!("{code} {now} reported ({})", count("time"))
             }
             Self::Presence { kind, is_new } => {
@@ -206,10 +243,10 @@ impl Cause {
             Self::EmptyWaves { is_new } => {
                 format!("{waves} with no instructions {}", delivered(is_new))
             }
-            Self::Field { kind, name } => {
+            Self::Field { kind, name, .. } => {
                 format!("{}: {name} {}", count(&format!("{kind} record")), evidence.values())
             }
-            Self::InstructionCount => format!(
+            Self::InstructionCount { .. } => format!(
                 "{waves}: the number of instructions is {amount} (total {} -> {})",
                 old.instructions, new.instructions
             ),
@@ -217,16 +254,33 @@ impl Cause {
             Self::Pc(true, true) => format!("{instructions} at another PC, {which}"),
             Self::Pc(had, _) => format!(
                 "{instructions} {} a PC ({} -> {} stitched), {which}",
-                if had { "no longer with" } else { "now with" },
+                if *had { "no longer with" } else { "now with" },
                 old.stitched,
                 new.stitched
             ),
-            Self::Time => format!("{} {amount}", count("timestamp")),
-            Self::Stall => format!(
+            Self::Issue { .. } => format!(
+                "{instructions}: the time of issue is {amount}; the shift starts or changes at {}, {which}",
+                counted(evidence.mnemonics.values().sum(), "instruction")
+            ),
+            Self::WaveEnd { with_last_instruction, .. } => {
+                let relation = match with_last_instruction {
+                    [true, true] => "moves with",
+                    [false, true] => "now is",
+                    [true, false] => "no longer is",
+                    [false, false] => "still is not",
+                };
+                format!(
+                    "{waves}: end_time is {amount}, and {relation} the end of the last instruction"
+                )
+            }
+            Self::Time { kind, name, .. } => {
+                format!("{}: {name} is {amount}", count(&format!("{kind} record")))
+            }
+            Self::Stall { .. } => format!(
                 "{instructions}: stall is {amount} (total stall {} -> {}), {which}",
                 old.stall, new.stall
             ),
-            Self::Duration => format!(
+            Self::Duration { .. } => format!(
                 "{instructions}: duration less stall is {amount} (total duration {} -> {}), {which}",
                 old.duration, new.duration
             ),

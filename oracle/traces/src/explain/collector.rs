@@ -61,31 +61,36 @@ impl<'a> Collector<'a> {
     }
 
     /// Each cause with its evidence and its earliest instance.
-    pub(super) fn finish(self) -> impl Iterator<Item = (Cause, Evidence, Spot)> {
-        let Self { trace, hypotheses, causes } = self;
-        let shift = hypotheses.iter().find_map(|guess| guess.step().zip(guess.first_offset));
-        causes.into_iter().map(
-            move |(mut cause, Found { mut evidence, mut first, instructions })| {
-                if let (Cause::Time, Some((step, offset))) = (cause, shift) {
-                    cause = Cause::TimeStep(step);
-                    first.origin = Origin::Offset(offset);
-                    first.description =
-                        format!("after this first TIME packet, {}", first.description);
-                }
-                for ((pc, category), count) in instructions {
-                    let text = pc.is_known().then(|| trace.isa().instruction_at(pc)).flatten();
-                    let mnemonic =
-                        text.as_ref().and_then(|found| found.text.split_whitespace().next());
-                    let name =
-                        mnemonic.map_or_else(|| format!("{category} with no PC"), str::to_owned);
-                    *evidence.mnemonics.entry(name).or_default() += count;
-                }
-                (cause, evidence, first)
-            },
-        )
+    pub(super) fn finish(mut self) -> impl Iterator<Item = (Cause, Evidence, Spot)> {
+        self.attribute_to_time_packets();
+        let Self { trace, causes, .. } = self;
+        causes.into_iter().map(move |(cause, Found { mut evidence, first, instructions })| {
+            for ((pc, category), count) in instructions {
+                let text = pc.is_known().then(|| trace.isa().instruction_at(pc)).flatten();
+                let mnemonic = text.as_ref().and_then(|found| found.text.split_whitespace().next());
+                let name = mnemonic.map_or_else(|| format!("{category} with no PC"), str::to_owned);
+                *evidence.mnemonics.entry(name).or_default() += count;
+            }
+            (cause, evidence, first)
+        })
     }
 
-    /// Counts one difference at `time`. An instruction makes a better example than other records.
+    /// Joins all moved timestamps into one cause, if TIME packets explain them.
+    fn attribute_to_time_packets(&mut self) {
+        let shift = self.hypotheses.iter().find_map(|guess| guess.step().zip(guess.first_offset));
+        let Some((step, offset)) = shift else { return };
+        let moved = self.causes.extract_if(.., |cause, _| cause.is_of_time());
+        let moved = Vec::from_iter(moved.map(|(_, found)| found));
+        let count = moved.iter().map(|found| found.evidence.count).sum();
+        if let Some(mut found) = moved.into_iter().min_by_key(|found| rank(&found.first)) {
+            found.evidence.count = count;
+            found.first.origin = Origin::Offset(offset);
+            found.first.description.insert_str(0, "after this first TIME packet, ");
+            self.causes.insert(Cause::TimeStep(step), found);
+        }
+    }
+
+    /// Counts one difference at `time`.
     fn note(&mut self, cause: Cause, time: i64, spot: impl Fn() -> Spot) -> &mut Found {
         let found = self.causes.entry(cause).or_insert_with(|| Found {
             evidence: Evidence::default(),
@@ -93,7 +98,6 @@ impl<'a> Collector<'a> {
             instructions: FxHashMap::default(),
         });
         if time < found.first.time || found.evidence.count < 64 && !found.first.pc.is_known() {
-            let rank = |spot: &Spot| (!spot.pc.is_known(), spot.time);
             let spot = spot();
             if rank(&spot) < rank(&found.first) {
                 found.first = spot;
@@ -109,18 +113,20 @@ impl<'a> Collector<'a> {
 
     fn records<R: Record>(&mut self, sides: [&[R]; 2]) {
         let Pairing { pairs, unpaired } = pair(sides[0], sides[1]);
-        pairs.into_iter().for_each(|[old, new]| self.fields(old, new));
+        pairs.into_iter().for_each(|[old, new]| self.fields(old, new, [false; 2]));
         for (side, records) in unpaired.into_iter().enumerate() {
             for record in records {
                 let time = record.key().time;
-                self.note(Cause::Presence { kind: R::KIND, is_new: side == 1 }, time, || {
+                let cause = Cause::Presence { kind: R::KIND.into(), is_new: side == 1 };
+                self.note(cause, time, || {
                     Spot::of_record(side, R::KIND, time, format!("{} {}", R::KIND, record.line()))
                 });
             }
         }
     }
 
-    fn fields<R: Record>(&mut self, old: &R, new: &R) {
+    /// `with_last_instruction` is that of [`Cause::WaveEnd`].
+    fn fields<R: Record>(&mut self, old: &R, new: &R, with_last_instruction: [bool; 2]) {
         let times = [old.key().time, new.key().time];
         match R::KIND {
             "wave" | "occupancy" | "shaderdata" | "other_simd" => self.test_clock(times),
@@ -133,8 +139,16 @@ impl<'a> Collector<'a> {
         let time = new.key().time;
         let pairs = old.fields().into_iter().zip(new.fields());
         for ((name, from), (_, to)) in pairs.filter(|(old, new)| old != new) {
-            let is_time = name.ends_with("time") || name == "shader_clock";
-            let cause = if is_time { Cause::Time } else { Cause::Field { kind: R::KIND, name } };
+            let is_lower =
+                matches!((from, to), (Value::Number(from), Value::Number(to)) if to < from);
+            let kind = R::KIND.into();
+            let cause = match name {
+                "end_time" => Cause::WaveEnd { is_lower, with_last_instruction },
+                "time" | "begin_time" | "shader_clock" => {
+                    Cause::Time { kind, name: name.into(), is_lower }
+                }
+                _ => Cause::Field { kind, name: name.into(), is_lower },
+            };
             let words = || format!("{} at t={time}: {name} {from} -> {to}", R::KIND);
             let found = self.note(cause, time, || Spot::of_record(1, R::KIND, time, words()));
             found.evidence.add_values(from, to);
@@ -143,14 +157,15 @@ impl<'a> Collector<'a> {
 
     fn lone_wave(&mut self, side: usize, wave: &Wave) {
         let (is_new, count) = (side == 1, wave.instructions.len());
-        let presence = Cause::Presence { kind: Wave::KIND, is_new };
+        let presence = Cause::Presence { kind: Wave::KIND.into(), is_new };
         let cause = if count == 0 { Cause::EmptyWaves { is_new } } else { presence };
         let spot = || Spot::of_wave(side, wave, &format!("{count} instructions"));
         self.note(cause, wave.begin_time, spot);
     }
 
     fn waves(&mut self, old: &Wave, new: &Wave) {
-        self.fields(old, new);
+        let last_end = |wave: &Wave| wave.instructions.last().map(Instruction::end);
+        self.fields(old, new, [old, new].map(|wave| last_end(wave) == Some(wave.end_time)));
         if old.timeline != new.timeline {
             self.timelines(old, new);
         }
@@ -166,10 +181,14 @@ impl<'a> Collector<'a> {
             let (side, longer) = if before < after { (1, new) } else { (0, old) };
             let words = format!("the first to differ, of {before} -> {after}");
             let spot = || Spot::of_instruction(side, longer, pairs, &words);
-            let found = self.note(Cause::InstructionCount, longer.instructions[pairs].time, spot);
+            let found = self.note(
+                Cause::InstructionCount { is_lower: after < before },
+                longer.instructions[pairs].time,
+                spot,
+            );
             found.evidence.add_values(before.into(), after.into());
         }
-        (0..pairs).for_each(|index| self.instructions(&old.instructions[index], new, index));
+        (0..pairs).for_each(|index| self.instructions([old, new], index));
     }
 
     fn timelines(&mut self, old: &Wave, new: &Wave) {
@@ -189,8 +208,12 @@ impl<'a> Collector<'a> {
     }
 
     /// Time and duration follow from the issue, the stall and the rest, so only those are compared.
-    fn instructions(&mut self, old: &Instruction, wave: &Wave, index: usize) {
-        let new = &wave.instructions[index];
+    fn instructions(&mut self, waves: [&Wave; 2], index: usize) {
+        let [old, new] = waves.map(|wave| &wave.instructions[index]);
+        let shift = |index: usize| {
+            let [old, new] = waves.map(|wave| issue_time(&wave.instructions[index]));
+            new.wrapping_sub(old)
+        };
         // These two start where the instruction before them ends, and not at a packet.
         if ![Category::IMMED, Category::MESSAGE].contains(&new.category()) {
             self.test_clock([issue_time(old), issue_time(new)]);
@@ -200,9 +223,9 @@ impl<'a> Collector<'a> {
         let aspects = [
             (Cause::Category(old.category(), new.category()), both(&|r| r.category().into())),
             (Cause::Pc(old.pc.is_known(), new.pc.is_known()), both(&|r| r.pc.into())),
-            (Cause::Time, both(&|r| issue_time(r).into())),
-            (Cause::Stall, both(&|r| r.stall().into())),
-            (Cause::Duration, both(&|r| rest(r).into())),
+            (Cause::Issue { is_lower: shift(index) < 0 }, both(&|r| issue_time(r).into())),
+            (Cause::Stall { is_lower: new.stall() < old.stall() }, both(&|r| r.stall().into())),
+            (Cause::Duration { is_lower: rest(new) < rest(old) }, both(&|r| rest(r).into())),
         ];
         let pc = if new.pc.is_known() { new.pc } else { old.pc };
         let spot = || {
@@ -210,20 +233,24 @@ impl<'a> Collector<'a> {
             let words = pairs.map(|((name, from), (_, to))| format!("{name} {from} -> {to}"));
             Spot {
                 pc,
-                ..Spot::of_instruction(1, wave, index, &words.collect::<Vec<_>>().join(", "))
+                ..Spot::of_instruction(1, waves[1], index, &words.collect::<Vec<_>>().join(", "))
             }
         };
         // A stall that changes alone moves the issue and the rest, but no field besides itself.
-        let is_shown = |cause| match cause {
-            Cause::Time => old.time != new.time,
-            Cause::Duration => old.duration != new.duration,
+        let is_shown = |cause: &Cause| match cause {
+            Cause::Issue { .. } => old.time != new.time,
+            Cause::Duration { .. } => old.duration != new.duration,
             _ => true,
         };
-        let changed = aspects.into_iter().filter(|(it, [from, to])| from != to && is_shown(*it));
+        let changed = aspects.into_iter().filter(|(it, [from, to])| from != to && is_shown(it));
         for (cause, [from, to]) in changed {
+            // A shift carries on to later instructions. The one at which it arose is to blame.
+            let is_inherited = cause.is_of_time() && index > 0 && shift(index - 1) == shift(index);
             let found = self.note(cause, issue_time(new), spot);
             found.evidence.add_values(from, to);
-            *found.instructions.entry((pc, new.category())).or_default() += 1;
+            if !is_inherited {
+                *found.instructions.entry((pc, new.category())).or_default() += 1;
+            }
         }
     }
 
@@ -245,6 +272,11 @@ impl<'a> Collector<'a> {
         }
         Ok(())
     }
+}
+
+/// The lowest is the best example: an instruction before other records, and then the earliest.
+fn rank(spot: &Spot) -> (bool, i64) {
+    (!spot.pc.is_known(), spot.time)
 }
 
 /// The last instruction with a PC in the first wave that loses them, or else that wave's first.

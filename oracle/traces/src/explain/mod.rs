@@ -11,7 +11,6 @@ mod side;
 mod spot;
 mod wave_pairs;
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
@@ -24,14 +23,16 @@ use collector::Collector;
 use side::Side;
 
 /// Gathers the changes between two decoders over any number of traces.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Explainer {
-    causes: BTreeMap<Cause, Gathered>,
+    /// In the order of their causes.
+    causes: Vec<Gathered>,
     totals: [Totals; 2],
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Gathered {
+    cause: Cause,
     evidence: Evidence,
     traces: u64,
     example: Example,
@@ -101,17 +102,28 @@ impl Explainer {
         let profiles = engines.map(Engine::profile);
         let mut collector = Collector::new(trace, profiles);
         collector.compare(&mut sides)?;
-        self.totals.iter_mut().zip(&sides).for_each(|(totals, side)| totals.add(side));
-        for (cause, evidence, spot) in collector.finish() {
-            let known = self.causes.entry(cause).or_insert_with(|| Gathered {
-                evidence: Evidence::default(),
-                traces: 0,
-                example: spot.example(path, trace, profiles),
-            });
-            known.evidence.absorb(evidence);
-            known.traces += 1;
-        }
+        let causes = collector.finish().map(|(cause, evidence, spot)| Gathered {
+            cause,
+            evidence,
+            traces: 1,
+            example: spot.example(path, trace, profiles),
+        });
+        self.absorb(Self { causes: causes.collect(), totals: sides.each_ref().map(Totals::of) });
         Ok(Vec::new())
+    }
+
+    /// Takes in the changes of later traces.
+    pub fn absorb(&mut self, other: Self) {
+        self.totals.iter_mut().zip(other.totals).for_each(|(totals, more)| totals.absorb(more));
+        for more in other.causes {
+            match self.causes.binary_search_by(|known| known.cause.cmp(&more.cause)) {
+                Ok(at) => {
+                    self.causes[at].evidence.absorb(more.evidence);
+                    self.causes[at].traces += more.traces;
+                }
+                Err(at) => self.causes.insert(at, more),
+            }
+        }
     }
 
     /// The waves, instructions and other records that the new engine gave.
@@ -126,9 +138,9 @@ impl Explainer {
 
     /// The changes so far, causes before their likely consequences.
     pub fn changes(&self) -> Vec<Change> {
-        let change = |(cause, gathered): (&Cause, &Gathered)| Change {
-            kind: cause.kind(),
-            message: cause.describe(&gathered.evidence, &self.totals),
+        let change = |gathered: &Gathered| Change {
+            kind: gathered.cause.kind(),
+            message: gathered.cause.describe(&gathered.evidence, &self.totals),
             count: gathered.evidence.count,
             traces: gathered.traces,
             example: gathered.example.clone(),

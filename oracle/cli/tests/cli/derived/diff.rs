@@ -7,7 +7,7 @@ use std::path::Path;
 use assert_cmd::assert::Assert;
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_sqtt::packet::Reader;
-use rocprof_oracle_testkit::{corpus, native_library};
+use rocprof_oracle_testkit::{corpus, native_library, repository};
 use serde_json::Value;
 
 use super::capture::{Capture, ISA, engine, rules_in};
@@ -59,7 +59,11 @@ fn times_that_move_for_another_reason_are_not_put_down_to_time_packets() {
     let capture =
         Capture::new().plant("valu delta=2 slot=1", "alu_exec delta=3\nvalu delta=2 slot=1");
     let change = change(["0.1.6", "0.1.7"], &capture, "time");
-    assert!(change["message"].as_str().unwrap().ends_with(" timestamps 3 lower"), "{change}");
+    let message = change["message"].as_str().unwrap();
+    assert_contains(
+        message,
+        "instructions: the time of issue is 3 lower; the shift starts or changes at ",
+    );
 }
 
 #[test]
@@ -97,6 +101,55 @@ fn decoders_that_agree_pass_unless_they_agree_on_nothing() {
     oracle(["diff"]).args([capture.path(); 2]).assert().code(2);
 }
 
+/// The first build and the message of each change over `builds`.
+fn history(builds: &[impl AsRef<OsStr>], path: &Path) -> Vec<String> {
+    let mut command = oracle(["diff", "--format", "json"]);
+    builds.iter().for_each(|build| _ = command.arg("--decoder").arg(build));
+    let report = command.arg(path).assert().code(1).json();
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let line = |change: &Value| text(&change["first_in"]) + ": " + &text(&change["message"]);
+    report["changes"].as_array().unwrap().iter().map(line).collect()
+}
+
+#[test]
+fn each_change_is_put_at_the_first_build_that_has_it() {
+    let capture = Capture::new();
+    let changes =
+        history(&["rust@0.1.3", "rust@0.1.4", "rust@0.1.4", "rust@0.1.5"], capture.path());
+    assert_contains(&changes[0], "rust 0.1.4 (rust@0.1.4): 6 instructions FLAT -> VMEM");
+    assert_contains(
+        &changes.join("\n"),
+        "rust 0.1.5: every timestamp after a TIME packet is 4 lower",
+    );
+    assert_eq!(changes.iter().filter(|it| it.contains("FLAT")).count(), 1);
+    oracle(["diff", "--decoder", "rust"]).arg(capture.path()).assert().code(2);
+}
+
+#[test]
+fn a_folder_of_recordings_is_a_build() {
+    let [traces, recorded] = ["fixtures/traces", "golden/traces"].map(|it| repository().join(it));
+    let trace = traces.join("gfx11-loop.sqtt");
+    let changes = history(&["rust@0.1.3".as_ref(), "rust@0.1.4".as_ref(), &*recorded], &trace);
+    assert!(changes.iter().any(|it| it.starts_with("recording of 0.1.6: ")), "{changes:#?}");
+    diff([Path::new("rust"), &recorded], &trace, &[], 0);
+    let unrecorded = diff([Path::new("rust"), &recorded], Capture::new().path(), &[], 1);
+    assert_contains(&unrecorded.out(), "holds no recording of this trace");
+}
+
+#[test]
+fn a_diff_writes_every_report_and_takes_waivers() {
+    let capture = Capture::new();
+    let file = |name: &str| capture.path().join(name).to_str().unwrap().to_owned();
+    let profiles = ["rust@0.1.3", "rust@0.1.4"];
+    for kind in ["json", "junit", "markdown", "html"] {
+        diff(profiles, capture.path(), &[&format!("--report-{kind}"), &file(kind)], 1);
+        assert_contains(&fs::read_to_string(file(kind)).unwrap(), "all global");
+    }
+    capture.write("policy", "[[waiver]]\nrule = 'diff/decoders'\nscope = '*'\nreason = 'meant'");
+    let waived = diff(profiles, capture.path(), &["--policy", &file("policy")], 0);
+    assert_contains(&waived.out(), "2 waived");
+}
+
 #[test]
 fn two_runs_differ_by_their_kernels_and_not_by_their_times() {
     let old = run(41000, 1_000_007, "reduce");
@@ -112,6 +165,11 @@ fn live_native_changes_between_releases_take_a_few_lines() {
         ("gfx1100-gemm", ["0.1.3", "0.1.4"], "528 instructions FLAT -> VMEM, all global_*"),
         ("gfx1100-gemm", ["0.1.4", "0.1.5"], "every timestamp after a TIME packet is 4 lower"),
         ("gfx1100-gemm", ["0.1.4", "0.1.5"], "total stall 44298 -> 41074"),
+        (
+            "gfx1200-large",
+            ["0.1.3", "0.1.4"],
+            "15 waves: end_time is 518 to 2109 lower, and now is the end",
+        ),
         ("gfx1100-sync", ["0.1.5", "0.1.6"], "all s_barrier"),
         ("gfx1100-ops-unstitched", ["0.1.4", "0.1.5"], "STITCH_INCOMPLETE no longer reported"),
         ("gfx950-perf-counters", ["0.1.2", "0.1.3"], "3552 instructions no longer with a PC"),
@@ -122,4 +180,9 @@ fn live_native_changes_between_releases_take_a_few_lines() {
         assert!(text.lines().count() <= 120, "{text}");
     }
     diff(["0.1.5", "0.1.6"].map(native_library), &corpus("traces/gfx1200-gemm"), &[], 0);
+
+    let all = ["0.1.2", "0.1.3", "0.1.4", "0.1.5", "0.1.6"].map(native_library);
+    let changes = history(&all, &corpus("traces/gfx1100-sync"));
+    let barriers = Vec::from_iter(changes.iter().filter(|it| it.ends_with("all s_barrier")));
+    assert!(barriers.iter().any(|it| it.starts_with("native 0.1.6: ")), "{changes:#?}");
 }
