@@ -45,6 +45,7 @@ mod shard;
 
 mod report;
 
+mod causes;
 mod judge;
 mod unsound;
 
@@ -67,7 +68,7 @@ pub use golden::{GoldenReport, Goldens};
 pub use merge::merge;
 pub use policy::{PolicyFile, Requirement, Waived};
 pub use probe::{Probe, ProbeReport};
-pub use report::{Report, Verdict};
+pub use report::{Cause, Report, Verdict};
 pub use rocprof_oracle_findings::{Finding, Rule, Severity};
 pub use rocprof_oracle_sqtt::{Behaviours, Profile};
 pub use shard::Shard;

@@ -11,7 +11,7 @@ use crate::policy::{Places, Policy};
 use crate::report::{Report, SCHEMA};
 use crate::rules::MISSING_SHARD;
 use crate::shard::ShardRecord;
-use crate::{Error, judge};
+use crate::{Error, causes, judge};
 
 const MAX_REPORT_BYTES: u64 = 1 << 30;
 
@@ -53,6 +53,7 @@ fn join(files: &[PathBuf]) -> Result<Report> {
     if let Some(baseline) = policy.baseline() {
         judge::apply_baseline(&mut merged, &policy, baseline, &places);
     }
+    causes::group(&mut merged);
     if let Some(finding) = missing {
         merged.fail(finding);
     }

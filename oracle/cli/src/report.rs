@@ -6,7 +6,7 @@ use rocprof_oracle_catalog::CatalogReport;
 use rocprof_oracle_derived::OutputReport;
 use rocprof_oracle_findings::{Finding, Severity};
 use rocprof_oracle_runs::RunReport;
-use rocprof_oracle_traces::{Identity, TraceReport};
+use rocprof_oracle_traces::{Change, Identity, TraceReport};
 use serde::{Deserialize, Serialize};
 
 use crate::policy::Waived;
@@ -54,6 +54,9 @@ pub struct Report {
     pub decoders: Vec<Identity>,
     /// What is wrong, the most severe first.
     pub findings: Vec<Finding>,
+    /// The disagreements between decoders, grouped over all traces by what explains them.
+    #[serde(default)]
+    pub causes: Vec<Cause>,
     /// The findings that the policy set aside.
     pub waived: Vec<Waived>,
     /// The runs that were checked.
@@ -64,6 +67,19 @@ pub struct Report {
     pub viewer: Vec<OutputReport>,
     /// The counter catalogs that were checked.
     pub catalogs: Vec<CatalogReport>,
+}
+
+/// All disagreements between two decoders that have one explanation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Cause {
+    /// The decoder whose values come first in the message, such as `rust 0.1.6`.
+    pub old: String,
+    /// The decoder that differs from it, such as `native 0.1.4`.
+    pub new: String,
+    /// How it differs.
+    #[serde(flatten)]
+    pub change: Change,
 }
 
 impl Report {
@@ -140,16 +156,4 @@ impl AsRef<Self> for Report {
 fn order(finding: &Finding) -> impl Ord {
     let Finding { severity, rule, path, message, examples, .. } = finding;
     (Reverse(severity), rocprof_oracle_runs::rules::stage(rule), rule, path, message, examples)
-}
-
-/// Whether `finding` is about this run or one of its files.
-pub(crate) fn is_about(run: &RunReport, finding: &Finding) -> bool {
-    // The run lists an OTF2 archive by its anchor alone.
-    let is_of_archive = |file: &String, path: &str| {
-        let rest = file.strip_suffix(".otf2").and_then(|stem| path.strip_prefix(stem));
-        rest.is_some_and(|rest| rest == ".def" || rest.starts_with('/'))
-    };
-    finding.path.as_deref().is_some_and(|path| {
-        path == run.path || run.files.iter().any(|file| file == path || is_of_archive(file, path))
-    })
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Rule, Severity};
 
 /// How many examples a finding keeps, however many records share its cause.
-pub const MAX_EXAMPLES: usize = 3;
+pub const MAX_EXAMPLES: usize = 20;
 
 /// Everything in one input that broke one rule for one reason.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

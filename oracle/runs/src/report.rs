@@ -94,12 +94,17 @@ pub struct Table {
 }
 
 impl RunReport {
-    /// The counts by category and format, known categories first.
+    /// The counts by category and format, known categories first. A format that cannot hold a
+    /// category has a dash.
     pub fn table(&self) -> Table {
         let mut categories: Vec<_> = self.counts.iter().collect();
         categories.sort_by_key(|(name, _)| Category::from_name(name));
         let row = |(category, counts): (&String, &BTreeMap<String, u64>)| {
-            let cell = |format| counts.get(format).map_or("-".to_owned(), u64::to_string);
+            let unable = self.cannot_hold.get(category).map_or(&[][..], Vec::as_slice);
+            let cell = |format| {
+                let count = counts.get(format).filter(|_| !unable.contains(format));
+                count.map_or("-".to_owned(), u64::to_string)
+            };
             std::iter::once(category.clone()).chain(self.formats.iter().map(cell)).collect()
         };
         Table {

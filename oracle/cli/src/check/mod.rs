@@ -22,7 +22,7 @@ use crate::policy::{Baseline, Places, Policy, PolicyFile, PolicyOptions, Require
 use crate::report::Report;
 use crate::rules::NOTHING_FOUND;
 use crate::shard::{Shard, ShardRecord};
-use crate::{Error, judge};
+use crate::{Error, causes, judge};
 
 /// Each thread holds a few files and child processes open, and many machines allow only 256.
 const MAX_DEFAULT_THREADS: usize = 16;
@@ -223,6 +223,7 @@ impl Check {
         if let Some(baseline) = policy.baseline().or(written.transpose()?.as_ref()) {
             judge::apply_baseline(&mut report, &policy, baseline, &places);
         }
+        causes::group(&mut report);
         Ok(report)
     }
 

@@ -15,7 +15,14 @@ pub(super) fn render(report: &Report) -> Result<String, fmt::Error> {
         writeln!(page, "{}\n", plain(error))?;
     }
     writeln!(page, "{}\n", plain(&overview::tally(report)))?;
-    for (shown, left_out) in overview::by_rule(&report.findings, Limits::SHORT) {
+    for (title, causes) in overview::causes(report) {
+        writeln!(page, "### {}\n", plain(&title))?;
+        for cause in causes.iter().take(Limits::SHORT.changes) {
+            writeln!(page, "- {}", plain(&cause.change.message))?;
+        }
+        writeln!(page)?;
+    }
+    for (shown, left_out) in overview::by_rule(report, Limits::SHORT) {
         writeln!(page, "### {}: {}\n", shown[0].severity, plain(&shown[0].rule))?;
         shown.iter().try_for_each(|it| finding(&mut page, it))?;
         if left_out > 0 {
@@ -35,7 +42,7 @@ fn finding(page: &mut String, finding: &Finding) -> fmt::Result {
     }
     writeln!(page, "{}\n", plain(overview::message(finding)))?;
     let lines: Vec<_> =
-        overview::evidence(finding).map(|line| escape(&line).into_owned()).collect();
+        overview::evidence(finding, Limits::SHORT).map(|line| escape(&line).into_owned()).collect();
     if lines.is_empty() {
         return Ok(());
     }
@@ -51,12 +58,15 @@ fn finding(page: &mut String, finding: &Finding) -> fmt::Result {
 fn section(page: &mut String, section: &Section) -> fmt::Result {
     writeln!(page, "### {}\n", plain(&section.title))?;
     if !section.rows.is_empty() {
-        let row =
-            |cells: &[String]| cells.iter().map(|cell| plain(cell) + " | ").collect::<String>();
+        let escaped = |cells: &Vec<String>| Vec::from_iter(cells.iter().map(|cell| plain(cell)));
+        let mut rows = Vec::from_iter(section.rows.iter().map(escaped));
+        for &(row, column) in &section.wrong_cells {
+            rows[row][column] = format!("**!{}**", rows[row][column]);
+        }
         let rule = |column| if section.is_numeric(column) { "--:|" } else { "---|" };
-        writeln!(page, "| {}", row(&section.header).trim_end())?;
+        writeln!(page, "| {} |", escaped(&section.header).join(" | "))?;
         writeln!(page, "|{}", (0..section.header.len()).map(rule).collect::<String>())?;
-        section.rows.iter().try_for_each(|cells| writeln!(page, "| {}", row(cells).trim_end()))?;
+        rows.iter().try_for_each(|cells| writeln!(page, "| {} |", cells.join(" | ")))?;
         writeln!(page)?;
     }
     section.lines.iter().try_for_each(|line| writeln!(page, "{}\n", plain(line)))

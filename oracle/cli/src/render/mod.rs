@@ -2,11 +2,11 @@
 
 mod escape;
 mod html;
+mod inputs;
 mod junit;
 mod markdown;
 mod overview;
 mod text;
-mod timeline;
 
 pub use escape::{escape, escape_lines};
 use serde::Serialize;
@@ -14,10 +14,8 @@ pub use text::findings;
 
 use crate::report::Report;
 
-const WRITES_TO_STRING: &str = "writing to a string cannot fail";
-
-/// Text for a terminal, with ANSI colours. Unless it `is_verbose`, it shows only the first runs, and
-/// the first findings of each rule.
+/// Text for a terminal, with ANSI colours. Unless it `is_verbose`, it shows only the first runs, the
+/// first findings of each rule, and their first examples.
 pub fn text(report: &impl AsRef<Report>, is_verbose: bool) -> String {
     text::render(report.as_ref(), is_verbose)
 }
@@ -34,10 +32,10 @@ pub fn junit(report: &impl AsRef<Report>) -> String {
 
 /// Markdown, for a job summary or a comment on a pull request.
 pub fn markdown(report: &impl AsRef<Report>) -> String {
-    markdown::render(report.as_ref()).expect(WRITES_TO_STRING)
+    markdown::render(report.as_ref()).expect("writing to a string cannot fail")
 }
 
 /// One HTML page, which needs no network and runs no script.
 pub fn html(report: &impl AsRef<Report>) -> String {
-    html::render(report.as_ref()).expect(WRITES_TO_STRING)
+    html::render(report.as_ref())
 }

@@ -1,13 +1,15 @@
 //! What the text, Markdown and HTML reports all say, apart from how they lay it out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use rocprof_oracle_findings::{Finding, Severity, counted};
 use rocprof_oracle_runs::RunReport;
 use rocprof_oracle_traces::TraceReport;
 
-use crate::report::{Report, Verdict, is_about};
+use super::inputs::{Kind, findings_by_input};
+use crate::causes::is_explained;
+use crate::report::{Cause, Report, Verdict};
 
 /// One kind of input, or one run.
 #[derive(Default)]
@@ -16,6 +18,8 @@ pub(super) struct Section {
     /// The column names. A section may have no table.
     pub(super) header: Vec<String>,
     pub(super) rows: Vec<Vec<String>>,
+    /// The row and column of each cell that the others contradict.
+    pub(super) wrong_cells: BTreeSet<(usize, usize)>,
     pub(super) lines: Vec<String>,
 }
 
@@ -55,17 +59,21 @@ pub(super) struct Limits {
     /// For each rule.
     errors: usize,
     others: usize,
-    /// The findings of `diff` or `golden`. A decoder that is simply broken differs in every way.
+    /// For each finding.
+    examples: usize,
+    /// Causes, and the findings of `diff` or `golden`. A decoder that is simply broken differs in every way.
     pub(super) changes: usize,
 }
 
 impl Limits {
-    pub(super) const SHORT: Self = Self { runs: 8, rows: 40, errors: 5, others: 2, changes: 25 };
+    pub(super) const SHORT: Self =
+        Self { runs: 8, rows: 40, errors: 5, others: 2, examples: 3, changes: 25 };
     pub(super) const NONE: Self = Self {
         runs: usize::MAX,
         rows: usize::MAX,
         errors: usize::MAX,
         others: usize::MAX,
+        examples: usize::MAX,
         changes: usize::MAX,
     };
 }
@@ -73,8 +81,10 @@ impl Limits {
 /// The inputs. Where there is no room for every run, those that fail come first.
 pub(super) fn sections(report: &Report, limits: Limits) -> Vec<Section> {
     let mut runs: Vec<_> = report.runs.iter().collect();
-    let failing: Vec<_> = report.findings.iter().filter(|&it| report.fails_on(it)).collect();
-    runs.sort_by_cached_key(|run| !failing.iter().any(|finding| is_about(run, finding)));
+    let found = findings_by_input(report);
+    runs.sort_by_cached_key(|run| {
+        !found[&(Kind::Run, &*run.path)].iter().any(|it| report.fails_on(it))
+    });
     let others = runs.split_off(runs.len().min(limits.runs));
 
     let mut sections: Vec<_> = runs.into_iter().map(run_section).collect();
@@ -101,7 +111,14 @@ fn run_section(run: &RunReport) -> Section {
         let names = Vec::from_iter(run.differences.keys().map(String::as_str));
         lines.push(format!("known differences: {}", names.join(", ")));
     }
-    Section { title: format!("Run {}", run.path), header: table.header, rows: table.rows, lines }
+    let mut wrong_cells = BTreeSet::new();
+    for (row, cells) in table.rows.iter().enumerate() {
+        let formats = run.odd_ones_out.get(&cells[0]).into_iter().flatten();
+        let columns = formats.filter_map(|format| table.header.iter().position(|it| it == format));
+        wrong_cells.extend(columns.map(|column| (row, column)));
+    }
+    let title = format!("Run {}", run.path);
+    Section { title, header: table.header, rows: table.rows, wrong_cells, lines }
 }
 
 /// Who wrote which formats, in which release and for which GPUs.
@@ -151,10 +168,11 @@ fn traces_section(traces: &[TraceReport]) -> Section {
         header: header.map(String::from).into(),
         rows: rows.collect(),
         lines: comparison_totals(traces),
+        ..Section::default()
     }
 }
 
-fn common_folder<'a>(folders: impl Iterator<Item = &'a Path>) -> &'a Path {
+pub(super) fn common_folder<'a>(folders: impl Iterator<Item = &'a Path>) -> &'a Path {
     let shared = |base: &'a Path, folder: &'a Path| {
         base.ancestors().find(|base| folder.starts_with(base)).unwrap_or(Path::new(""))
     };
@@ -214,14 +232,35 @@ pub(super) fn decoder_lines(report: &Report) -> impl Iterator<Item = String> {
 
 /// The findings to show, in runs of one rule, each with how many more were left out.
 pub(super) fn by_rule(
-    findings: &[Finding],
+    report: &Report,
     limits: Limits,
-) -> impl DoubleEndedIterator<Item = (&[Finding], u64)> {
-    findings.chunk_by(|a, b| a.rule == b.rule && a.severity == b.severity).map(move |group| {
-        let limit =
-            if group[0].severity == Severity::Error { limits.errors } else { limits.others };
+) -> impl DoubleEndedIterator<Item = (Vec<Finding>, u64)> {
+    let groups = report.findings.chunk_by(|a, b| a.rule == b.rule && a.severity == b.severity);
+    groups.map(move |group| {
+        let has_causes = !report.causes.is_empty() && is_explained(&group[0]);
+        let is_major = group[0].severity == Severity::Error && !has_causes;
+        let limit = if is_major { limits.errors } else { limits.others };
         let (shown, left_out) = group.split_at(group.len().min(limit));
-        (shown, left_out.len() as u64)
+        (without_repeated_details(shown), left_out.len() as u64)
+    })
+}
+
+/// The fields that differ in one record are findings of their own, and have the same diff.
+fn without_repeated_details(findings: &[Finding]) -> Vec<Finding> {
+    let mut seen = HashSet::new();
+    let mut shown = findings.to_vec();
+    for (copy, finding) in shown.iter_mut().zip(findings) {
+        copy.detail.take_if(|_| !seen.insert((&finding.path, &finding.detail)));
+    }
+    shown
+}
+
+/// The causes of each pair of decoders, under a title.
+pub(super) fn causes(report: &Report) -> impl Iterator<Item = (String, &[Cause])> {
+    report.causes.chunk_by(|a, b| (&a.old, &a.new) == (&b.old, &b.new)).map(|causes| {
+        let Cause { old, new, .. } = &causes[0];
+        let count = counted(causes.len() as u64, "cause");
+        (format!("From {old} to {new}, the disagreements have {count}"), causes)
     })
 }
 
@@ -231,10 +270,12 @@ pub(super) fn message(finding: &Finding) -> &str {
 }
 
 /// The examples of a finding, and how many it has besides.
-pub(super) fn examples(finding: &Finding) -> impl Iterator<Item = String> {
-    let is_cut = (1..finding.count).contains(&(finding.examples.len() as u64));
-    let total = is_cut.then(|| format!("... {} in all", number(finding.count)));
-    finding.examples.iter().map(|example| without_path(finding, example).to_owned()).chain(total)
+pub(super) fn examples(finding: &Finding, limits: Limits) -> impl Iterator<Item = String> {
+    let shown = &finding.examples[..finding.examples.len().min(limits.examples)];
+    let all = finding.count.max(finding.examples.len() as u64);
+    let total =
+        (1..all).contains(&(shown.len() as u64)).then(|| format!("... {} in all", number(all)));
+    shown.iter().map(|example| without_path(finding, example).to_owned()).chain(total)
 }
 
 /// Texts often start with their file's path or name, so that they can be read alone.
@@ -305,9 +346,11 @@ pub(super) fn number(value: u64) -> String {
 }
 
 /// The examples, detail and command of a finding, as lines of plain text.
-pub(super) fn evidence(finding: &Finding) -> impl Iterator<Item = String> {
+pub(super) fn evidence(finding: &Finding, limits: Limits) -> impl Iterator<Item = String> {
     let detail = finding.detail.iter().flat_map(|detail| detail.lines()).map(String::from);
-    examples(finding).chain(detail).chain(finding.reproduce.iter().map(|it| format!("$ {it}")))
+    examples(finding, limits)
+        .chain(detail)
+        .chain(finding.reproduce.iter().map(|it| format!("$ {it}")))
 }
 
 /// The waived findings, counted by rule and reason.
@@ -323,6 +366,6 @@ pub(super) fn waived(report: &Report) -> Section {
         title: "Waived".to_owned(),
         header: ["rule", "findings", "reason"].map(String::from).into(),
         rows: counts.into_iter().map(row).collect(),
-        lines: Vec::new(),
+        ..Section::default()
     }
 }

@@ -5,7 +5,7 @@ use rocprof_oracle_findings::{Columns, Finding, Severity};
 
 use super::escape::escape;
 use super::overview::{self, Limits, Section};
-use crate::report::{Report, Verdict};
+use crate::report::{Cause, Report, Verdict};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -17,14 +17,14 @@ pub(super) fn render(report: &Report, is_verbose: bool) -> String {
     let mut blocks: Vec<_> = overview::sections(report, limits).iter().map(section).collect();
     if is_verbose {
         blocks.extend(report.waived.iter().map(|waived| {
-            format!("{}  waived: {}\n", finding(&waived.finding), escape(&waived.reason))
+            format!("{}  waived: {}\n", finding(&waived.finding, limits), escape(&waived.reason))
         }));
     }
     // The findings of a comparison are in the order in which they explain each other.
     let is_comparison = report.summary.is_some();
     if is_comparison && !report.findings.is_empty() {
         let (shown, left_out) = report.findings.split_at(report.findings.len().min(limits.changes));
-        blocks.push(findings(shown));
+        blocks.push(in_full(shown, limits));
         if !left_out.is_empty() {
             blocks.push(format!(
                 "{DIM}... and {} more (--verbose shows all){DIM:#}\n",
@@ -32,12 +32,10 @@ pub(super) fn render(report: &Report, is_verbose: bool) -> String {
             ));
         }
     }
-    for (shown, left_out) in
-        overview::by_rule(&report.findings, limits).rev().filter(|_| !is_comparison)
-    {
+    for (shown, left_out) in overview::by_rule(report, limits).rev().filter(|_| !is_comparison) {
         let is_brief = !is_verbose && !report.fails_on(&shown[0]);
         let mut block =
-            if is_brief { shown.iter().map(headline).collect() } else { findings(shown) };
+            if is_brief { shown.iter().map(headline).collect() } else { in_full(&shown, limits) };
         if left_out > 0 {
             let rule = escape(&shown[0].rule);
             block +=
@@ -45,6 +43,7 @@ pub(super) fn render(report: &Report, is_verbose: bool) -> String {
         }
         blocks.push(block);
     }
+    blocks.extend(overview::causes(report).map(|(title, its)| causes(&title, its, limits)));
     let style = if report.verdict == Verdict::Pass { GREEN } else { RED }.bold();
     let (verdict, tally) = (overview::verdict_word(report), overview::tally(report));
     blocks.push(format!("{style}{verdict}{style:#}: {}\n", escape(&tally)));
@@ -54,9 +53,13 @@ pub(super) fn render(report: &Report, is_verbose: bool) -> String {
 /// Findings with their examples and details, escaped and in colour.
 #[doc(hidden)]
 pub fn findings(findings: &[Finding]) -> String {
+    in_full(findings, Limits::SHORT)
+}
+
+fn in_full(findings: &[Finding], limits: Limits) -> String {
     let mut text = String::new();
     for alike in findings.chunk_by(|a, b| a.reproduce == b.reproduce) {
-        text.extend(alike.iter().map(finding));
+        text.extend(alike.iter().map(|it| finding(it, limits)));
         if let Some(command) = &alike[0].reproduce {
             text += &format!("  {DIM}reproduce:{DIM:#} {}\n", escape(command));
         }
@@ -78,9 +81,9 @@ fn headline(finding: &Finding) -> String {
     text + &escape(overview::message(finding)) + "\n"
 }
 
-fn finding(finding: &Finding) -> String {
+fn finding(finding: &Finding, limits: Limits) -> String {
     let mut text = headline(finding);
-    for example in overview::examples(finding) {
+    for example in overview::examples(finding, limits) {
         text += &format!("  - {}\n", escape(&example));
     }
     for line in finding.detail.iter().flat_map(|detail| detail.lines()) {
@@ -90,6 +93,21 @@ fn finding(finding: &Finding) -> String {
             _ => Style::new(),
         };
         text += &format!("    {style}{}{style:#}\n", escape(line));
+    }
+    text
+}
+
+fn causes(title: &str, causes: &[Cause], limits: Limits) -> String {
+    let mut text = format!("{BOLD}{}{BOLD:#}\n", escape(title));
+    let (shown, left_out) = causes.split_at(causes.len().min(limits.changes));
+    for Cause { change, .. } in shown {
+        text += &format!("  - {}\n", escape(&change.message));
+        text.extend(
+            change.first_place().lines().map(|it| format!("      {DIM}{}{DIM:#}\n", escape(it))),
+        );
+    }
+    if !left_out.is_empty() {
+        text += &format!("{DIM}... and {} more (--verbose shows all){DIM:#}\n", left_out.len());
     }
     text
 }
@@ -106,7 +124,9 @@ fn section(section: &Section) -> String {
 }
 
 fn table(section: &Section) -> Vec<String> {
-    let rows = std::iter::once(&section.header).chain(&section.rows);
+    let mut body = section.rows.clone();
+    section.wrong_cells.iter().for_each(|&(row, column)| body[row][column].insert(0, '!'));
+    let rows = std::iter::once(&section.header).chain(&body);
     let rows = || rows.clone().map(|row| row.iter().map(|cell| escape(cell)));
     let columns = Columns::fit(rows(), |column| section.is_numeric(column));
     rows().map(|row| columns.line(row)).collect()

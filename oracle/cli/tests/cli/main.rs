@@ -7,6 +7,7 @@ mod archives;
 mod avail;
 mod baseline;
 mod catalogs;
+mod causes;
 mod check;
 mod convert;
 mod convert_references;

@@ -56,11 +56,24 @@ fn every_report_tells_of_the_same_failure() {
     );
     assert_eq!(read(&folder, "json"), write_reports(&folder, &["data", "--format", "json"], 1));
     assert_contains(&read(&folder, "xml"), r#"tests="5" skipped="0" failures="2" errors="0""#);
-    assert_contains(&read(&folder, "html"), "<title>FAIL");
+    let page = read(&folder, "html");
+    assert_contains(&page, "<title>FAIL");
+    assert_contains(&page, "4 inputs in data, of which 2 failed");
+    assert_eq!(page.matches(r#"<td class="number wrong">"#).count(), 1);
+    assert_contains(&page, r#"<g class="fault"><text class="code" x="0" y="71">ds_store_b32"#);
     insta::with_settings!({snapshot_path => repository().join("golden/reports"), prepend_module_to_snapshot => false}, {
         insta::assert_snapshot!("failure-as-text", text);
         insta::assert_snapshot!("failure-as-markdown", read(&folder, "md"));
     });
+}
+
+#[test]
+fn junit_names_an_input_once() {
+    let folder = project();
+    write_reports(&folder, &["data/att"], 1);
+    let xml = read(&folder, "xml");
+    let naming = xml.lines().filter(|line| line.contains("one.att") && !line.contains("$ "));
+    assert_eq!(naming.count(), 1, "{xml}");
 }
 
 #[test]

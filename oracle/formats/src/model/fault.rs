@@ -135,7 +135,7 @@ pub(crate) struct Faults {
 }
 
 impl Faults {
-    const MAX_EXAMPLES: usize = 5;
+    const MAX_EXAMPLES: usize = 20;
 
     pub(crate) fn new(file: &Path) -> Self {
         Self { file: file.to_owned(), faults: Vec::new() }

@@ -248,7 +248,7 @@ fn check_observed(
     });
     for ((left, right), comparison) in pairs.iter().zip(&comparisons) {
         findings.extend(comparison.findings(path, trace, left, right));
-        report.add(right.identity(), comparison);
+        report.add(path, trace, [left, right], comparison);
     }
     Checked { report, findings, is_garbled: false }
 }

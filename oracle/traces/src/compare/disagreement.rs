@@ -55,7 +55,7 @@ pub(super) fn group(records: [&Records; 2], isa: &dyn Isa, complete: bool) -> Ve
         let signature = format!("{}.{field}", difference.kind);
         let mut group = Disagreement::alone(&signature, 1, excerpt::example(&difference, isa));
         group.detail = Some(excerpt::diff(difference.place, isa));
-        group.waves = WavePair::around(difference.place);
+        group.waves = WavePair::around(difference.place, isa);
         groups.push((key, group));
     });
     // Where times differ, a record near the cut is kept on only one side.

@@ -37,38 +37,54 @@ pub struct WaveView {
     pub timeline: Vec<TimelineEntry>,
     /// Its instructions in about that stretch.
     pub instructions: Vec<Instruction>,
+    /// The text of each instruction that has a PC.
+    #[serde(default)]
+    pub texts: Vec<Option<String>>,
+    /// The index in `instructions` of the one that the decoders disagree on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at_fault: Option<usize>,
 }
 
 impl WavePair {
-    pub(super) fn around(place: Place<'_>) -> Option<Self> {
-        let (waves, time) = match place {
+    pub(super) fn around(place: Place<'_>, isa: &dyn Isa) -> Option<Self> {
+        let (waves, time, at) = match place {
             Place::Wave([Some(left), Some(right)]) if left.begin_time == right.begin_time => {
-                ([left, right], left.end_time)
+                ([left, right], left.end_time, [None; 2])
             }
-            Place::Wave([Some(left), Some(right)]) => ([left, right], left.begin_time),
+            Place::Wave([Some(left), Some(right)]) => ([left, right], left.begin_time, [None; 2]),
             Place::Instruction(waves, at) => {
                 let (wave, index) = first_present(waves, at);
-                (waves, wave.instructions[index].time)
+                (waves, wave.instructions[index].time, at)
             }
             Place::Timeline(waves, at) => {
                 let (wave, index) = first_present(waves, at);
-                (waves, state_starts(wave).nth(index)?)
+                (waves, state_starts(wave).nth(index)?, [None; 2])
             }
             Place::Wave(_) | Place::Record(_) => return None,
         };
-        Some(Self { wave: wave_name(waves[0]), time, sides: waves.map(|wave| view(wave, time)) })
+        let sides = [0, 1].map(|side| view(waves[side], time, at[side], isa));
+        Some(Self { wave: wave_name(waves[0]), time, sides })
+    }
+
+    pub(crate) fn is_of_instruction(&self) -> bool {
+        self.sides.iter().any(|side| side.at_fault.is_some())
     }
 }
 
-fn view(wave: &Wave, time: i64) -> WaveView {
+/// The stretch around the instruction `at_fault`, whose own time may be far from `time`.
+fn view(wave: &Wave, time: i64, at_fault: Option<usize>, isa: &dyn Isa) -> WaveView {
+    let time = at_fault.map_or(time, |index| wave.instructions[index].time);
     let state = state_starts(wave).take_while(|&start| start < time).count();
     let states = window(state, VIEW_CONTEXT, wave.timeline.len());
-    let instruction = wave.instructions.iter().take_while(|it| it.time < time).count();
-    let instructions = window(instruction, VIEW_CONTEXT, wave.instructions.len());
+    let next = || wave.instructions.iter().take_while(|it| it.time < time).count();
+    let shown = window(at_fault.unwrap_or_else(next), VIEW_CONTEXT, wave.instructions.len());
+    let instructions = wave.instructions[shown.clone()].to_vec();
     WaveView {
         begin_time: state_starts(wave).nth(states.start).unwrap_or(wave.begin_time),
         timeline: wave.timeline[states].to_vec(),
-        instructions: wave.instructions[instructions].to_vec(),
+        texts: instructions.iter().map(|it| text_of(it, isa)).collect(),
+        at_fault: at_fault.map(|index| index - shown.start),
+        instructions,
     }
 }
 
