@@ -9,10 +9,8 @@ trap 'rm -rf "$work"' EXIT
 
 for folder in golden/released/*/; do
     release=$(basename "$folder")
-    git cat-file -e "$release^{commit}" || {
-        echo "This clone lacks the released commit $release: run 'git fetch --unshallow'." >&2
-        exit 1
-    }
+    # Only a shallow clone lacks it.
+    git cat-file -e "$release^{commit}" || git fetch --quiet --unshallow
     mkdir "$work/$release"
     git archive "$release" oracle/cli fixtures golden | tar -x -C "$work/$release"
     # Under another name, its builds are not taken for those of today's command.
