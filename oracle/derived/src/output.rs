@@ -5,7 +5,7 @@ use std::{fmt, fs};
 
 use rocprof_oracle_files::shown;
 use rocprof_oracle_findings::{Finding, Severity};
-use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_sqtt::{Behaviours, Profile};
 use rocprof_oracle_traces::IsaFinder;
 use serde::{Deserialize, Serialize};
 
@@ -32,7 +32,8 @@ pub struct OutputReport {
     pub traces: Vec<String>,
     /// Whether the files are whole, and equal a decode.
     pub agrees: bool,
-    /// The decoder releases that would write these files, or else those that come closest.
+    /// The decoder releases that would write these files, or else those that come closest. Where
+    /// only other switches do, one release with those.
     pub profiles: Vec<String>,
     /// Wave files.
     pub waves: u64,
@@ -83,16 +84,13 @@ impl Output {
             return (report, findings);
         }
         report.traces = self.traces.iter().map(shown).collect();
-        let profiles = viewer::compare(self, isa, &mut report, &mut findings);
-        let profiles = profiles.unwrap_or_else(|error| {
+        let profile = viewer::compare(self, isa, &mut report, &mut findings);
+        let profile = profile.unwrap_or_else(|error| {
             findings.push(error.finding(&rules::UNREADABLE));
-            Vec::new()
+            Profile::default()
         });
-        if !self.traces.is_empty() {
-            report.agrees = findings.iter().all(|finding| finding.severity < Severity::Error);
-            report.profiles = profiles.iter().map(ToString::to_string).collect();
-        }
-        let profile = profiles.last().copied().unwrap_or_default();
+        report.agrees = !self.traces.is_empty()
+            && findings.iter().all(|finding| finding.severity < Severity::Error);
         report.address_traces = markers::check_output(self, profile, funcmaps, &mut findings);
         (report, findings)
     }
@@ -110,8 +108,11 @@ impl fmt::Display for OutputReport {
         let counts = counts.iter().filter(|(count, _)| *count > 0);
         let counts: Vec<_> = counts.map(|(count, what)| format!("{count} {what}")).collect();
         let counts = if counts.is_empty() { "nothing".to_owned() } else { counts.join(", ") };
-        let profiles: Vec<Profile> = self.profiles.iter().flat_map(|name| name.parse()).collect();
-        let profiles = name_profiles(&profiles);
+        let mut profiles = name_profiles(&self.profiles);
+        let was_run = |name: &String| name.parse::<Behaviours>().is_ok_and(|it| it.was_run());
+        if !self.profiles.iter().any(was_run) {
+            profiles += " (never run against a library)";
+        }
         match (self.profiles.is_empty(), self.agrees) {
             (true, _) => write!(f, "{}: {counts}; not cross-checked", self.path),
             (_, true) => write!(f, "{}: {counts}; as written by profile {profiles}", self.path),
@@ -121,11 +122,12 @@ impl fmt::Display for OutputReport {
 }
 
 /// `0.1.2`, `0.1.3 to 0.1.6` or `0.1.2 or 0.1.4`.
-pub(crate) fn name_profiles(profiles: &[Profile]) -> String {
-    match profiles {
-        [first, _, .., last] if Profile::ALL.windows(profiles.len()).any(|run| run == profiles) => {
+pub(crate) fn name_profiles(names: &[String]) -> String {
+    let is_named = |run: &[Profile]| run.iter().map(|profile| profile.name()).eq(names);
+    match names {
+        [first, _, .., last] if Profile::ALL.windows(names.len()).any(is_named) => {
             format!("{first} to {last}")
         }
-        _ => profiles.iter().map(|profile| profile.name()).collect::<Vec<_>>().join(" or "),
+        _ => names.join(" or "),
     }
 }

@@ -2,7 +2,7 @@
 
 rocprof_oracle_findings::rules! {
     MISMATCH = Error "viewer/mismatch" {
-        meaning: "A viewer file differs from a decode of its traces under every profile.",
+        meaning: "A viewer file differs from a decode of its traces under every profile and switch.",
         cause: "rocprofv3 or its decoder wrote it wrongly, it was edited, or it comes from another \
                 capture. A decoder release with no profile, or another ISA, can also cause this.",
     }

@@ -21,7 +21,11 @@ pub trait Code: Isa {
 
 impl Code for Listing {}
 
-impl Code for Program {}
+impl Code for Program {
+    fn symbol_at(&self, pc: Pc) -> Option<(String, Range<u64>)> {
+        self.function_at(pc).map(|function| (function.name, function.addresses))
+    }
+}
 
 /// A row of `code.json`.
 #[derive(Debug)]

@@ -6,32 +6,36 @@ use std::io;
 use rocprof_oracle_files::file_name;
 use rocprof_oracle_findings::{Examples, Finding, MAX_EXAMPLES, Rule};
 use rocprof_oracle_records::{Batch, Pc};
-use rocprof_oracle_sqtt::Profile;
+use rocprof_oracle_sqtt::{Behaviours, Profile};
 use rocprof_oracle_traces::{Engine, IsaFinder, IsaSource, Trace, TraceIsa};
 
 use super::coverage::Coverage;
 use super::difference::{RowCounts, place};
 use super::expected::Expected;
 use super::files::{Files, file_of};
-use super::fit::{self, Differences, Fit};
+use super::fit::{Differences, Fit};
 use super::folder::Name;
 use super::model::VERSION;
 use super::model::records::Series;
 use super::table::{Digests, Part, Rows, Table, WavePart, part_of};
 use super::texts;
+use super::unconfirmed::{RowsBySide, Side};
 use super::wait_lists::WaitLists;
 use crate::error::FileError;
-use crate::output::{Output, OutputReport, name_profiles};
+use crate::output::{Output, OutputReport};
 use crate::pairing::shader_engines;
 use crate::rules;
 
-/// Compares, and returns the profiles that come closest.
+/// Trying switches takes some tens of decodes, so longer captures are fitted by releases alone.
+const MAX_BYTES_FOR_SWITCHES: u64 = 16 << 20;
+
+/// Compares, and returns the newest release that comes closest.
 pub(crate) fn compare(
     output: &Output,
     finder: &IsaFinder,
     report: &mut OutputReport,
     findings: &mut Vec<Finding>,
-) -> Result<Vec<Profile>, FileError> {
+) -> Result<Profile, FileError> {
     let files = Files::open(output.folder.as_deref(), &output.statistics, findings);
     let programs: Vec<_> = output.traces.iter().map(|trace| finder.find(trace)).collect();
     // The control files of upstream's tests are the only ISA that their traces come with.
@@ -54,7 +58,11 @@ pub(crate) fn compare(
     findings.extend(texts.into_iter().map(|finding| finding.in_file(output.path())));
     findings.extend(comparison.unnamed_kernel());
     findings.extend(comparison.left_out(&fit));
-    Ok(fit.profiles)
+    findings.extend(fit.findings().map(|finding| finding.in_file(output.path())));
+    if !output.traces.is_empty() {
+        report.profiles = fit.names();
+    }
+    Ok(fit.profiles.last().copied().unwrap_or_default())
 }
 
 fn holds_clock_samples(tables: &BTreeSet<Table>) -> bool {
@@ -98,10 +106,11 @@ impl Comparison<'_> {
     /// What the files should hold. With no traces, the wave files stand in for a decode.
     fn expect(
         &self,
-        engine: &Engine,
+        behaviours: Behaviours,
         with_wave_states: bool,
         rows: &mut Rows<'_>,
     ) -> io::Result<()> {
+        let engine = Engine::rust_with(behaviours);
         let mut expected = Expected::new(self.files, with_wave_states, rows);
         for (shader_engine, trace) in &self.traces {
             // rocprofv3 keeps what it got before a decode failed, so the ending does not matter.
@@ -113,27 +122,35 @@ impl Comparison<'_> {
         expected.finish()
     }
 
-    /// How the records of `engine` differ from the files, wave states aside.
-    fn measure(&self, engine: &Engine, found: &Digests) -> Differences {
+    /// How the records of a decoder differ from the files, wave states aside.
+    fn measure(&self, behaviours: Behaviours, found: &Digests) -> Differences {
         let mut expected = Digests::default();
-        let result = self.expect(engine, false, &mut |table, row| expected.add(table, row));
+        let result = self.expect(behaviours, false, &mut |table, row| expected.add(table, row));
         result.expect("only wave states use the disk");
         let mut parts = found.differences(&expected);
-        parts.retain(|&(it, _)| self.coverage.includes(it) && !matches!(it, Table::WaveStates(..)));
-        Differences { parts, tables: expected.tables() }
+        let counts = |it| self.coverage.includes(it) && !matches!(it, Table::WaveStates(..));
+        parts.retain(|&(table, _)| counts(table));
+        Differences { parts, tables: expected.tables(), checksum: expected.checksum(counts) }
     }
 
     fn closest(&self, found: &Digests, findings: &mut Vec<Finding>) -> io::Result<Fit> {
         let mut has_clock_samples = false;
-        let mut measure = |engine: &Engine| {
-            let differences = self.measure(engine, found);
+        let mut measure = |behaviours| {
+            let differences = self.measure(behaviours, found);
             has_clock_samples |= holds_clock_samples(&differences.tables);
             differences
         };
         let mut fit = match self.traces.len() {
-            0 => Fit::of(Profile::default(), &mut measure),
-            _ => fit::closest(measure),
+            0 => Fit::of(Behaviours::default(), &mut measure),
+            _ => Fit::closest_release(&mut measure),
         };
+        let traces = self.traces.iter().map(|(_, trace)| trace);
+        if traces.clone().map(Trace::bytes).sum::<u64>() <= MAX_BYTES_FOR_SWITCHES
+            && let Some(architecture) = traces.clone().find_map(Trace::architecture)
+        {
+            let has_events = self.files.occupancy.as_ref().is_some_and(|file| file.has_events);
+            fit = fit.with_switches(architecture, has_events, &mut measure);
+        }
         // A decoder that gives no clock samples explains an empty file, but then none is written.
         let is_emptied = self.coverage.includes(Table::Frequency)
             && !holds_clock_samples(&found.tables())
@@ -146,7 +163,7 @@ impl Comparison<'_> {
         let knows_waves = !self.traces.is_empty() || fit.differences.parts.is_empty();
         if knows_waves && self.coverage.includes_wave_states() {
             let mut expected = Digests::default();
-            self.expect(&fit.engine, true, &mut |table, row| expected.add(table, row))?;
+            self.expect(fit.behaviours, true, &mut |table, row| expected.add(table, row))?;
             let parts = found.differences(&expected).into_iter();
             let parts = parts.filter(|&(table, _)| self.coverage.includes(table));
             fit.differences.parts.extend(parts);
@@ -158,7 +175,9 @@ impl Comparison<'_> {
         // The first part that differs in each file, by the kind of difference.
         let (mut totals, mut records, mut unconfirmed) = (Vec::new(), Vec::new(), Vec::new());
         let (mut missing, mut seen) = (BTreeSet::new(), BTreeSet::new());
+        let only_read = self.unconfirmed_parts(fit)?;
         for &part @ (table, _) in &fit.differences.parts {
+            let is_confirmed = table.is_confirmed() && !only_read.contains(&part);
             match table {
                 Table::Wave(name, _) if !found.contains(&Table::Wave(name, WavePart::Head)) => {
                     missing.insert(Name::Wave(name));
@@ -168,21 +187,21 @@ impl Comparison<'_> {
                 {
                     missing.insert(Name::WaveStates(state));
                 }
-                _ if !seen.insert(file_of(table)) => {}
+                _ if !seen.insert((file_of(table), is_confirmed)) => {}
+                _ if !is_confirmed => unconfirmed.push(part),
                 Table::Code | Table::Statistics => totals.push(part),
-                _ if table.is_confirmed() => records.push(part),
-                _ => unconfirmed.push(part),
+                _ => records.push(part),
             }
         }
-        let shown = totals.iter().chain(&unconfirmed).chain(records.iter().take(MAX_EXAMPLES));
-        let row_counts = self.row_counts(&fit.engine, shown.copied())?;
+        let shown = [&totals, &records, &unconfirmed].map(|parts| parts.iter().take(MAX_EXAMPLES));
+        let row_counts = self.row_counts(fit.behaviours, shown.into_iter().flatten().copied())?;
         let describe = |parts: Vec<Part>| -> Examples {
             let words = |part| row_counts.get(part).map(|counts| self.describe(part.0, counts));
             parts.iter().map(|part| words(part).unwrap_or_default()).collect()
         };
         let against = match self.traces.len() {
             0 => "the wave files".to_owned(),
-            _ => format!("a decode (closest profile: {})", name_profiles(&fit.profiles)),
+            _ => format!("a decode (closest profile: {})", fit.describe()),
         };
         let missing = missing.iter().map(ToString::to_string).collect();
         let only_read =
@@ -200,10 +219,32 @@ impl Comparison<'_> {
         Ok(Vec::from_iter(findings.into_iter().filter_map(|it| self.finding(it.0, it.1, &it.2))))
     }
 
+    /// The parts that differ only in rows which no release that was run would give.
+    fn unconfirmed_parts(&self, fit: &Fit) -> io::Result<BTreeSet<Part>> {
+        let parts = &fit.differences.parts;
+        if fit.behaviours.was_run() || parts.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        let mut rows = RowsBySide::new(parts);
+        self.files.read(
+            |_| true,
+            &mut |table, row| rows.add(Side::Files, table, row),
+            &mut |_, _| {},
+        );
+        let with_wave_states =
+            parts.iter().any(|(table, _)| matches!(table, Table::WaveStates(..)));
+        for (side, decoder) in
+            [(Side::Closest, fit.behaviours), (Side::Release, Behaviours::default())]
+        {
+            self.expect(decoder, with_wave_states, &mut |table, row| rows.add(side, table, row))?;
+        }
+        rows.unconfirmed()
+    }
+
     /// Fetches `parts` again from both sides.
     fn row_counts(
         &self,
-        engine: &Engine,
+        behaviours: Behaviours,
         parts: impl Iterator<Item = Part>,
     ) -> io::Result<BTreeMap<Part, RowCounts>> {
         let mut by_part: BTreeMap<_, _> = parts.map(|part| (part, RowCounts::default())).collect();
@@ -217,7 +258,7 @@ impl Comparison<'_> {
             let is_wanted = |file| wanted.contains(&file);
             self.files.read(is_wanted, &mut |table, row| count(table, row, 1), &mut |_, _| {});
             let with_wave_states = wanted.iter().any(|file| matches!(file, Table::WaveStates(..)));
-            self.expect(engine, with_wave_states, &mut |table, row| count(table, row, -1))?;
+            self.expect(behaviours, with_wave_states, &mut |table, row| count(table, row, -1))?;
         }
         Ok(by_part)
     }

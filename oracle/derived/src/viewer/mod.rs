@@ -20,6 +20,7 @@ pub(crate) mod rocprofv2;
 pub(crate) mod statistics;
 mod table;
 mod texts;
+mod unconfirmed;
 mod wait_lists;
 
 pub(crate) use compare::compare;

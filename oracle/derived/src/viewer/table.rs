@@ -1,8 +1,9 @@
 //! The tables that viewer files and decodes are both turned into.
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::model::ABSENT;
@@ -139,6 +140,12 @@ impl Digests {
 
     pub(super) fn tables(&self) -> BTreeSet<Table> {
         self.0.keys().map(|&(table, _)| table).collect()
+    }
+
+    pub(super) fn checksum(&self, is_wanted: impl Fn(Table) -> bool) -> u64 {
+        let wanted = self.0.iter().filter(|((table, _), _)| is_wanted(*table));
+        wanted
+            .fold(0, |sum, (part, digest)| sum.wrapping_add(FxBuildHasher.hash_one((part, digest))))
     }
 
     /// The parts that only one side has, or that differ.

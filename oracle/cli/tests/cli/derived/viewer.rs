@@ -217,7 +217,7 @@ fn a_folder_of_rocprof_v2_is_named_and_only_parsed() {
 fn the_folders_of_other_writers_pass() {
     let report = check(case("stray-files/rocprofv2-viewer"), &[], 0);
     assert_eq!(rules_in(&report, "viewer/"), ["viewer/other-tool"]);
-    check(case("decoder-0.2/viewer-gfx942"), &[], 0);
+    assert_eq!(agrees(&case("decoder-0.2/viewer-gfx942"))["profiles"], json!(["0.2"]));
 }
 
 #[test]

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rocprof_oracle_sqtt::text::assemble;
+use rocprof_oracle_testkit::{files_under, repository};
 use serde_json::{Value, json};
 
 use super::capture::{Capture, ISA, bump, edit_json, replace, rules_in};
@@ -116,4 +118,56 @@ fn what_was_only_read_in_source_differs_with_a_warning() {
     assert_found("0.2", pipe, 0, "viewer/unconfirmed", "pipe is 3");
     let stall = |folder: &Path| bump(&folder.join(WAVE), "/wave/instructions/1/2");
     assert_found("0.2", stall, 1, "viewer/mismatch", "stall is 4");
+}
+
+/// The report on the files that a decoder with `profile` gives for a fixture.
+fn check_fixture(name: &str, profile: &str, change: impl FnOnce(&Path), status: i32) -> Value {
+    let (root, fixture) = (tempfile::tempdir().unwrap(), format!("fixtures/traces/{name}.sqtt"));
+    let assembled = assemble(&fs::read_to_string(repository().join(fixture)).unwrap()).unwrap();
+    fs::write(root.path().join("70_9_shader_engine_0_3.att"), assembled.bytes).unwrap();
+    fs::write(root.path().join("isa.txt"), assembled.listing.to_string()).unwrap();
+    convert(root.path(), "viewer", root.path(), &["--profile", profile]).success();
+    change(&root.path().join(FOLDER));
+    check(root.path(), &[], status)
+}
+
+#[test]
+fn files_of_no_release_are_fitted_by_switches() {
+    for (fixture, profile) in [
+        ("gfx9-events", "0.2,-gfx9-workgroups-reported"),
+        ("gfx9-events", "0.2,-gfx9-loads-are-per-pipe,-gfx9-workgroups-reported"),
+        ("gfx9-loop", "0.2,+gfx9-messages-dropped"),
+    ] {
+        let report = check_fixture(fixture, profile, |_| {}, 0);
+        assert_eq!(rules_in(&report, "viewer/"), ["viewer/unconfirmed"], "{profile}");
+        assert_contains(message(&report, "viewer/unconfirmed"), "This was only read in source");
+        assert_eq!(report["viewer"][0]["profiles"], json!([profile]));
+    }
+}
+
+#[test]
+fn a_defect_that_is_back_fails_though_a_switch_explains_it() {
+    for defect in ["time-bias-of-eight", "global-is-flat"] {
+        let report = check_fixture("gfx12-loop", &format!("0.1.6,+{defect}"), |_| {}, 1);
+        assert_eq!(rules_in(&report, "viewer/"), [""; 0]);
+        assert_contains(message(&report, "decoder/behaviour"), "a known defect is back");
+        assert_contains(message(&report, "decoder/behaviour"), defect);
+    }
+}
+
+#[test]
+fn under_a_profile_that_was_never_run_only_the_rows_of_a_release_are_errors() {
+    let bumped = |pointer: &'static str| {
+        move |folder: &Path| {
+            let files = files_under(folder, "_wv0.json");
+            bump(&files[0], pointer);
+        }
+    };
+    // On gfx9, 0.2 ends a wave later than 0.1.6 does.
+    let report = check_fixture("gfx9-loop", "0.2", bumped("/wave/end"), 0);
+    assert_contains(message(&report, "viewer/unconfirmed"), "end is");
+    let report = check_fixture("gfx9-loop", "0.2", bumped("/wave/instructions/0/2"), 1);
+    assert_contains(message(&report, "viewer/mismatch"), "stall is");
+    let report = check_fixture("gfx9-loop", "0.1.6", bumped("/wave/end"), 1);
+    assert_contains(message(&report, "viewer/mismatch"), "end is");
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 
 use rocprof_oracle_records::{Isa, Pc};
-use rocprof_oracle_testkit::{link_code_object, llvm_tool};
+use rocprof_oracle_testkit::{files_under, link_code_object, llvm_tool};
 use rocprof_oracle_traces::IsaFinder;
 use serde_json::json;
 
@@ -60,6 +60,27 @@ fn assert_follows_the_loop(mut decode: assert_cmd::Command, id: u64, base: u64) 
     let places: Vec<_> =
         wave["instructions"].as_array().unwrap().iter().map(|it| json!([it[4], it[5]])).collect();
     assert_eq!(places, [0, 4, 12, 4, 12, 16].map(|offset| json!([id, base + 0x10000 + offset])));
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn viewer_files_take_names_and_whole_functions_from_symbols() {
+    let capture = capture(true);
+    let source = KERNEL.replace("kernel", "_Z5scalePf") + "v_nop\n.size _Z5scalePf, 24\n";
+    link(&capture, SAVED, "gfx1200", &source);
+    let root = capture.path("");
+    oracle(["convert", &root, "--to", "viewer", "-o", &root]).assert().success();
+    let [code, occupancy] = ["code.json", "occupancy.json"].map(|name| {
+        let text = fs::read(&files_under(root.as_ref(), name)[0]).unwrap();
+        serde_json::from_slice::<serde_json::Value>(&text).unwrap()
+    });
+    assert_eq!(occupancy["dispatches"]["1"], "_Z5scalePf");
+    assert_eq!(
+        code["code"][0],
+        json!(["; _Z5scalePf", 0, 0, "scale(float*)", 5, 65536, 0, 0, 0, 0])
+    );
+    assert_eq!(code["code"][5], json!(["v_nop", 0, 5, "", 5, 65556, 0, 0, 0, 0]));
+    oracle(["check", "--strict", &root]).assert().success();
 }
 
 #[test]

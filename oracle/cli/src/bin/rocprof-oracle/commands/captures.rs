@@ -1,6 +1,6 @@
 //! The thread traces among the inputs of `info`, `query` and `convert`.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rocprof_oracle::discovery::Inputs;
 use rocprof_oracle_derived::export::{self, Capture};
 use rocprof_oracle_files::Scratch;
@@ -24,9 +24,7 @@ pub(super) fn with_tables<T>(
     job: impl FnOnce(&Connection) -> Result<T>,
 ) -> Result<T> {
     let decoding = Decoding::new(args)?;
-    let scratch = Scratch::new().with_context(|| {
-        format!("cannot make a scratch folder in {}", std::env::temp_dir().display())
-    })?;
+    let scratch = Scratch::new()?;
     let database = scratch.path().join("captures.db");
     export::write_tables(&captures(found)?, sql, &database, &mut |trace, take| {
         decoding.decode_whole(trace, take)
