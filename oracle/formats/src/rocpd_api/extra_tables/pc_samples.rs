@@ -29,6 +29,13 @@ const COLUMNS: &[&str] = &[
     "instruction_type TEXT",
     "stall_reason TEXT",
     "wave_count INTEGER",
+    "chiplet INTEGER",
+    "simd INTEGER",
+    "wave_slot INTEGER",
+    "workgroup_x INTEGER",
+    "workgroup_y INTEGER",
+    "workgroup_z INTEGER",
+    "wave_in_group INTEGER",
 ];
 
 fn copy(run: &RunFiles, _: &Connection, insert: &mut Statement) -> Result<(), Error> {
@@ -83,6 +90,7 @@ fn owner<'a>(sample: &Event, processes: &'a [Process]) -> Option<&'a Process> {
 fn add(event: &Event, process: Option<&Process>, insert: &mut Statement) -> rusqlite::Result<()> {
     let Some(sample) = &event.pc_sample else { return Ok(()) };
     let stored = |number: Option<u64>| number.map(u64::cast_signed);
+    let workgroup = |axis: usize| stored(sample.workgroup.map(|place| place[axis]));
     let line = |comment: &str| comment.rsplit_once(':')?.1.trim().parse::<u32>().ok();
     insert.execute(params![
         process.and_then(|process| process.guid.as_deref()),
@@ -102,6 +110,13 @@ fn add(event: &Event, process: Option<&Process>, insert: &mut Statement) -> rusq
         sample.instruction_type.as_deref().map(|name| after(name, "_INSTRUCTION_TYPE_")),
         sample.stall_reason.as_deref().map(|name| after(name, "_NOT_ISSUED_REASON_")),
         stored(sample.wave_count),
+        stored(sample.chiplet),
+        stored(sample.simd),
+        stored(sample.wave_slot),
+        workgroup(0),
+        workgroup(1),
+        workgroup(2),
+        stored(sample.wave_in_group),
     ])?;
     Ok(())
 }

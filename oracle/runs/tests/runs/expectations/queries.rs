@@ -76,6 +76,19 @@ fn pc_samples_come_from_whichever_format_has_them_and_join_their_kernels() {
 }
 
 #[test]
+fn a_pc_sample_tells_where_its_wave_ran() {
+    let folder = run_in(&[Json], |events| {
+        for sample in events.iter_mut().filter_map(|event| event.pc_sample.as_mut()) {
+            (sample.chiplet, sample.simd, sample.wave_slot) = (Some(1), Some(2), Some(3));
+            (sample.workgroup, sample.wave_in_group) = (Some([4, 5, 6]), Some(7));
+        }
+    });
+    let sql = "SELECT DISTINCT chiplet, simd, wave_slot, workgroup_x, workgroup_y, workgroup_z, \
+               wave_in_group FROM pc_samples";
+    judge(&folder, &query(sql, "rows = [[1, 2, 3, 4, 5, 6, 7]]")).assert_clean();
+}
+
+#[test]
 fn json_can_be_queried_as_it_was_written() {
     let sql = "SELECT count(*) FROM json_results JOIN processes USING (pid), \
                json_each(result, '$.buffer_records.kernel_dispatch') WHERE value ->> 'kind' > 0";
