@@ -19,6 +19,7 @@ use crate::invariants::check_invariants;
 use crate::launches::check_launches;
 use crate::perfetto_overlap::restore_kernel_times;
 use crate::provenance::describe_run;
+use crate::replay::restore_replay_passes;
 use crate::side_tables::check_side_tables;
 use crate::statistics::{check_statistics, check_summaries};
 use crate::tracks::check_tracks;
@@ -103,6 +104,7 @@ fn judge(run: &Run, options: &Options, mut evidence: Evidence) -> io::Result<Che
         ..Outcome::default()
     };
     restore_kernel_times(&mut evidence, &mut outcome);
+    restore_replay_passes(&mut evidence, &mut outcome);
     let agreed = compare(&evidence, options, &mut outcome);
     let checks: Vec<fn(&Evidence, &Agreed, &mut Outcome)> =
         vec![check_tracks, check_launches, check_arguments];

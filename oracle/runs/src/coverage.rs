@@ -56,8 +56,11 @@ fn required_formats(evidence: &Evidence, options: &Options) -> Vec<Finding> {
 /// place but was not among the paths is not absent.
 fn requested_formats(run: &Run, evidence: &Evidence) -> Option<Finding> {
     // Our convert copies the settings of its origin, and a repeated origin has its own run.
-    let stating = evidence.sources.iter().find(|it| it.stores_settings() && !run.repeats_others)?;
-    let name = stating.files[0].path.to_str().and_then(|path| path.rsplit_once("_results."));
+    let has_settings =
+        |source: &&Source| source.stores_settings() || source.configuration.is_some();
+    let stating = evidence.sources.iter().find(has_settings).filter(|_| !run.repeats_others)?;
+    let first = &stating.files[0];
+    let name = first.path.to_str().and_then(|path| path.rsplit_once(&format!("_{}.", first.part)));
     let lies_beside = |end: &str| {
         let exists = |prefix, packed| PathBuf::from(format!("{prefix}{end}{packed}")).exists();
         name.is_some_and(|(prefix, _)| exists(prefix, "") || exists(prefix, ".gz"))
@@ -71,7 +74,7 @@ fn requested_formats(run: &Run, evidence: &Evidence) -> Option<Finding> {
     let message = format!(
         "the run has no {}, although the settings in its {} ask for that",
         listed(&absent),
-        stating.label
+        if stating.stores_settings() { &stating.label } else { "config.json" }
     );
     (!absent.is_empty()).then(|| rules::REQUESTED.finding(message).with_count(absent.len() as u64))
 }

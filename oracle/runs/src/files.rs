@@ -35,6 +35,7 @@ pub(crate) fn check_files(evidence: &Evidence) -> Vec<Finding> {
         lost_anchor(evidence),
         unknown_categories(evidence),
         many_names(evidence),
+        many_details(evidence),
         repeated_dispatches(evidence),
     ];
     findings.extend(of_run.into_iter().flatten().map(|finding| finding.in_file(&evidence.name)));
@@ -57,6 +58,7 @@ fn rule_of(kind: FaultKind) -> &'static Rule {
         FaultKind::LoneQuote => &rules::UPSTREAM_LONE_QUOTE,
         FaultKind::LostDigits => &rules::LOST_DIGITS,
         FaultKind::Integrity => &rules::INTEGRITY,
+        FaultKind::Changed => &rules::CHANGED,
         FaultKind::UnfinishedWrite => &rules::UNFINISHED_WRITE,
         FaultKind::HiddenRows => &rules::HIDDEN_ROWS,
         FaultKind::Unbalanced => &rules::UNBALANCED,
@@ -80,8 +82,12 @@ pub(crate) fn fault_finding(fault: &Fault) -> Option<Finding> {
 
 fn unknown_parts(file: &SourceFile) -> Option<Finding> {
     let unknown = &file.contents.unknown;
-    let message =
-        || format!("not known to this version, and not compared: {}", some_of(unknown.iter()));
+    let message = || {
+        format!(
+            "not known to this version, and compared only where another format has the name: {}",
+            some_of(unknown.iter())
+        )
+    };
     (!unknown.is_empty())
         .then(|| rules::UNKNOWN.finding(message()).with_count(unknown.len() as u64))
 }
@@ -91,7 +97,7 @@ fn unknown_categories(evidence: &Evidence) -> Option<Finding> {
     unknown.retain(|category| !Category::KNOWN.contains(category));
     let message = || {
         format!(
-            "categories that this version counts but does not compare: {}",
+            "categories that this version does not know, and compares only among the formats that hold them: {}",
             some_of(unknown.iter())
         )
     };
@@ -111,6 +117,14 @@ fn lost_anchor(evidence: &Evidence) -> Option<Finding> {
     let message =
         "otf2 was not read: it has definitions (results.def), but no anchor (results.otf2)";
     is_lost.then(|| rules::MISSING_FILE.finding(message))
+}
+
+fn many_details(evidence: &Evidence) -> Option<Finding> {
+    let crowded = evidence.select(Source::has_uncompared_details);
+    let (labels, limit) = (evidence.labels(crowded), Field::MAX_DETAILS);
+    let message =
+        format!("some fields of {labels} are not compared: the limit is {limit} further names");
+    (crowded != 0).then(|| rules::UNKNOWN.finding(message))
 }
 
 fn many_names(evidence: &Evidence) -> Option<Finding> {

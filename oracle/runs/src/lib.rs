@@ -22,6 +22,7 @@ mod majority;
 mod perfetto_overlap;
 mod provenance;
 pub mod reduce;
+mod replay;
 mod report;
 pub mod rules;
 mod side_tables;

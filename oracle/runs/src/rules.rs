@@ -86,7 +86,7 @@ rocprof_oracle_findings::rules! {
         cause: "A writer dropped the arguments, or attached them to the wrong call.",
     }
     UNKNOWN = Note "formats/unknown" {
-        meaning: "A file holds a category, column or table that this version does not know. It is not compared.",
+        meaning: "A file holds a category, column or table that this version does not know. Its records, whole numbers and text are compared only with those of the same name in other formats.",
         cause: "The file is from a newer ROCm.",
     }
     MANY_NAMES = Note "formats/many-names" {
@@ -185,6 +185,10 @@ rocprof_oracle_findings::rules! {
         meaning: "SQLite's integrity check fails.",
         cause: "The database was copied while it was written, or damaged later.",
     }
+    CHANGED = Error "file/changed" {
+        meaning: "A file changed while it was read, so nothing can be said of what it holds.",
+        cause: "The profiler, or a copy, is still writing it.",
+    }
     UNFINISHED_WRITE = Error "file/unfinished-write" {
         meaning: "A journal beside a database shows that its writer did not finish.",
         cause: "The profiler died, as ROCm 7.0's does on a ; or ' in marker text.",
@@ -240,6 +244,10 @@ rocprof_oracle_findings::rules! {
     UPSTREAM_EMPTY_KERNEL_NAME = Warning "upstream/empty-kernel-name" {
         meaning: "Converted CSV has no name for kernels launched outside any range.",
         cause: "rocpd convert --kernel-rename does not fall back on the kernel's own name.",
+    }
+    UPSTREAM_REPLAY_SUMS = Warning "upstream/replay-sums" {
+        meaning: "The database adds up a counter that a kernel replay collected in several passes.",
+        cause: "Its writer does not say which pass a value is from. JSON and direct CSV keep the passes apart.",
     }
     UPSTREAM_COUNTER_TOTALS = Warning "upstream/counter-totals" {
         meaning: "Converted Perfetto shows each counter's total over the process on every kernel and track.",

@@ -68,7 +68,8 @@ pub struct Contents {
     pub schema_version: Option<String>,
     /// The processes that it describes. A CSV of agents has one, with no id.
     pub processes: Vec<Process>,
-    /// The categories that a CSV file is meant to hold, even if it has no row.
+    /// The categories that it is meant to hold, even if it has no such record: by the header of a
+    /// CSV file, the arrays of JSON, and the tables that only some databases have.
     pub categories: Vec<Category>,
     /// The columns, keys or annotations of each table or category, as the file spells them.
     pub columns: BTreeMap<String, BTreeSet<String>>,

@@ -155,6 +155,15 @@ impl Event {
         }
     }
 
+    /// The numbers among its details that the table of categories lists for `category`.
+    pub(crate) fn known_numbers(
+        &self,
+        category: &Category,
+    ) -> impl Iterator<Item = (&'static str, u64)> {
+        let fields = category.definition().map_or(&[][..], |row| row.fields);
+        fields.iter().filter_map(|name| Some((*name, self.number(name)?)))
+    }
+
     /// Adds one of its [`details`](Self::details), or gives it a new value.
     pub fn set_detail(&mut self, name: impl Into<Name>, value: DetailValue) {
         let name = name.into();
@@ -221,6 +230,8 @@ pub struct CounterValue {
     pub id: Option<u64>,
     /// The value.
     pub value: f64,
+    /// When a streamed value was read, in nanoseconds.
+    pub time: Option<u64>,
 }
 
 /// A field that only some categories or releases have.

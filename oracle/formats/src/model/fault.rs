@@ -85,6 +85,8 @@ pub enum FaultKind {
     DeclaredEventCount,
     /// The OTF2 system tree has no accelerator node for the GPUs that it has events of.
     NoAcceleratorNode,
+    /// It was written to while it was read, so that nothing else can be said of it.
+    Changed,
 }
 
 /// Every occurrence of one kind of fault in one file.

@@ -3,17 +3,7 @@
 use super::Category;
 
 /// The stems of the files that are not about one category, less `_trace` or `_stats`.
-const OTHER_STEMS: &[&str] = &[
-    "results",
-    "agent_info",
-    "regions",
-    "domain",
-    "rocshmem_api",
-    "hipfile_api",
-    "hip_event",
-    "hip_graph",
-    "graph_launch",
-];
+const OTHER_STEMS: [&str; 4] = ["results", "agent_info", "regions", "domain"];
 
 /// The parts of the name of one of rocprofv3's files.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,24 +24,30 @@ impl FileName {
         let lower = lower.strip_suffix(".gz").unwrap_or(&lower);
         let lower = lower.rsplit_once('.').map_or(lower, |(lower, _)| lower);
         let word = lower.strip_suffix("_trace").or(lower.strip_suffix("_stats"));
-        let spm = Category::from_name("spm_counter_collection");
-        let of_categories = Category::rows()
-            .flat_map(|(category, row)| row.files.iter().map(move |file| (*file, Some(category))))
-            .chain([("spm_counter_collection", Some(&spm))]);
+        let of_categories = Category::rows().flat_map(|(category, row)| {
+            row.files.iter().map(|file| (*file, Some(category.clone())))
+        });
         let (before, category) = of_categories
-            .chain(OTHER_STEMS.iter().map(|stem| (*stem, None)))
+            .chain(OTHER_STEMS.map(|stem| (stem, None)))
             .filter_map(|(known, category)| {
                 Some((before_word(word.unwrap_or(lower), known)?, category))
             })
-            .min_by_key(|(before, _)| before.len())?;
+            .min_by_key(|(before, _)| before.len())
+            .or_else(|| unknown_calls(word?))?;
         // `kernel.csv` could be anyone's.
-        let is_whole = |it: &&Category| word.is_some() || !it.has_durations() || **it == spm;
+        let is_whole = |category: &Category| word.is_some() || !category.has_durations();
         Some(Self {
             prefix: name[..before.len().saturating_sub(1)].to_owned(),
             stem: lower[before.len()..].to_owned(),
-            category: category.filter(is_whole).cloned(),
+            category: category.filter(is_whole),
         })
     }
+}
+
+/// Splits `7_teleport_api`, since rocprofv3 names the files of every traced library so.
+fn unknown_calls(text: &str) -> Option<(&str, Option<Category>)> {
+    let start = text.strip_suffix("_api")?.rfind('_').map_or(0, |at| at + 1);
+    Some((&text[..start], Some(Category::from_name(&text[start..]))))
 }
 
 /// What precedes `word` in `text`, if that is nothing or ends in an underscore.
@@ -72,6 +68,7 @@ mod tests {
                 "7_spm_counter_collection.csv",
                 Some("7|spm_counter_collection|spm_counter_collection"),
             ),
+            ("7_teleport_api_trace.csv", Some("7|teleport_api_trace|teleport_api")),
             ("results.pftrace", Some("|results|")),
             ("a_kernel.csv", Some("a|kernel|")),
             ("myresults.json", None),

@@ -14,6 +14,7 @@ mod table_entry;
 
 pub use argument_digest::ArgumentDigest;
 pub use category::Category;
+pub(crate) use category::REPLAY_PASS;
 pub use contents::{Contents, Format, Statistic, StatisticSource, TrackSample, Writer};
 pub use event::{
     AgentRef, Arbiter, Argument, CounterValue, Detail, DetailValue, Event, Extent, PcSample,

@@ -1,6 +1,7 @@
 //! The five readers. Each streams events into a [`Sink`] and goes on after a fault where it can.
 
 mod csv;
+mod details;
 mod json;
 mod labels;
 mod otf2;
@@ -13,6 +14,7 @@ mod text;
 mod window;
 
 use std::path::Path;
+use std::time::SystemTime;
 
 pub use csv::is_summary;
 use output::Output;
@@ -20,7 +22,8 @@ pub use recognise::recognise;
 pub(crate) use rocpd::Database;
 
 use crate::model::{
-    ArgumentDigest, Category, Contents, Event, Format, Process, TableEntry, TrackSample,
+    ArgumentDigest, Category, Contents, Event, FaultKind, Faults, Format, Position, Process,
+    TableEntry, TrackSample,
 };
 
 const PEEKED_STATISTICS_BYTES: usize = 1 << 20;
@@ -79,6 +82,7 @@ impl<F: FnMut(&Event)> Sink for F {
 /// Reads the file at `path`, gzipped or not, and changes nothing in or beside it. Whatever goes
 /// wrong is in [`Contents::faults`].
 pub fn read(path: &Path, format: Format, sink: &mut dyn Sink) -> Contents {
+    let before = stamp(path, format);
     let mut output = Output::new(path, sink);
     let outcome = match format {
         Format::Json => json::read(path, &mut output),
@@ -87,7 +91,22 @@ pub fn read(path: &Path, format: Format, sink: &mut dyn Sink) -> Contents {
         Format::Rocpd => rocpd::read(path, &mut output),
         Format::Csv => csv::read(path, &mut output),
     };
-    output.finish(outcome)
+    if stamp(path, format) == before {
+        return output.finish(outcome);
+    }
+    output.faults = Faults::new(path);
+    let cause = "the file changed while it was read; wait until its writer has finished";
+    let stop = output.faults.stop(FaultKind::Changed, Position::Whole, cause);
+    output.finish(Err(stop))
+}
+
+/// The size and time of change of the file, and of a database's write-ahead log.
+fn stamp(path: &Path, format: Format) -> [Option<(u64, SystemTime)>; 2] {
+    let of = |path: &Path| {
+        let metadata = path.metadata().ok().filter(|it| it.is_file() && it.len() > 0)?;
+        Some((metadata.len(), metadata.modified().ok()?))
+    };
+    [of(path), (format == Format::Rocpd).then(|| of(&rocpd::beside(path, "-wal"))).flatten()]
 }
 
 /// Like [`read`], for a caller that wants only the events. It keeps no statistics.

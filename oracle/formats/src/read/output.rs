@@ -83,6 +83,14 @@ impl<'a> Output<'a> {
         }
     }
 
+    /// Notes that the file has a place for `category`.
+    pub(super) fn declare(&mut self, category: &Category) {
+        let declared = &mut self.contents.categories;
+        if declared.len() < MAX_NAMES && !declared.contains(category) {
+            declared.push(category.clone());
+        }
+    }
+
     pub(super) fn column(&mut self, table: &str, column: &str) {
         if self.contents.columns.len() < MAX_NAMES || self.contents.columns.contains_key(table) {
             let columns = self.contents.columns.entry(table.to_owned()).or_default();
@@ -101,9 +109,12 @@ impl<'a> Output<'a> {
     fn check_fields(&mut self, event: &Event) {
         let (category, at) = (&event.category, event.position);
         // ROCm 6.2 gives counters no times.
-        if (event.start.is_none() || event.end.is_none())
-            && *category != Category::CounterCollection
-        {
+        let lacks_time = match category {
+            Category::CounterCollection => false,
+            Category::SpmCounterCollection => event.counters.iter().any(|it| it.time.is_none()),
+            _ => event.start.is_none() || event.end.is_none(),
+        };
+        if lacks_time {
             let cause = format_args!("a {category} record lacks its start or end");
             self.faults.add(FaultKind::BadValue, at, cause);
         }

@@ -12,6 +12,8 @@ const HEAD_BYTES: u64 = 16 << 10;
 ///
 /// The content decides. Where it is nothing known, a file that is named like an output is still
 /// claimed, so that reading it reports what is wrong. An OTF2 archive is claimed by its anchor.
+/// The file of `--output-config` holds no run, and is not claimed; [`read`](super::read) takes it as
+/// JSON.
 pub fn recognise(path: &Path) -> Option<Format> {
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return None;
@@ -32,7 +34,7 @@ fn by_content(path: &Path) -> Option<Format> {
     } else if !may_be_text(&head) {
         None
     } else if json::is_rocprofv3(path) {
-        Some(Format::Json)
+        (!json::is_configuration(path)).then_some(Format::Json)
     } else {
         csv::is_rocprofv3(path).then_some(Format::Csv)
     }

@@ -238,7 +238,12 @@ impl Workload {
         let engines = (0..SHADER_ENGINES).map(|_| (&by_engine, (waves / SHADER_ENGINES) as f64));
         engines
             .chain([(&clock, cycles), (&ratio, waves as f64 / cycles)])
-            .map(|(it, value)| CounterValue { name: it.name.clone(), id: Some(it.id), value })
+            .map(|(it, value)| CounterValue {
+                name: it.name.clone(),
+                id: Some(it.id),
+                value,
+                time: None,
+            })
             .collect()
     }
 

@@ -28,6 +28,7 @@ pub use rocprof_oracle_files::spreadsheet_text;
 use run::Run;
 pub(crate) use staging::Staging;
 
+use crate::model::REPLAY_PASS;
 use crate::{Category, Event, Format, Process};
 
 /// Why a run could not be written. Nothing of it is left behind.
@@ -71,6 +72,7 @@ pub(crate) fn holds(format: Format, category: &Category) -> bool {
         Category::PcSampleHostTrap | Category::PcSampleStochastic => {
             matches!(format, Format::Json | Format::Csv)
         }
+        Category::SpmCounterCollection => !matches!(format, Format::Perfetto | Format::Otf2),
         Category::ScratchMemory | Category::CounterCollection => format != Format::Otf2,
         _ => true,
     }
@@ -173,7 +175,9 @@ impl RunWriter {
 
 /// Whether `row` is a further counter of the dispatch that `held` is about.
 fn continues(held: &Event, row: &Event) -> bool {
-    let identity = |event: &Event| (event.dispatch_id, event.correlation, event.start);
+    let identity = |event: &Event| {
+        (event.dispatch_id, event.correlation, event.start, event.number(REPLAY_PASS))
+    };
     let [value] = row.counters.as_slice() else { return false };
     identity(held) == identity(row) && held.counters.iter().all(|other| other.name != value.name)
 }

@@ -69,7 +69,24 @@ impl Durations {
         if self.count < 2 {
             return 0.0;
         }
-        let spread = self.squares as f64 - self.sum as f64 * self.mean();
+        // Taken around the whole part of the mean, in integers, since the squares of long and
+        // nearly equal durations differ only past the digits of a float.
+        let count = u128::from(self.count);
+        let (mean, rest) = (self.sum / count, self.sum % count);
+        let around_mean = self.squares.saturating_sub(mean.saturating_mul(self.sum + rest));
+        let spread = around_mean as f64 - (rest * rest) as f64 / count as f64;
         spread.max(0.0) / (self.count - 1) as f64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_variance_of_long_and_nearly_equal_durations_is_exact() {
+        let mut durations = Durations::default();
+        [1, 2, 4, 7].into_iter().for_each(|more| durations.add(2_500_000_000 + more));
+        assert_eq!(durations.variance(), 7.0);
     }
 }

@@ -55,7 +55,7 @@ pub(super) fn kind_of(category: &Category, name: &str) -> String {
         Category::MarkerApi if starts(&["roctxName"]) => "MARKER_NAME_API",
         Category::MarkerApi => "MARKER_CORE_RANGE_API",
         Category::RocdecodeApi => "ROCDECODE_API_EXT",
-        Category::CounterCollection => "KERNEL_DISPATCH",
+        Category::CounterCollection | Category::SpmCounterCollection => "KERNEL_DISPATCH",
         _ => return category.as_str().to_uppercase(),
     }
     .to_owned()
@@ -89,7 +89,7 @@ pub(super) fn agent_kinds(event: &Event) -> (AgentKind, AgentKind) {
     };
     match event.category {
         Category::MemoryCopy => (side("HOST_TO", "DEVICE_TO"), side("TO_HOST", "TO_DEVICE")),
-        Category::MemoryAllocation => (AgentKind::Other, AgentKind::Other),
+        Category::MemoryAllocation | Category::Kfd => (AgentKind::Other, AgentKind::Other),
         _ => (AgentKind::Other, AgentKind::Gpu),
     }
 }

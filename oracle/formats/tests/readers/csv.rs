@@ -181,3 +181,19 @@ fn statistics_take_their_category_from_the_file_or_the_row() {
     let domain = read("7_domain_stats.csv", "PC_SAMPLING_HOST_TRAP");
     assert_eq!((domain.category, domain.name), (Some(Category::PcSampleHostTrap), None));
 }
+
+#[test]
+fn the_converters_files_of_later_categories_are_read() {
+    let read = |text: &str| Reading::of_bytes("renamed.csv", Format::Csv, text).clean()[0].clone();
+    let times = "Correlation_Id,Start_Timestamp,End_Timestamp";
+    let graph = read(&format!("Guid,Kind,{times},Graph_Exec_Id\ng,Graph Launch,1,2,3,4\n"));
+    assert_eq!((graph.number("graph_exec_id"), graph.category), (Some(4), Category::HipGraph));
+    let event = read(&format!("Guid,Kind,{times},Event_Handle\ng,HIP_EVENT,1,2,3,4\n"));
+    assert_eq!((event.number("hip_event_handle"), event.category), (Some(4), Category::HipEvent));
+    let streamed = read(
+        "Guid,Dispatch_Id,Counter_Name,Counter_Value,Timestamp\n\
+         g,1,\"SQ_WAVES[XCC: 0, SE: 1, Instance: 0]\",8.0,77\n",
+    );
+    let counter = &streamed.counters[0];
+    assert_eq!((counter.name.as_str(), counter.value, counter.time), ("SQ_WAVES", 8.0, Some(77)));
+}

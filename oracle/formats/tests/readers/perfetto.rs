@@ -187,3 +187,23 @@ fn each_kind_of_damage_has_its_fault() {
         assert!(message.contains(words), "{message}");
     }
 }
+
+#[test]
+fn the_converters_slices_of_later_categories_are_told_from_calls_and_kernels() {
+    let event = |kind, category: &str, name: &str, annotation: Vec<u8>| {
+        let event =
+            [number(9, kind), number(11, 2), bytes(22, category), bytes(23, name), annotation];
+        packet(&[number(8, 10), message(11, &event)])
+    };
+    let packets = [
+        event(1, "hip_api", "[Graph Execution]", integer("graph_exec_id", 4)),
+        end(20),
+        event(1, "none", "beam", text("kind", "TELEPORT_API_EXT")),
+        end(20),
+        event(3, "kernel_dispatch", "SPM", text("kind", "KERNEL_DISPATCH")),
+    ];
+    let reading = Reading::of_bytes("results.pftrace", Format::Perfetto, trace(&packets));
+    let events = reading.clean();
+    let found = events.iter().map(|it| (it.category.as_str(), it.number("graph_exec_id")));
+    assert_eq!(Vec::from_iter(found), [("hip_graph", Some(4)), ("teleport_api", None)]);
+}

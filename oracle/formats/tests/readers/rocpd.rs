@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rocprof_oracle_formats::{Category, FaultKind, Format, StatisticSource, peek};
+use rocprof_oracle_formats::{Category, Event, FaultKind, Format, StatisticSource, peek};
 use rusqlite::Connection;
 use tempfile::TempDir;
 
@@ -201,22 +201,76 @@ fn a_damaged_file_is_told_from_a_foreign_one() {
 #[test]
 fn additions_to_the_schema_are_accepted_and_named() {
     let reading = edited(
-        "ALTER TABLE rocpd_kernel_dispatch@ ADD COLUMN graph_exec_id INTEGER;
-         CREATE TABLE rocpd_graph_launch@ AS SELECT id, event_id, start, `end` FROM rocpd_kernel_dispatch@ LIMIT 0;
-         INSERT INTO rocpd_string@ (id, string) VALUES (9000, 'HIP_GRAPH');
-         INSERT INTO rocpd_event@ (id, category_id) VALUES (9000, 9000);
-         INSERT INTO rocpd_graph_launch@ VALUES (1, 9000, 5, 6);
+        "ALTER TABLE rocpd_kernel_dispatch@ ADD COLUMN cluster_size INTEGER;
+         CREATE TABLE rocpd_teleport@ (id, event_id, start, `end`, qubits);
+         INSERT INTO rocpd_event@ (id) VALUES (9000);
+         INSERT INTO rocpd_teleport@ VALUES (1, 9000, 5, 6, 3);
          UPDATE rocpd_metadata@ SET value = '3.0.2' WHERE tag = 'schema_version'",
     );
-    assert_eq!(reading.clean().last().unwrap().category, Category::Other("hip_graph".into()));
-    let unknown = Vec::from_iter(&reading.contents.unknown);
-    assert_eq!(unknown, ["column rocpd_kernel_dispatch.graph_exec_id", "table rocpd_graph_launch"]);
+    let last = reading.clean().pop().unwrap();
+    assert_eq!((last.category.as_str(), last.number("qubits")), ("teleport", Some(3)));
+    assert_eq!(
+        Vec::from_iter(&reading.contents.unknown),
+        [
+            "column rocpd_kernel_dispatch.cluster_size",
+            "column rocpd_teleport.qubits",
+            "table rocpd_teleport"
+        ]
+    );
     assert_eq!(reading.contents.schema_version.as_deref(), Some("3.0.2"));
 
     let renamed = edited(
         "DROP TABLE rocpd_memory_allocate@; CREATE TABLE rocpd_memory_allocate@ (id, event_id, start)",
     );
     assert!(renamed.contents.faults[0].examples[0].cause.contains("lacks the column end"));
+}
+
+#[test]
+fn schema_4_keeps_threads_times_and_kinds_in_tables_of_their_own() {
+    let calls = |reading: &Reading| {
+        let calls = reading.events.iter().filter(|event| event.category.is_api());
+        Vec::from_iter(
+            calls.map(|it| (it.kind.clone(), it.name.clone(), it.thread, it.start, it.end)),
+        )
+    };
+    let reading = edited(
+        "CREATE TABLE rocpd_info_category@ AS SELECT id, string AS name FROM rocpd_string@;
+         CREATE TABLE rocpd_timestamp@ AS SELECT 2 * id AS id, start AS value FROM rocpd_region@
+           UNION SELECT 2 * id + 1, `end` FROM rocpd_region@;
+         INSERT INTO rocpd_track@ (id, tid, name_id) SELECT 100 + id, tid, 1 FROM rocpd_region@;
+         CREATE TABLE moved AS SELECT id, guid, 100 + id AS track_id, name_id, 2 * id AS start_id,
+           2 * id + 1 AS end_id, event_id FROM rocpd_region@;
+         DROP TABLE rocpd_region@;
+         CREATE TABLE rocpd_region@ AS SELECT * FROM moved;
+         DROP VIEW rocpd_region;
+         CREATE VIEW rocpd_region AS SELECT r.*, k.nid, k.pid, k.tid, a.value AS start,
+           b.value AS `end`, '{}' AS extdata FROM moved r JOIN rocpd_track@ k ON k.id = track_id
+           JOIN rocpd_timestamp@ a ON a.id = start_id JOIN rocpd_timestamp@ b ON b.id = end_id",
+    );
+    assert_eq!(calls(&reading), calls(&Database::new().read()));
+}
+
+#[test]
+fn a_sampled_instruction_and_its_stall_get_the_names_that_json_has() {
+    let reading = edited(
+        "CREATE TABLE rocpd_gpu_pc_sample@ (id, timestamp, exec_mask, wave_issued, inst_type, stall_reason);
+         INSERT INTO rocpd_gpu_pc_sample@ VALUES (1, 5, '18446744073709551615', 0, 16, 3)",
+    );
+    let sample = reading.of_category(&Category::PcSampleStochastic)[0].pc_sample.clone().unwrap();
+    assert_eq!(sample.exec_mask, Some(u64::MAX));
+    assert!(sample.instruction_type.unwrap().ends_with("INSTRUCTION_TYPE_DUAL_VALU"));
+    assert!(sample.stall_reason.unwrap().ends_with("NOT_ISSUED_REASON_WAITCNT"));
+}
+
+#[test]
+fn a_database_that_changes_while_it_is_read_is_not_called_corrupt() {
+    let database = Database::new();
+    let mut cut = |_: &Event| {
+        fs::File::options().write(true).open(&database.path).unwrap().set_len(8192).unwrap()
+    };
+    let contents = rocprof_oracle_formats::read(&database.path, Format::Rocpd, &mut cut);
+    assert_eq!(Vec::from_iter(contents.faults.iter().map(|it| it.kind)), [FaultKind::Changed]);
+    assert!(!contents.complete);
 }
 
 #[test]

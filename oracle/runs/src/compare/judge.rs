@@ -90,9 +90,15 @@ impl<'a> Judge<'a> {
     }
 
     /// Counts the rows that repeat an earlier row of their source. All of `rows` start at the same
-    /// time, and they are grouped by source. Identical PC samples are normal.
+    /// time, and they are grouped by source. Samples and the driver's events can be alike in all
+    /// that is compared, and so can the passes of a replay and the records of an unknown category.
     pub(super) fn find_duplicates(&mut self, rows: &[Row]) {
-        if matches!(self.category, Category::PcSampleHostTrap | Category::PcSampleStochastic) {
+        let may_be_alike = match self.category {
+            Category::CounterCollection => self.evidence.select(|it| it.has_replay_passes) != 0,
+            Category::Kfd | Category::Ompt | Category::Other(_) => true,
+            category => !category.has_durations(),
+        };
+        if may_be_alike {
             return;
         }
         for (at, row) in rows.iter().enumerate() {

@@ -36,8 +36,15 @@ fn further_keys(category: &Category) -> &'static [Key] {
             |record| key_of(record, Field::Correlation, [Field::Counter]),
         ],
         Category::PcSampleHostTrap | Category::PcSampleStochastic => &[
+            // The database has no instruction, so its samples miss the others in the first round.
+            |record| key_of(record, Field::Start, [Field::DispatchId, Field::PcOffset]),
             |record| key_of(record, Field::Start, []),
             |record| key_of(record, Field::DispatchId, [Field::ExecMask, Field::Instruction]),
+        ],
+        Category::SpmCounterCollection => &[
+            |record| key_of(record, Field::Start, [Field::DispatchId, Field::Counter]),
+            |record| key_of(record, Field::Start, []),
+            |record| key_of(record, Field::DispatchId, [Field::Counter, Field::Value]),
         ],
         _ => &[
             |record| key_of(record, Field::End, []),
@@ -128,6 +135,10 @@ impl<'a, 'j> Matcher<'a, 'j> {
             }
             let is_ambiguous = records.len() > 2;
             for record in self.join(records, Likeness::Mostly) {
+                // Samples that start together can still miss each other in the first round.
+                if record.iter().all(|row| row.get(Field::Start) == record[0].get(Field::Start)) {
+                    self.judge.note_aligned_sources(&record);
+                }
                 self.offer(&record, is_ambiguous);
             }
         }

@@ -116,7 +116,7 @@ impl Mismatches {
         }
         for ((field, odd, is_tie), Disagreement { records, agreeing }) in self.fields {
             let (field, odd_ones, others) =
-                (field.label(), evidence.labels(odd), evidence.labels(agreeing));
+                (evidence.label(field), evidence.labels(odd), evidence.labels(agreeing));
             let finding = records.finding(&rules::FIELD, |count| {
                 let records = counted(count, format_args!("{category} record"));
                 match (is_tie, odd.count_ones()) {

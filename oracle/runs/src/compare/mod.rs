@@ -4,6 +4,7 @@
 //! [`mismatches`] turns what differs into findings. `docs/comparing-runs.md` has the whole path.
 
 mod agreed;
+mod counts;
 mod judge;
 mod lost_fields;
 mod matching;
@@ -32,9 +33,10 @@ use crate::{Options, rules};
 
 /// Compares the categories in parallel.
 pub(crate) fn compare(evidence: &Evidence, options: &Options, outcome: &mut Outcome) -> Agreed {
-    let categories =
-        evidence.categories().into_iter().filter(|category| Category::KNOWN.contains(category));
-    let judged = rocprof_oracle_parallel::map(options.threads, categories.collect(), |category| {
+    let (categories, unmatched): (Vec<_>, Vec<_>) =
+        evidence.categories().into_iter().partition(|it| counts::can_match(evidence, it));
+    outcome.findings.extend(unmatched.iter().filter_map(|it| counts::compare_counts(evidence, it)));
+    let judged = rocprof_oracle_parallel::map(options.threads, categories, |category| {
         let judge = judge_category(evidence, category);
         (
             category,

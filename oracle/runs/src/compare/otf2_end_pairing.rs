@@ -25,8 +25,9 @@ pub(super) fn set_aside(ends: &mut Sorter<3>, matched: MatchedRecord, row: &Row,
     let region = mix([row.source as u64, mix(region)]);
     ends.push([region, row.values[Field::End as usize], FOUND]);
     ends.push_with([region, expected, EXPECTED], |out| {
-        let category = Category::KNOWN.iter().position(|known| known == matched.category);
-        out.extend([category.unwrap_or(0) as u8, row.source as u8]);
+        let category = matched.evidence.categories().iter().position(|it| *it == matched.category);
+        out.extend((category.unwrap_or(0) as u16).to_le_bytes());
+        out.push(row.source as u8);
         pack_rows(matched.record, out);
     });
 }
@@ -37,16 +38,17 @@ pub(super) fn pair_ends(
     ends: &Sorted<3>,
     by_category: &mut BTreeMap<&Category, Mismatches>,
 ) {
+    let categories = Vec::from_iter(evidence.categories());
     let (mut current, mut found) = ([0; 2], 0);
     ends.cursor().for_each_entry(|&[region, end, side], bytes| {
         if current != [region, end] {
             (current, found) = ([region, end], 0);
         }
-        let (EXPECTED, [category, source, rows @ ..]) = (side, bytes) else {
+        let (EXPECTED, [low, high, source, rows @ ..]) = (side, bytes) else {
             found += 1;
             return;
         };
-        let category = &Category::KNOWN[usize::from(*category)];
+        let category = categories[usize::from(u16::from_le_bytes([*low, *high]))];
         let Some(mismatches) = by_category.get_mut(category) else { return };
         if found > 0 {
             found -= 1;

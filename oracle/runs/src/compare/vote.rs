@@ -96,7 +96,7 @@ impl<'a> MatchedRecord<'a> {
             text += &format!(
                 "{} has {} {value} ({}); ",
                 source.label,
-                vote.field.label(),
+                evidence.label(vote.field),
                 source.place_of(row)
             );
         }

@@ -41,16 +41,17 @@ impl Case<'_> {
 
 /// Whether `source` has no records of `category` because its writer keeps none.
 pub(crate) fn cannot_hold(source: &Source, category: &Category) -> bool {
-    let is_timeline = matches!(source.format, Format::Perfetto | Format::Otf2);
+    // Our CSV bears no mark of its writer, but holds all that its origin does.
+    let is_complete_copy = source.format == Format::Csv && source.is_our_conversion;
     source.row_count(category) == 0
-        && match category {
-            Category::MemoryAllocation => source.format == Format::Perfetto,
-            Category::ScratchMemory | Category::CounterCollection => is_timeline,
-            Category::PcSampleHostTrap | Category::PcSampleStochastic => {
-                is_timeline || source.is_from_database()
-            }
-            _ => false,
-        }
+        && category.may_be_absent_from(source.format, source.writer)
+        && !(is_complete_copy && Category::KNOWN.contains(category))
+        && !source.declares(category)
+}
+
+/// Whether rocpd keeps a record of `category` that takes no time as a sample, not as a region.
+fn may_be_a_sample(category: &Category) -> bool {
+    (category.is_region() && *category != Category::Kfd) || matches!(category, Category::Other(_))
 }
 
 pub(crate) static ABSENCES: &[Absence] = &[
@@ -58,7 +59,9 @@ pub(crate) static ABSENCES: &[Absence] = &[
         difference: Difference::intended(
             "category-not-kept",
             "Perfetto has no slices, and OTF2 no regions, for scratch memory, counters and PC \
-             samples; Perfetto has none for allocations, and rocpd no PC samples",
+             samples; Perfetto has none for allocations; direct CSV, Perfetto and OTF2 lack the \
+             categories after ROCm 7.0; JSON and rocpd lack those that they have no array or table \
+             for; and any format may lack an unknown one",
         ),
         explains: |case| cannot_hold(case.source, case.category),
     },
@@ -88,7 +91,7 @@ pub(crate) static ABSENCES: &[Absence] = &[
                 source.format == Format::Csv && source.writer == Writer::ConvertedCpp;
             source.is_converted()
                 && source.format != Format::Perfetto
-                && case.category.is_api()
+                && may_be_a_sample(case.category)
                 && case.record[0].is_zero_length()
                 && !(keeps_markers && *case.category == Category::MarkerApi)
         },
@@ -116,7 +119,10 @@ pub(crate) static ABSENCES: &[Absence] = &[
             "without a kernel trace, rocpd makes up kernels from the counter records",
         ),
         explains: |case| {
-            let has_counters = |source: &Source| source.row_count(&Category::CounterCollection) > 0;
+            let has_counters = |source: &Source| {
+                let categories = [Category::CounterCollection, Category::SpmCounterCollection];
+                categories.iter().any(|category| source.row_count(category) > 0)
+            };
             *case.category == Category::KernelDispatch
                 && case.has_none()
                 && !case.source.is_from_database()
@@ -136,16 +142,6 @@ pub(crate) static ABSENCES: &[Absence] = &[
             let has_another = |id| case.source.kept_repeated_dispatches.contains(&id);
             *case.category == Category::KernelDispatch
                 && first_value(case.record, Field::DispatchId).is_some_and(has_another)
-        },
-    },
-    Absence {
-        difference: Difference::intended(
-            "graph-executions",
-            "the Python converter adds a region to OTF2 for each execution of a HIP graph",
-        ),
-        explains: |case| {
-            case.is_held_only_by(|holder| holder.format == Format::Otf2 && holder.is_converted())
-                && case.text(Field::Name).is_some_and(|name| name.starts_with("[Graph Execution]"))
         },
     },
     Absence {

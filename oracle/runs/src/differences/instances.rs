@@ -21,6 +21,12 @@ pub(crate) fn digest(values: impl Iterator<Item = f64>) -> u64 {
     u64::from(rounded) << u32::BITS | u64::from(exact)
 }
 
+/// The digest of the values of two digests together.
+pub(crate) fn combine(one: u64, other: u64) -> u64 {
+    let half = |shift: u32| ((one >> shift) as u32).wrapping_add((other >> shift) as u32);
+    u64::from(half(u32::BITS)) << u32::BITS | u64::from(half(0))
+}
+
 /// Whether two digests are of values that differ only in their unreliable bits.
 pub(super) fn are_close(one: u64, other: u64) -> bool {
     one >> u32::BITS == other >> u32::BITS

@@ -114,8 +114,21 @@ pub(crate) static TIME_WINDOW: Difference = Difference::intended(
     "rocpd convert --start and --end leave out the records around a window; needs --time-window",
 )
 .only_in(SINCE_7_0);
+pub(crate) static REPLAY_TIMES: Difference = Difference::intended(
+    "replay-times",
+    "rocpd has one kernel for all passes of a kernel replay, with the times of the first",
+)
+.only_in(SINCE_7_0);
+pub(crate) static REPLAY_SUMS: Difference = Difference::defect(
+    "replay-sums",
+    "rocpd adds up a counter that was collected in several passes of a kernel replay",
+    &rules::UPSTREAM_REPLAY_SUMS,
+)
+.only_in(SINCE_7_0);
 
-static PREDICTED: [&Difference; 8] = [
+static PREDICTED: [&Difference; 10] = [
+    &REPLAY_TIMES,
+    &REPLAY_SUMS,
     &MOVED_KERNELS,
     &LOWERED_QUEUE,
     &QUEUE_ORDINAL,

@@ -73,7 +73,10 @@ impl Case<'_> {
     }
 
     fn is_about_a_kernel(&self) -> bool {
-        matches!(self.category, Category::KernelDispatch | Category::CounterCollection)
+        matches!(
+            self.category,
+            Category::KernelDispatch | Category::CounterCollection | Category::SpmCounterCollection
+        )
     }
 
     fn is_converted(&self, format: Format) -> bool {
@@ -116,7 +119,7 @@ table! {
         "a free has no agent, agent 0 in ROCm 6, or in some databases the one that allocated";
         [Agent] has_no_true_agent_for_a_free;
     intended "ancestor-of-work" in SINCE_7_0,
-        "rocpd gives kernels and copies their own correlation id as ancestor";
+        "rocpd gives kernels, copies and other GPU work their own correlation id as ancestor";
         [Ancestor] repeats_its_correlation_id;
     intended "demangled-kernel-name"
         "direct Perfetto shows the demangled symbol, whatever the options";
@@ -151,6 +154,21 @@ table! {
         "converted CSV names virtual and scratch memory as ordinary allocations",
         rules::UPSTREAM_LOST_NAME;
         [Name, Operation] drops_the_level_of_memory;
+    intended "graph-executions" in SINCE_7_0,
+        "the converters have names of their own for the launch of a HIP graph";
+        [Name, Operation, Kind] |case| {
+            *case.category == Category::HipGraph
+                && case.source().is_converted()
+                && matches!(
+                    (case.field, case.text()),
+                    (F::Name, "[Graph Execution]") | (F::Operation, "hipGraphLaunch") | (F::Kind, "Graph Launch")
+                )
+        };
+    intended "kfd-prefix" in SINCE_7_0,
+        "an operation of KFD is spelt with or without ROCPROFILER_ in front";
+        [Name, Operation] |case| {
+            *case.category == Category::Kfd && case.text().strip_prefix("ROCPROFILER_") == Some(case.true_text())
+        };
     intended "rounded-lds"
         "direct CSV has the symbol's LDS size rounded up to 512 bytes, not the dispatch's";
         [Lds] rounds_the_static_lds;
@@ -231,8 +249,9 @@ fn has_no_true_agent_for_a_free(case: &Case) -> bool {
 }
 
 fn repeats_its_correlation_id(case: &Case) -> bool {
-    case.source().format == Format::Rocpd
-        && (case.is_about_a_kernel() || *case.category == Category::MemoryCopy)
+    let is_memory = matches!(case.category, Category::MemoryAllocation | Category::ScratchMemory);
+    case.source().is_from_database()
+        && !(is_memory || case.category.is_region())
         && (case.equals_own(F::Correlation) || case.equals_true(F::Correlation))
 }
 

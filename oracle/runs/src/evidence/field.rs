@@ -11,6 +11,8 @@ pub(crate) enum Unit {
     Text,
     /// A packed [`AgentRef`](rocprof_oracle_formats::AgentRef).
     Agent,
+    /// A number or a text key, as the run's name for the field says.
+    Detail,
 }
 
 /// A set of fields, one bit for each.
@@ -19,14 +21,14 @@ pub(crate) type Fields = u128;
 const _: () = assert!(Field::ALL.len() <= Fields::BITS as usize, "`Fields` needs more bits");
 
 macro_rules! fields {
-    ($($field:ident $label:literal $unit:ident,)*) => {
+    ($($field:ident $label:literal $unit:ident,)* ; $($detail:ident)*) => {
         /// The common ones come first, which keeps the mask of a packed row short.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub(crate) enum Field { $($field,)* }
+        pub(crate) enum Field { $($field,)* $($detail,)* }
 
         impl Field {
-            pub(crate) const ALL: &[Self] = &[$(Self::$field,)*];
-            const DETAILS: &[(&str, Unit)] = &[$(($label, Unit::$unit),)*];
+            pub(crate) const ALL: &[Self] = &[$(Self::$field,)* $(Self::$detail,)*];
+            const FIXED: &[(&str, Unit)] = &[$(($label, Unit::$unit),)*];
             pub(crate) const TEXT: Fields =
                 0 $(| (matches!(Unit::$unit, Unit::Text) as Fields) << Self::$field as u32)*;
         }
@@ -96,12 +98,25 @@ fields! {
     InstructionType "instruction type" Text,
     StallReason "stall reason" Text,
     WaveCount "wave count" Number,
+    PcOffset "program counter's offset" Hex,
+    ;
+    // For the details of records, whose names differ from run to run.
+    D0 D1 D2 D3 D4 D5 D6 D7 D8 D9 D10 D11 D12 D13 D14 D15 D16 D17 D18 D19 D20 D21 D22 D23
 }
 
 impl Field {
     /// All but those that say where a row is.
     pub(crate) const COMPARED: Fields =
         !Self::mask(&[Self::PlaceKind, Self::Place, Self::Ordinal, Self::IsScratch]);
+
+    pub(super) const FIRST_DETAIL: usize = Self::FIXED.len();
+    pub(crate) const MAX_DETAILS: usize = Self::ALL.len() - Self::FIRST_DETAIL;
+    pub(crate) const DETAILS: Fields = ((1 << Self::MAX_DETAILS) - 1) << Self::FIRST_DETAIL;
+
+    /// The field for the detail with this number, if there are so many.
+    pub(super) fn detail(index: usize) -> Option<Self> {
+        Self::ALL.get(Self::FIRST_DETAIL + index).copied()
+    }
 
     pub(crate) const fn bit(self) -> Fields {
         1 << self as u32
@@ -120,12 +135,13 @@ impl Field {
         bits(mask).map(|index| Self::ALL[index])
     }
 
+    /// [`Evidence::label`](super::Evidence::label) knows the names of details too.
     pub(crate) fn label(self) -> &'static str {
-        Self::DETAILS[self as usize].0
+        Self::FIXED.get(self as usize).map_or("further field", |(label, _)| label)
     }
 
     pub(crate) fn unit(self) -> Unit {
-        Self::DETAILS[self as usize].1
+        Self::FIXED.get(self as usize).map_or(Unit::Detail, |(_, unit)| *unit)
     }
 
     /// Fields of one family restate one fact, so that one wrong value shows in several.

@@ -101,6 +101,8 @@ fn flatten_pc_sample(event: &Event, texts: &mut Texts, row: &mut Row) {
     row.set(F::Comment, code(&sample.comment));
     row.set(F::InstructionType, code(&sample.instruction_type));
     row.set(F::StallReason, code(&sample.stall_reason));
+    row.set(F::CodeObject, sample.code_object_id);
+    row.set(F::PcOffset, sample.code_object_offset);
     row.set(F::ExecMask, sample.exec_mask);
     row.set(F::Issued, sample.wave_issued.map(u64::from));
     row.set(F::WaveCount, sample.wave_count);

@@ -29,6 +29,8 @@ const MAX_CATEGORIES: usize = 256;
 /// Ids from here on are not checked for repeats.
 const MAX_DISPATCH_ID: u64 = 1 << 27;
 
+/// A process and a dispatch id.
+type Dispatch = (Owner, Option<u64>);
 pub(crate) type Observer<'a> = &'a mut (dyn Sink + Send);
 /// What streams a file into a sink. Tests stand in for files with it.
 type Reader<'a> = &'a dyn Fn(&Path, Format, &mut dyn Sink) -> Contents;
@@ -56,6 +58,7 @@ pub(super) fn ingest(
         annotations: Sorter::new(store),
         counter_tracks: BTreeSet::new(),
         seen_dispatches: Default::default(),
+        last_counters: None,
         row: Row::default(),
         no_name: Name::default(),
         unreported: 0,
@@ -87,6 +90,8 @@ struct Ingest<'a, 'o> {
     counter_tracks: BTreeSet<(Option<u64>, u64)>,
     /// The current process, and one bit for each of its dispatch ids.
     seen_dispatches: (Owner, Vec<u64>),
+    /// The dispatch of the last counters, with their start and end.
+    last_counters: Option<(Dispatch, [Option<u64>; 2])>,
     row: Row,
     no_name: Name,
     invariants: Checker,
@@ -108,6 +113,7 @@ impl Sink for Ingest<'_, '_> {
         }
         let lane = self.lane(&event.category);
         flatten(event, &mut self.source.texts, &mut self.row);
+        self.source.details.flatten(&event.details, &mut self.source.texts, &mut self.row);
         let (kind, place) = self.source.places.code(self.file, event.position);
         self.row.set(Field::PlaceKind, kind);
         self.row.set(Field::Place, place);
@@ -118,6 +124,7 @@ impl Sink for Ingest<'_, '_> {
         self.source.has_streams |= event.stream.is_some();
         match event.category {
             Category::CounterCollection => self.add_counters(event, lane),
+            Category::SpmCounterCollection => self.add_streamed_counters(event, lane),
             Category::KernelDispatch => {
                 self.note_kernel(event, lane);
                 self.add_record(event, lane);
@@ -233,7 +240,7 @@ impl Ingest<'_, '_> {
             .unwrap_or(name);
         self.source.tallies.add(event, lane, rename_of(event).unwrap_or(name), plain);
         self.lanes[lane].count += 1;
-        if matches!(event.category, Category::Other(_)) {
+        if self.lanes[lane].category != event.category {
             return;
         }
         // Thousands of waves are sampled at one time.
@@ -253,6 +260,7 @@ impl Ingest<'_, '_> {
         self.lanes[lane].count += if is_counted_by_dispatch { 1 } else { sums.len() as u64 };
         // ROCm 6.2 has no times here.
         let dispatch = event.dispatch_id.unwrap_or(0);
+        self.note_replay(event);
         for sum in sums {
             self.source.tallies.add(event, lane, sum.name, sum.name);
             self.row.set(Field::Counter, self.source.texts.code(sum.name, Pool::Vocabulary));
@@ -264,6 +272,34 @@ impl Ingest<'_, '_> {
             }
             let key = [dispatch, text_key(sum.name)];
             self.lanes[lane].rows.push_with(key, |out| self.row.pack(dispatch, out));
+        }
+    }
+
+    /// Direct CSV does not number the passes: it has one dispatch run again after it has ended.
+    fn note_replay(&mut self, event: &Event) {
+        let dispatch = (Owner::of(event), event.dispatch_id);
+        let runs_again = |(previous, [start, end]): (_, [Option<u64>; 2])| {
+            previous == dispatch && start < event.start && end <= event.start && end < event.end
+        };
+        self.source.has_replay_passes |= event.number("replay_pass") > Some(0)
+            || self
+                .last_counters
+                .replace((dispatch, [event.start, event.end]))
+                .is_some_and(runs_again);
+    }
+
+    /// Each value is a record, since no format adds them up.
+    fn add_streamed_counters(&mut self, event: &Event, lane: usize) {
+        for counter in &event.counters {
+            let (time, value) = (counter.time.unwrap_or(0), (counter.value + 0.0).to_bits());
+            self.source.tallies.add(event, lane, &counter.name, &counter.name);
+            self.lanes[lane].count += 1;
+            self.row.set(Field::Start, time);
+            self.row.set(Field::End, time);
+            self.row.set(Field::Counter, self.source.texts.code(&counter.name, false));
+            self.row.set(Field::Value, value);
+            let key = [time, mix([event.dispatch_id.unwrap_or(0), counter.name.digest(), value])];
+            self.lanes[lane].rows.push_with(key, |out| self.row.pack(time, out));
         }
     }
 

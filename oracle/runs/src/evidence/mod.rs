@@ -1,6 +1,7 @@
 //! All that was read of a run, in a form that is quick to compare.
 
 mod agent;
+mod details;
 mod dictionary;
 mod field;
 mod flatten;
@@ -55,6 +56,8 @@ pub(crate) struct Evidence {
     /// The sources that show no kernel under its own name.
     pub(crate) always_renaming: Sources,
     marker_texts: FxHashSet<u64>,
+    /// What each of [`Field::DETAILS`] holds.
+    detail_names: Vec<details::DetailName>,
 }
 
 impl Evidence {
@@ -73,6 +76,7 @@ impl Evidence {
 
     /// Works out what takes all of `sources` to know.
     fn of(name: PathBuf, mut sources: Vec<Source>, store: Arc<Store>) -> Self {
+        let detail_names = details::share(&mut sources);
         date_sources(&mut sources);
         note_kept_repeats(&mut sources);
         let processes = Processes::of(&sources);
@@ -89,6 +93,7 @@ impl Evidence {
                 .fold(Span::default(), |span, source| span.joined(source.span)),
             always_renaming: always_renaming(&sources),
             marker_texts: markers.map(|tally| text_key(&tally.shown)).collect(),
+            detail_names,
             sources,
             store,
         }
@@ -149,14 +154,26 @@ impl Evidence {
         self.marker_texts.contains(&key) || self.sources.iter().any(has_more)
     }
 
+    fn detail_name(&self, field: Field) -> Option<&details::DetailName> {
+        self.detail_names.get((field as usize).checked_sub(Field::FIRST_DETAIL)?)
+    }
+
+    /// A field's name for people.
+    pub(crate) fn label(&self, field: Field) -> &str {
+        self.detail_name(field).map_or(field.label(), |detail| &detail.name)
+    }
+
     /// A field's value for people, who will compare it with `other`.
     pub(crate) fn show(&self, field: Field, value: u64, other: u64) -> String {
         match field.unit() {
             Unit::Number => value.to_string(),
+            Unit::Detail if self.detail_name(field).is_none_or(|it| !it.is_text) => {
+                value.to_string()
+            }
             Unit::Hex => format!("{value:#x}"),
             Unit::Real => f64::from_bits(value).to_string(),
             Unit::Agent => describe_agent(value),
-            Unit::Text => match self.known_text(value) {
+            Unit::Text | Unit::Detail => match self.known_text(value) {
                 Some(text) => quoted_against(text, self.text(other)),
                 None => format!("a text with the digest {value:016x}"),
             },
@@ -223,7 +240,9 @@ fn unread_sources(run: &Run, memory: u64) -> Vec<Source> {
                 files.iter().map(|it| SourceFile::unread(it.path.clone(), it.part.clone()));
             let source =
                 Source::new(format, writer.unwrap_or(Writer::Direct), unread.collect(), memory);
-            sources.push(Source { is_origin, ..source });
+            let is_direct = source.writer == Writer::Direct;
+            let configuration = is_direct.then(|| files[0].configuration()).flatten();
+            sources.push(Source { is_origin, configuration, ..source });
         }
     }
     sources.sort_by_key(Source::is_converted);

@@ -8,6 +8,7 @@ use rocprof_oracle_formats::{Category, Contents, Format, Process, Quirk, Writer}
 use serde_json::Value;
 
 use super::agent::{as_absolute, pack_agent};
+use super::details::Details;
 use super::dictionary::{Places, Texts};
 use super::field::{Field, Fields, bits};
 use super::row::Row;
@@ -161,6 +162,11 @@ pub(crate) struct Source {
     pub(crate) kept_repeated_dispatches: BTreeSet<u64>,
     /// The agent of the first scratch allocation in the file.
     pub(crate) first_scratch_agent: Option<u64>,
+    /// Whether it has the counters of a dispatch for several passes of a kernel replay.
+    pub(crate) has_replay_passes: bool,
+    /// The file of `--output-config` that was written with it.
+    pub(crate) configuration: Option<Process>,
+    pub(super) details: Details,
     pub(super) texts: Texts,
     pub(super) places: Places,
     /// The formats of the sources before this one.
@@ -200,6 +206,9 @@ impl Source {
             repeated_dispatches: BTreeSet::new(),
             kept_repeated_dispatches: BTreeSet::new(),
             first_scratch_agent: None,
+            has_replay_passes: false,
+            configuration: None,
+            details: Details::default(),
             texts: Texts::new(bytes),
             places: Places::default(),
             more_exact: Vec::new(),
@@ -217,16 +226,16 @@ impl Source {
         self.writer == Writer::Oracle || self.is_our_conversion || self.is_our_csv
     }
 
-    /// One of rocprofv3's settings, as the source stores it.
+    /// One of rocprofv3's settings, as the source or its [configuration](Self::configuration) has it.
     pub(crate) fn setting(&self, key: &str) -> Option<&Value> {
-        self.processes().find_map(|process| process.config.get(key))
+        self.processes().chain(&self.configuration).find_map(|process| process.config.get(key))
     }
 
     /// Whether the source has the settings that rocprofv3 wrote it with.
     pub(crate) fn stores_settings(&self) -> bool {
         matches!(self.format, Format::Json | Format::Rocpd)
             && !self.is_ours()
-            && self.setting("json_output").is_some()
+            && self.processes().any(|process| process.config.contains_key("json_output"))
     }
 
     pub(crate) fn is_direct(&self, format: Format) -> bool {
@@ -251,6 +260,16 @@ impl Source {
         category: &'a Category,
     ) -> impl Iterator<Item = &'a Tally> {
         self.tallies.iter().filter(move |tally| tally.category == *category)
+    }
+
+    /// Whether a file has an array, table or header for `category`, with or without records.
+    pub(crate) fn declares(&self, category: &Category) -> bool {
+        self.files.iter().any(|file| file.contents.categories.contains(category))
+    }
+
+    /// Whether its records have details of so many names that some are not compared.
+    pub(crate) fn has_uncompared_details(&self) -> bool {
+        self.details.has_overflowed
     }
 
     pub(crate) fn holds_records(&self) -> bool {
@@ -322,6 +341,7 @@ impl Source {
         for at in bits(row.held & Field::TEXT) {
             row.values[at] = self.texts.key_of(row.values[at]);
         }
+        self.details.renumber(row);
         if self.has_absolute_indices {
             for field in [Field::Agent, Field::SourceAgent] {
                 row.set(field, row.get(field).map(as_absolute));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rocprof_oracle_formats::{
-    Category, Event, FileName, Format, Name, Sink, Writer, peek, read, recognise,
+    Category, Event, FileName, Format, Name, Process, Sink, Writer, peek, read, recognise,
 };
 
 /// A file that rocprofv3, or a converter, wrote.
@@ -61,6 +61,17 @@ impl InputFile {
                 .collect(),
             lifetimes: processes().filter_map(|one| one.init_time.zip(one.fini_time)).collect(),
         })
+    }
+
+    /// What the `<prefix>_config.json` of `--output-config` beside the file says of its process.
+    pub(crate) fn configuration(&self) -> Option<Process> {
+        let name = format!("{}_config.json", self.prefix.as_deref()?);
+        let paths = [name.clone(), name + ".gz"].map(|name| self.path.with_file_name(name));
+        let path = paths.into_iter().find(|path| path.is_file())?;
+        let process = peek(&path, Format::Json).processes.pop()?;
+        // One that is left from an earlier run with the same prefix says nothing of this one.
+        let is_of_it = |pid| self.pids.is_empty() || self.pids.contains(&pid);
+        process.pid.is_none_or(is_of_it).then_some(process)
     }
 
     pub(super) fn folder(&self) -> &Path {

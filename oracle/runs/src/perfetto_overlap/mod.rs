@@ -59,8 +59,12 @@ fn best_predictions(
         |source: &&Source| source.format != Format::Perfetto && source.row_count(KERNELS) > 0;
     let mut best = (u64::MAX, None);
     for reference in evidence.sources.iter().filter(is_reference).take(MAX_REFERENCES) {
-        for &repair in Repair::candidates(perfetto.writer) {
-            let predictions = Predictor { evidence, perfetto, reference }.predict(repair);
+        let predictor = Predictor { evidence, perfetto, reference };
+        let attempts = Repair::candidates(perfetto.writer).iter().flat_map(|&repair| {
+            predictor.converter_batches(repair).into_iter().map(move |size| (repair, size))
+        });
+        for (repair, size) in attempts {
+            let predictions = predictor.predict(repair, size);
             let misses = count_unpredicted(shown, &predictions);
             if misses < best.0 {
                 best = (misses, (repair != Repair::None).then_some(predictions));

@@ -13,6 +13,10 @@ use crate::sort::{Sorted, Sorter};
 const DIRECT_BATCH: u64 = 65_536;
 /// The converter takes about 150 at a time, and the exact number depends on its release.
 const MIN_CONVERTER_BATCH: u64 = 32;
+const MAX_CONVERTER_BATCH: u64 = 512;
+/// How many overlaps are looked at for a batch's size, and how many likely sizes are tried.
+const MAX_OVERLAPS: usize = 1 << 12;
+const MAX_LIKELY_SIZES: usize = 6;
 const MAX_KERNELS_AT_ONCE: usize = 2 * DIRECT_BATCH as usize;
 const MAX_TIED_KERNELS: usize = 1 << 16;
 
@@ -26,7 +30,8 @@ pub(super) struct Predictor<'a> {
 }
 
 impl Predictor<'_> {
-    pub(super) fn predict(&self, repair: Repair) -> Predictions {
+    /// `size` is one of [`converter_batches`](Self::converter_batches).
+    pub(super) fn predict(&self, repair: Repair, size: Option<u64>) -> Predictions {
         let mut predictions = Sorter::new(&self.evidence.store);
         let mut emit = |kernel: &Kernel| {
             predictions.push([
@@ -41,7 +46,6 @@ impl Predictor<'_> {
             self.for_each_kernel(|kernel, _| emit(&kernel));
             return predictions.finish();
         }
-        let size = self.converter_batch(repair);
         let (mut batch, mut current) = (Vec::<Kernel>::new(), [0; 2]);
         let mut finish = |batch: &mut Vec<Kernel>| {
             repair.apply(batch);
@@ -159,9 +163,13 @@ impl Predictor<'_> {
         ranks
     }
 
-    /// The converter leaves an overlap where one batch ends, which gives the batches' size away.
-    fn converter_batch(&self, repair: Repair) -> Option<u64> {
-        let (Repair::Halfway(lane) | Repair::Proportional(lane)) = repair else { return None };
+    /// The sizes that the converter's batches may have had, the likeliest first; `None` stands for
+    /// one batch. It leaves an overlap where a batch ends, which gives the size away.
+    pub(super) fn converter_batches(&self, repair: Repair) -> Vec<Option<u64>> {
+        let (Repair::Halfway(lane) | Repair::Proportional { lane, .. }) = repair else {
+            return vec![None];
+        };
+        let is_proportional = matches!(repair, Repair::Proportional { .. });
         let mut in_file_order = Sorter::new(&self.evidence.store);
         self.perfetto.for_each_row(&Category::KernelDispatch, |row| {
             let kernel = self.kernel(row);
@@ -175,22 +183,49 @@ impl Predictor<'_> {
                 kernel.end,
             ]);
         });
-        let (mut size, mut position, mut previous) = (0, 0, None);
+        let (mut size, mut position, mut previous, mut overlaps) = (0, 0, None, Vec::new());
         for [process, _, agent, lane, start, end] in in_file_order.finish().cursor() {
             if let Some((before, [earlier_start, earlier_end])) =
                 previous.replace(([process, agent, lane], [start, end]))
             {
                 position = if before[0] == process { position + 1 } else { 0 };
-                let is_mended = matches!(repair, Repair::Proportional(_)) && end <= earlier_start;
+                let is_mended = is_proportional && end <= earlier_start;
                 if before == [process, agent, lane] && start < earlier_end && !is_mended {
                     size = greatest_common_divisor(size, position);
+                    overlaps.extend(Some(position).filter(|_| overlaps.len() < MAX_OVERLAPS));
                 }
             }
         }
-        (size >= MIN_CONVERTER_BATCH).then_some(size)
+        let mut sizes = vec![(size >= MIN_CONVERTER_BATCH).then_some(size)];
+        // Shrinking in proportion leaves some overlaps inside a batch too.
+        if is_proportional && size != 0 {
+            sizes.extend(likely_sizes(&overlaps).into_iter().map(Some).chain([None]));
+        }
+        sizes.dedup();
+        sizes
     }
+}
+
+/// The sizes that divide more of the `positions` than chance would have, the likeliest first.
+fn likely_sizes(positions: &[u64]) -> Vec<u64> {
+    let excess = |size: u64| {
+        let hits = positions.iter().filter(|position| position.is_multiple_of(size)).count();
+        (hits > 0).then_some((hits as f64 - positions.len() as f64 / size as f64, size))
+    };
+    let mut sizes: Vec<_> =
+        (MIN_CONVERTER_BATCH..=MAX_CONVERTER_BATCH).filter_map(excess).collect();
+    sizes.sort_by(|one, other| other.0.total_cmp(&one.0));
+    sizes.into_iter().take(MAX_LIKELY_SIZES).map(|(_, size)| size).collect()
 }
 
 fn greatest_common_divisor(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_size_of_a_batch_shows_among_other_overlaps() {
+        assert_eq!(super::likely_sizes(&[7, 41, 148, 200, 296, 331, 592, 601])[0], 148);
+    }
 }

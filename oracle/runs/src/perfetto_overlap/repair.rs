@@ -45,7 +45,8 @@ pub(super) enum Repair {
     /// if that is past the other's end.
     Halfway(Lane),
     /// Later `rocpd convert`: the facing halves of neighbours by midpoint shrink in proportion.
-    Proportional(Lane),
+    /// The newest sorts a kernel in again once its start has moved.
+    Proportional { lane: Lane, resorts: bool },
 }
 
 impl Repair {
@@ -59,8 +60,10 @@ impl Repair {
                 Self::None,
                 Self::Halfway(Lane::Stream),
                 Self::Halfway(Lane::Queue),
-                Self::Proportional(Lane::Stream),
-                Self::Proportional(Lane::Queue),
+                Self::Proportional { lane: Lane::Stream, resorts: true },
+                Self::Proportional { lane: Lane::Queue, resorts: true },
+                Self::Proportional { lane: Lane::Stream, resorts: false },
+                Self::Proportional { lane: Lane::Queue, resorts: false },
             ],
         }
     }
@@ -73,14 +76,20 @@ impl Repair {
                 each_overlap(batch, Lane::Queue, meet_within_overlap)
             }
             Self::Direct { resorts: true } => {
-                batch
-                    .chunk_by_mut(|a, b| Lane::Queue.of(a) == Lane::Queue.of(b))
-                    .for_each(meet_and_resort);
+                mend_and_resort(batch, Lane::Queue, |kernel| kernel.start, meet_within_overlap)
             }
             Self::Halfway(lane) => each_overlap(batch, lane, |one, next| meet(one, next, one.end)),
-            Self::Proportional(lane) => {
-                batch.sort_by_key(|kernel| (lane.of(kernel), midpoint(kernel)));
-                each_overlap(batch, lane, shrink_facing_halves);
+            Self::Proportional { lane, resorts } => {
+                batch.sort_by_key(|kernel| (lane.of(kernel), true_midpoint(kernel)));
+                if resorts {
+                    let mend =
+                        |one: &mut _, next: &mut _| shrink_facing_halves(one, next, midpoint);
+                    mend_and_resort(batch, lane, midpoint, mend);
+                } else {
+                    each_overlap(batch, lane, |one, next| {
+                        shrink_facing_halves(one, next, true_midpoint)
+                    });
+                }
             }
         }
     }
@@ -106,28 +115,41 @@ fn meet_within_overlap(one: &mut Kernel, next: &mut Kernel) {
     meet(one, next, one.end.min(next.end));
 }
 
-fn meet_and_resort(lane: &mut [Kernel]) {
-    let mut waiting: VecDeque<_> = lane.iter().copied().collect();
-    for slot in lane {
-        let Some(mut one) = waiting.pop_front() else { return };
-        if let Some(mut next) = waiting.pop_front_if(|next| next.start < one.end) {
-            meet_within_overlap(&mut one, &mut next);
-            waiting.insert(waiting.partition_point(|later| later.start <= next.start), next);
+/// Like [`each_overlap`], but a kernel that was moved goes behind the later ones whose `key` is not
+/// larger than its own.
+fn mend_and_resort(
+    batch: &mut [Kernel],
+    lane: Lane,
+    key: fn(&Kernel) -> u64,
+    mend: impl Fn(&mut Kernel, &mut Kernel),
+) {
+    for kernels in batch.chunk_by_mut(|a, b| lane.of(a) == lane.of(b)) {
+        let mut waiting: VecDeque<_> = kernels.iter().copied().collect();
+        for slot in kernels {
+            let Some(mut one) = waiting.pop_front() else { break };
+            if let Some(mut next) = waiting.pop_front_if(|next| next.start < one.end) {
+                mend(&mut one, &mut next);
+                waiting.insert(waiting.partition_point(|later| key(later) <= key(&next)), next);
+            }
+            *slot = one;
         }
-        *slot = one;
     }
 }
 
 fn midpoint(kernel: &Kernel) -> u64 {
-    kernel.times[0] / 2 + kernel.times[1] / 2
+    kernel.start.midpoint(kernel.end)
 }
 
-fn shrink_facing_halves(one: &mut Kernel, next: &mut Kernel) {
+fn true_midpoint(kernel: &Kernel) -> u64 {
+    kernel.times[0].midpoint(kernel.times[1])
+}
+
+fn shrink_facing_halves(one: &mut Kernel, next: &mut Kernel, midpoint: fn(&Kernel) -> u64) {
     let (left, right) = (midpoint(one), midpoint(next));
     let halves = [one.end.wrapping_sub(left), right.wrapping_sub(next.start)];
     let scale = match halves[0].wrapping_add(halves[1]) {
         0 => 0.0,
-        total => (right - left) as f64 / total as f64,
+        total => right.wrapping_sub(left) as f64 / total as f64,
     };
     one.end = left.wrapping_add((halves[0] as f64 * scale) as u64);
     next.start = right.wrapping_sub((halves[1] as f64 * scale) as u64);
@@ -149,12 +171,28 @@ mod tests {
         batch.map(|kernel| [kernel.start, kernel.end])
     }
 
+    fn proportional(resorts: bool) -> Repair {
+        Repair::Proportional { lane: Lane::Stream, resorts }
+    }
+
+    #[test]
+    fn a_midpoint_is_half_the_sum_of_two_odd_times() {
+        assert_eq!(repaired(proportional(false), [[1, 21], [11, 31]]), [[1, 16], [16, 31]]);
+    }
+
+    #[test]
+    fn the_newest_converter_takes_the_midpoint_again_after_moving_a_start() {
+        let chain = [[0, 40], [20, 60], [50, 90]];
+        assert_eq!(repaired(proportional(false), chain), [[0, 30], [30, 55], [55, 90]]);
+        assert_eq!(repaired(proportional(true), chain), [[0, 30], [30, 55], [56, 90]]);
+    }
+
     #[test]
     fn each_writer_treats_an_enclosed_kernel_in_its_own_way() {
         let enclosed = [[0, 100], [10, 30]];
         assert_eq!(repaired(Repair::Direct { resorts: false }, enclosed), [[0, 20], [20, 30]]);
         assert_eq!(repaired(Repair::Halfway(Lane::Stream), enclosed), [[0, 55], [55, 30]]);
-        assert_eq!(repaired(Repair::Proportional(Lane::Stream), enclosed), [[25, 100], [10, 25]]);
+        assert_eq!(repaired(proportional(false), enclosed), [[25, 100], [10, 25]]);
     }
 
     #[test]

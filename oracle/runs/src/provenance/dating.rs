@@ -39,6 +39,11 @@ const CLUES: &[Clue] = &[
     Clue(Releases::since(R::V7_0), |source| {
         is_labelled(source, |label| matches!(label, AgentRef::Index(_) | AgentRef::Typed(..)))
     }),
+    // The SDK's own version became 1 in ROCm 7.0.
+    Clue(Releases::since(R::V7_0), |source| {
+        let major = source.configuration.as_ref().and_then(|it| it.build_spec.get("version_major"));
+        major.and_then(|major| major.as_u64()) >= Some(1)
+    }),
     Clue(Releases::since(R::V7_13), |source| has_column(source, "graph_exec_id")),
 ];
 
@@ -81,7 +86,7 @@ fn of_schema(version: &str) -> Option<Releases> {
     })
 }
 
-fn has_column(source: &Source, name: &str) -> bool {
+pub(super) fn has_column(source: &Source, name: &str) -> bool {
     let tables = source.files.iter().flat_map(|file| file.contents.columns.values());
     tables.flatten().any(|column| column.eq_ignore_ascii_case(name))
 }

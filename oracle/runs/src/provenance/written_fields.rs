@@ -3,6 +3,7 @@
 use rocprof_oracle_formats::{Category, Format, Writer};
 
 use super::Release as R;
+use super::dating::has_column;
 use crate::evidence::{Field, Field::*, Fields, Source};
 
 /// The code that wrote a source.
@@ -101,7 +102,11 @@ pub(crate) fn written_fields(source: &Source, category: &Category) -> Fields {
             && layouts.contains(&layout)
             && categories.contains(&records)
     });
-    applying.fold(0, |written, (.., fields)| written | Field::mask(fields))
+    let written = applying.fold(0, |written, (.., fields)| written | Field::mask(fields));
+    // A converted file with none of these is not of the known layout, and need not have sizes.
+    let launch = ["agent_type", "grid_size", "workgroup_size"];
+    let is_brief = layout == ConvertedPerfetto && !launch.iter().any(|it| has_column(source, it));
+    if is_brief { written & !Field::mask(&[Grid, Workgroup]) } else { written }
 }
 
 /// `None` for our own conversions, which have only the fields that their origin had.

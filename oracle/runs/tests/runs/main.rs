@@ -11,6 +11,7 @@ mod flows;
 mod grouping;
 mod invariants;
 mod lab;
+mod later_releases;
 mod one_field;
 mod partial;
 mod protobuf;

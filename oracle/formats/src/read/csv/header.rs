@@ -64,12 +64,11 @@ const SIGNATURES: &[Signature] = &[
         &["sample_timestamp", "exec_mask"],
         &["dispatch_id", "instruction", "correlation_id"],
     ),
-    // Streaming counters have no category here yet.
-    Signature {
-        layout: Layout::Records(None),
-        marks: &["counter_name", "dispatch_id", "timestamp"],
-        required: &[],
-    },
+    records(
+        Category::SpmCounterCollection,
+        &["counter_name", "dispatch_id", "timestamp"],
+        &["counter_value"],
+    ),
     records(
         Category::CounterCollection,
         &["counter_name", "dispatch_id", "agent_id"],
@@ -222,6 +221,7 @@ fn key(name: &str) -> String {
 /// Whether rocprofv3 gives a CSV file this name.
 pub(in crate::read) fn is_output_name(name: &str) -> bool {
     FileName::parse(name).is_some_and(|FileName { stem, category, .. }| {
-        category.is_some() || ["agent_info", "domain_stats", "regions_trace"].contains(&&*stem)
+        category.is_some_and(|category| Category::KNOWN.contains(&category))
+            || ["agent_info", "domain_stats", "regions_trace"].contains(&&*stem)
     })
 }

@@ -7,7 +7,7 @@ use crate::model::{
     AgentRef, Category, CounterValue, Event, Extent, FaultKind, Name, PcSample, Position, Process,
     Step,
 };
-use crate::read::{Output, labels};
+use crate::read::{Output, details, labels};
 
 /// The most processes and categories that one file is listed with.
 const MAX_LISTED: usize = 1 << 14;
@@ -164,7 +164,7 @@ pub(super) fn read(
     (fixed, fallback): (Option<Category>, Category),
     output: &mut Output<'_>,
 ) -> Step {
-    let columns = columns(header, output);
+    let (columns, details) = columns(header, output);
     let duration = columns.iter().position(|column| matches!(column, Column::Duration));
     let has_agent = header.column("agentid").is_some();
     let mut event = Event::new(fixed.clone().unwrap_or(fallback));
@@ -173,6 +173,13 @@ pub(super) fn read(
         (event.position, event.grid, event.workgroup) = (row.position, None, None);
         for (index, column) in columns.iter().enumerate() {
             column.store(&row, index, &mut event, output);
+        }
+        event.details.clear();
+        for (index, name) in &details {
+            details::add(&mut event, name, details::parse(&row.text(*index), &mut output.names));
+        }
+        if event.category == Category::SpmCounterCollection {
+            complete_streamed(&mut event, output);
         }
         if has_agent && event.name.as_ref().is_some_and(|name| name.ends_with("_FREE")) {
             event.agent.get_or_insert(AgentRef::Null);
@@ -191,14 +198,30 @@ pub(super) fn read(
     Ok(())
 }
 
-fn columns(header: &Header, output: &mut Output<'_>) -> Vec<Column> {
-    let column = |(name, key): (&String, &String)| {
-        Column::named(key).unwrap_or_else(|| {
-            output.unknown(format!("column {name}"));
+/// What each column holds, and the index and name of those that are details.
+fn columns(header: &Header, output: &mut Output<'_>) -> (Vec<Column>, Vec<(usize, Name)>) {
+    let (mut columns, mut details) = (Vec::new(), Vec::new());
+    for (index, (name, key)) in header.names.iter().zip(&header.keys).enumerate() {
+        columns.push(Column::named(key).unwrap_or_else(|| {
+            let detail = details::name(name);
+            if !detail.as_deref().is_some_and(details::is_known) {
+                output.unknown(format!("column {name}"));
+            }
+            details.extend(detail.map(|detail| (index, detail)));
             Column::Ignored
-        })
-    };
-    header.names.iter().zip(&header.keys).map(column).collect()
+        }));
+    }
+    (columns, details)
+}
+
+/// A streamed value has its own time, and the converter ends its name with a place: `[XCC: 0, ...]`.
+fn complete_streamed(event: &mut Event, output: &mut Output<'_>) {
+    let time = event.start.take().and(event.end.take());
+    let counter = counter(event);
+    counter.time = time;
+    if let Some((name, _)) = counter.name.split_once("[XCC") {
+        counter.name = output.names.intern(name);
+    }
 }
 
 fn check_duration(row: &Row<'_>, index: usize, event: &Event, output: &mut Output<'_>) {
@@ -226,7 +249,7 @@ impl Listed {
         if kind_decides && self.kind != event.kind {
             self.kind.clone_from(&event.kind);
             if let Some(kind) = event.kind.as_ref().filter(|kind| !kind.is_empty()) {
-                event.category = Category::from_kind(&kind.trim().replace(' ', "_"));
+                event.category = Category::from_kind(kind);
             }
             if contents.categories.len() < MAX_LISTED
                 && !contents.categories.contains(&event.category)

@@ -1,6 +1,7 @@
 //! The reader of `results.json`.
 
 mod arguments;
+mod details;
 mod entries;
 mod hardware;
 mod record;
@@ -21,7 +22,7 @@ use serde_json::Value;
 use tables::{TABLE_KEYS, Tables};
 
 use super::Output;
-use crate::model::{Category, Event, FaultKind, Faults, HostFunction, Position, Step, Writer};
+use crate::model::{Category, Event, FaultKind, Faults, HostFunction, Position, Properties, Step, Writer};
 
 const ROOT_KEY: &str = "rocprofiler-sdk-tool";
 
@@ -34,6 +35,27 @@ pub(super) fn is_rocprofv3(path: &Path) -> bool {
         scanner.key(&mut root, faults)
     };
     first_key().is_ok_and(|key| key.as_deref() == Some(ROOT_KEY))
+}
+
+/// Whether it is the file of `--output-config`, whose one process has only `metadata`.
+pub(super) fn is_configuration(path: &Path) -> bool {
+    let faults = &mut Faults::new(path);
+    let mut scan = || -> Step<bool> {
+        let mut scanner = Scanner::open(path, faults)?;
+        let mut root = scanner.object(faults)?;
+        scanner.key(&mut root, faults)?;
+        let mut processes = scanner.array(faults)?;
+        scanner.next(&mut processes, faults)?;
+        let mut keys = scanner.object(faults)?;
+        if scanner.key(&mut keys, faults)?.as_deref() != Some("metadata") {
+            return Ok(false);
+        }
+        scanner.skip(faults)?;
+        Ok(scanner.key(&mut keys, faults)?.is_none()
+            && !scanner.next(&mut processes, faults)?
+            && scanner.key(&mut root, faults)?.is_none())
+    };
+    scan().unwrap_or(false)
 }
 
 /// Whether the file is sound JSON that lacks rocprofv3's key.
@@ -211,7 +233,8 @@ fn read_records(
     tables: &Tables,
     output: &mut Output<'_>,
 ) -> Step {
-    let is_known = !matches!(category, Category::Other(_));
+    let is_known = category.has_fixed_layout();
+    output.declare(&category);
     let mut record = Record::new(Event::new(category.clone()), output.wants_arguments());
     let mut records = scanner.array(&mut output.faults)?;
     let mut has_columns = false;
@@ -228,7 +251,7 @@ fn read_records(
         if parsed.is_some() {
             record.event.position = position;
             tables.resolve(&mut record, &mut output.faults);
-            for key in record.unknown_keys.iter().filter(|_| is_known) {
+            for key in record.details.unknown.drain(..).filter(|_| is_known) {
                 output.unknown(format!("key {category}.{key}"));
             }
             output.arguments(&record.event, record.arguments);
@@ -238,11 +261,14 @@ fn read_records(
     Ok(())
 }
 
-/// A new category may give an old key a new meaning, and is counted all the same.
+/// A new category may give an old key a new meaning. Only that key is then passed over.
 fn parse_unknown(record: &mut Record, parser: &mut scanner::Parser<'_>) -> serde_json::Result<()> {
     let text = <&serde_json::value::RawValue>::deserialize(parser)?.get();
     if record.deserialize(&mut scanner::Parser::from_str(text)).is_err() {
         record.clear();
+        for member in serde_json::from_str::<Properties>(text).unwrap_or_default() {
+            let _ = record.deserialize(Value::from_iter([member]));
+        }
     }
     Ok(())
 }

@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::arguments::Digested;
+use super::details::DetailKeys;
 use super::hardware::Hardware;
-use crate::model::{Argument, ArgumentDigest, Event, Extent, PcSample};
+use crate::model::{Argument, ArgumentDigest, Category, Event, Extent, PcSample};
 use crate::read::labels;
 
 /// An event, and the keys that the process's tables have yet to resolve.
@@ -18,7 +19,7 @@ pub(super) struct Record {
     pub(super) source_agent: Option<u64>,
     pub(super) instruction: Option<i64>,
     pub(super) counters: Vec<CounterRecord>,
-    pub(super) unknown_keys: Vec<String>,
+    pub(super) details: DetailKeys,
     pub(super) arguments: ArgumentDigest,
     wants_arguments: bool,
 }
@@ -27,6 +28,7 @@ pub(super) struct Record {
 pub(super) struct CounterRecord {
     pub(super) counter_id: Handle,
     pub(super) value: f64,
+    pub(super) timestamp: Option<u64>,
 }
 
 impl Record {
@@ -37,20 +39,21 @@ impl Record {
             source_agent: None,
             instruction: None,
             counters: Vec::new(),
-            unknown_keys: Vec::new(),
+            details: DetailKeys::default(),
             arguments: ArgumentDigest::default(),
             wants_arguments,
         }
     }
 
-    /// Empties it for the next record, but keeps the room for counters.
+    /// Empties it for the next record, but keeps the room for counters and details.
     pub(super) fn clear(&mut self) {
         let mut counters = std::mem::take(&mut self.event.counters);
         counters.clear();
-        self.event = Event { counters, ..Event::new(self.event.category.clone()) };
+        let mut details = std::mem::take(&mut self.event.details);
+        details.clear();
+        self.event = Event { counters, details, ..Event::new(self.event.category.clone()) };
         (self.agent, self.source_agent, self.instruction) = (None, None, None);
         self.counters.clear();
-        self.unknown_keys.clear();
         self.arguments = ArgumentDigest::default();
     }
 
@@ -61,6 +64,8 @@ impl Record {
             "kind" => event.kind_id = Some(map.next_value()?),
             "operation" => event.operation_id = Some(map.next_value()?),
             "thread_id" => event.thread = Some(map.next_value()?),
+            // The other formats put these records on the main thread.
+            "pid" if event.category == Category::Kfd => event.thread = Some(map.next_value()?),
             "start_timestamp" => event.start = Some(map.next_value()?),
             "end_timestamp" => event.end = Some(map.next_value()?),
             "internal" => event.correlation = Some(map.next_value()?),
@@ -121,10 +126,7 @@ impl Record {
                 self.sample().workgroup = Some([x, y, z]);
             }
             "wave_in_grp" => self.sample().wave_in_group = Some(map.next_value()?),
-            _ => {
-                self.unknown_keys.push(key.to_owned());
-                map.next_value::<IgnoredAny>()?;
-            }
+            _ => self.details.read(key, map, &mut self.event)?,
         }
         Ok(())
     }

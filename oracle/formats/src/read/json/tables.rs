@@ -130,7 +130,7 @@ impl Tables {
     /// Completes the record's event.
     pub(super) fn resolve(&self, record: &mut Record, faults: &mut Faults) {
         let position = record.event.position;
-        let is_known = !matches!(record.event.category, Category::Other(_));
+        let is_known = record.event.category.has_fixed_layout();
         let mut missing = |what: &str, key: u64| {
             if is_known {
                 let cause = format_args!("the record refers to {what} {key}, which the file lacks");
@@ -157,7 +157,12 @@ impl Tables {
                 missing("the counter", id);
                 format!("counter {id}").into()
             });
-            event.counters.push(CounterValue { name, id: Some(id), value: counter.value });
+            event.counters.push(CounterValue {
+                name,
+                id: Some(id),
+                value: counter.value,
+                time: counter.timestamp,
+            });
         }
     }
 
@@ -169,6 +174,8 @@ impl Tables {
             match (kind, event.operation_id) {
                 (None, _) => missing("the kind", id.into()),
                 (Some(kind), Some(id)) => match kind.operations.get(id as usize) {
+                    // A graph launch has an operation's number, but no format needs its name.
+                    None if event.category == Category::HipGraph => {}
                     None => missing("the operation", id.into()),
                     operation => event.operation = operation.cloned(),
                 },

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use super::buffer::{Chunks, Cursor, Malformed, Parsed};
 use super::definitions::Definitions;
 use super::local::{Local, Mapped};
-use super::pairing::{Half, Pairing};
-use crate::model::{Category, FaultKind, Name, Position, Step};
-use crate::read::Output;
+use super::pairing::{Attributes, Half, Pairing};
+use crate::model::{Category, Detail, DetailValue, FaultKind, Name, Position, Step};
+use crate::read::{Output, details};
 
 const TIMESTAMP: u8 = 5;
 const ATTRIBUTE_LIST: u8 = 6;
@@ -18,6 +18,8 @@ const LEAVE: u8 = 13;
 const EVENTS: RangeInclusive<u8> = 10..=127;
 /// The MPI request and OpenMP events that, like Enter and Leave, are one number with no length.
 const BARE_EVENTS: [u8; 8] = [16, 17, 20, 21, 24, 28, 29, 30];
+/// The unsigned integers of 8 to 64 bits.
+const UNSIGNED_TYPES: RangeInclusive<u8> = 1..=4;
 const STRING_TYPE: u8 = 11;
 const NANOSECONDS: u64 = 1_000_000_000;
 
@@ -36,6 +38,8 @@ pub(super) struct Events<'a> {
     pairing: Pairing,
     category_attribute: Option<u64>,
     categories: FxHashMap<Option<u64>, Category>,
+    /// The id, type and value of the other attributes of the next event.
+    attributes: Vec<(u64, u8, u64)>,
     /// From the attribute list that precedes the next event.
     category: Option<u64>,
     time: Option<u64>,
@@ -52,6 +56,7 @@ impl<'a> Events<'a> {
             pairing,
             category_attribute,
             categories,
+            attributes: Vec::new(),
             category: None,
             time: None,
             count: 0,
@@ -74,10 +79,10 @@ impl<'a> Events<'a> {
     }
 
     #[inline]
-    fn parse(&self, kind: u8, cursor: &mut Cursor<'_>) -> Parsed<Record> {
+    fn parse(&mut self, kind: u8, cursor: &mut Cursor<'_>) -> Parsed<Record> {
         Ok(match kind {
             TIMESTAMP => Record::Timestamp(self.nanoseconds(self.local.time(cursor.fixed(8)?))),
-            ATTRIBUTE_LIST => Record::Attributes(self.category_string(cursor.record()?)?),
+            ATTRIBUTE_LIST => Record::Attributes(self.attribute_list(cursor.record()?)?),
             _ if !EVENTS.contains(&kind) => {
                 return Err(Malformed::Invalid("a record has an unknown type"));
             }
@@ -99,8 +104,9 @@ impl<'a> Events<'a> {
         }
     }
 
+    /// Gives the string of the attribute `category`, and keeps the other attributes.
     #[inline]
-    fn category_string(&self, mut list: Cursor<'_>) -> Parsed<Option<u64>> {
+    fn attribute_list(&mut self, mut list: Cursor<'_>) -> Parsed<Option<u64>> {
         let mut found = None;
         for _ in 0..list.number()? {
             let (attribute, kind) =
@@ -115,6 +121,8 @@ impl<'a> Events<'a> {
             };
             if kind == STRING_TYPE && Some(attribute) == self.category_attribute {
                 found = Some(self.local.id(Mapped::String, value));
+            } else if self.attributes.len() < details::MAX_DETAILS {
+                self.attributes.push((attribute, kind, value));
             }
         }
         Ok(found)
@@ -140,14 +148,32 @@ impl<'a> Events<'a> {
                 let (category, definitions) = (self.category(position, output), self.definitions);
                 let name =
                     |output: &mut Output<'_>| region_name(definitions, region, position, output);
-                self.pairing.enter(Half { region, time, offset }, category, name, output)?;
+                let attributes = Attributes { category, details: self.details(output) };
+                self.pairing.enter(Half { region, time, offset }, attributes, name, output)?;
             }
             Record::Leave(region) => self.pairing.leave(Half { region, time, offset }, output)?,
             Record::Other => self.pairing.other(kind, time, offset, output)?,
         }
         self.category = None;
+        self.attributes.clear();
         self.count += 1;
         Ok(())
+    }
+
+    fn details(&self, output: &mut Output<'_>) -> Vec<Detail> {
+        let definitions = self.definitions;
+        let detail = |&(attribute, kind, value): &(u64, u8, u64)| {
+            let name =
+                details::name(definitions.text(definitions.attributes.get(&attribute)?.name))?;
+            let value = if kind == STRING_TYPE {
+                let text = definitions.text(self.local.id(Mapped::String, value));
+                details::parse(text, &mut output.names)
+            } else {
+                UNSIGNED_TYPES.contains(&kind).then_some(DetailValue::Number(value))
+            };
+            Some(Detail { name, value: value? })
+        };
+        self.attributes.iter().filter_map(detail).collect()
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Category, Event, FaultKind, Name, Position, Step};
+use crate::model::{Category, Detail, Event, FaultKind, Name, Position, Step};
 use crate::read::Output;
 
 const MAX_OPEN_REGIONS: usize = 1 << 20;
@@ -19,11 +19,17 @@ pub(super) struct Half {
     pub(super) offset: u64,
 }
 
+/// What the attributes of an Enter say.
+pub(super) struct Attributes {
+    pub(super) category: Category,
+    pub(super) details: Vec<Detail>,
+}
+
 /// The records of one region that are yet to be completed.
 #[derive(Default)]
 struct Region {
     name: Option<Name>,
-    entered: VecDeque<(Half, Category)>,
+    entered: VecDeque<(Half, Attributes)>,
     /// Leaves that may be waiting for an Enter at the same time.
     left: Vec<Half>,
 }
@@ -48,7 +54,7 @@ impl Pairing {
     pub(super) fn enter(
         &mut self,
         half: Half,
-        category: Category,
+        attributes: Attributes,
         name: impl FnOnce(&mut Output<'_>) -> Name,
         output: &mut Output<'_>,
     ) -> Step {
@@ -57,10 +63,10 @@ impl Pairing {
         if region.left.pop_if(|leave| leave.time == half.time).is_some() {
             self.open -= 1;
             let name = region.name.clone();
-            return self.emit(&half, half.time, category, name, output);
+            return self.emit(&half, half.time, attributes, name, output);
         }
         let offset = half.offset;
-        region.entered.push_back((half, category));
+        region.entered.push_back((half, attributes));
         self.count_open(offset, output)
     }
 
@@ -68,10 +74,10 @@ impl Pairing {
     pub(super) fn leave(&mut self, half: Half, output: &mut Output<'_>) -> Step {
         let region = self.regions.entry(half.region).or_default();
         match if self.nests { region.entered.pop_back() } else { region.entered.pop_front() } {
-            Some((enter, category)) => {
+            Some((enter, attributes)) => {
                 self.open -= 1;
                 let name = region.name.clone();
-                self.emit(&enter, half.time, category, name, output)
+                self.emit(&enter, half.time, attributes, name, output)
             }
             None => {
                 let offset = half.offset;
@@ -92,6 +98,7 @@ impl Pairing {
             start: Some(time),
             end: Some(time),
             instant: true,
+            details: Vec::new(),
             ..self.event.clone()
         })
     }
@@ -111,12 +118,13 @@ impl Pairing {
         &mut self,
         enter: &Half,
         end: u64,
-        category: Category,
+        Attributes { category, details }: Attributes,
         name: Option<Name>,
         output: &mut Output<'_>,
     ) -> Step {
         let event = &mut self.event;
-        (event.category, event.name) = (category, name);
+        event.category = category.of_slice(name.as_deref().unwrap_or_default());
+        (event.name, event.details) = (name, details);
         (event.start, event.end) = (Some(enter.time), Some(end));
         event.position = Position::Location(self.location, enter.offset);
         output.event(event)

@@ -3,10 +3,10 @@
 use super::sequence::Sequence;
 use super::wire::{Fields, Malformed, Value};
 use crate::model::{
-    AgentKind, AgentRef, Argument, ArgumentDigest, Category, CounterValue, Event, Extent,
-    FaultKind, Name,
+    AgentKind, AgentRef, Argument, ArgumentDigest, Category, CounterValue, DetailValue, Event,
+    Extent, FaultKind, Name,
 };
-use crate::read::{Output, labels};
+use crate::read::{Output, details, labels};
 
 /// What an annotation holds, and where that goes.
 #[derive(Clone, Copy)]
@@ -168,21 +168,42 @@ fn store_other(
 ) {
     match (&event.category, key, content) {
         (Category::KernelDispatch, Key::Other, Content::Real(value)) => {
-            event.counters.push(CounterValue { name: name.clone(), id: None, value });
+            event.counters.push(CounterValue {
+                name: name.clone(),
+                value,
+                ..CounterValue::default()
+            });
         }
         // An argument can have the name of a field, as `kind` does in `hipMemcpy`.
-        (category, _, Content::Text(value)) if category.is_api() => {
+        (category, _, Content::Text(value)) if category.is_api() || *category == Category::Ompt => {
             let value = output.name(value, event.position);
             if output.wants_arguments() {
                 event.arguments.push(Argument { name: name.clone(), value, ..Argument::default() });
             }
         }
-        (Category::Other(_), ..) => {}
-        (category, Key::Other, _) => output.unknown(format!("annotation {category}.{name}")),
+        (_, Key::Other, _) => store_detail(name, content, event, output),
+        (category, ..) if !category.has_fixed_layout() => {}
         _ => {
             let cause = format_args!("the annotation {name} is repeated, or has an invalid value");
             output.faults.add(FaultKind::BadValue, event.position, cause);
         }
+    }
+}
+
+fn store_detail(spelled: &str, content: Content<'_>, event: &mut Event, output: &mut Output<'_>) {
+    let name = details::name(spelled);
+    if event.category.has_fixed_layout() && !name.as_deref().is_some_and(details::is_known) {
+        output.unknown(format!("annotation {}.{spelled}", event.category));
+    }
+    let value = match content {
+        Content::Integer(number) => Some(DetailValue::Number(number)),
+        Content::Text(text) => {
+            details::parse(&output.name(text, event.position), &mut output.names)
+        }
+        Content::Real(_) | Content::Other => None,
+    };
+    if let Some(name) = name {
+        details::add(event, &name, value);
     }
 }
 

@@ -123,8 +123,20 @@ impl Events {
         super::wire::each(raw.annotations, 4, |annotation| {
             annotations::apply(annotation, sequence, &mut slice, is_new, output)
         })?;
+        // The converter has no category for a kind that is newer than itself.
+        if let (Category::Other(name), Some(kind)) = (&slice.event.category, &slice.event.kind)
+            && name.as_str() == "none"
+        {
+            slice.event.category = Category::from_kind(kind);
+        }
         self.place(&mut slice, output);
         if raw.kind == INSTANT {
+            // It marks each time at which counters were streamed, without their values.
+            if slice.event.category == Category::KernelDispatch
+                && slice.event.name.as_deref() == Some("SPM")
+            {
+                return Ok(());
+            }
             slice.event.instant = true;
             return Ok(finish(&mut slice, time, output)?);
         }
@@ -237,6 +249,7 @@ fn named_event(
     let name = interned_name
         .flatten()
         .unwrap_or_else(|| output.name(raw.name.unwrap_or_default(), position));
+    let category = category.of_slice(&name);
     Event { position, name: Some(name), flow: raw.flow, ..Event::new(category) }
 }
 

@@ -6,7 +6,8 @@ use rusqlite::Row;
 use rusqlite::types::ValueRef;
 use serde::de::DeserializeOwned;
 
-use crate::model::{FaultKind, Faults, Position};
+use crate::model::{DetailValue, FaultKind, Faults, Interner, Position};
+use crate::read::details;
 use crate::read::text::repair;
 
 pub(super) struct Cells<'a> {
@@ -81,6 +82,16 @@ impl<'a> Cells<'a> {
             ValueRef::Integer(number) => Some(number.to_string().into()),
             ValueRef::Real(number) => Some(number.to_string().into()),
             ValueRef::Null => None,
+        }
+    }
+
+    /// The value of a detail. Fractions are left out, as they are in every format.
+    #[inline]
+    pub(super) fn detail(&mut self, names: &mut Interner) -> Option<DetailValue> {
+        match self.next() {
+            ValueRef::Integer(number) => Some(DetailValue::Number(number.cast_unsigned())),
+            ValueRef::Text(bytes) => details::parse(str::from_utf8(bytes).ok()?, names),
+            _ => None,
         }
     }
 

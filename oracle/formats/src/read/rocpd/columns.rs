@@ -9,8 +9,8 @@ use super::cells::Cells;
 use super::info::Info;
 use super::schema::Shard;
 use crate::model::{AgentRef, Category, Event, Extent, FaultKind, Interner, Name};
-use crate::read::labels;
 use crate::read::text::excerpt;
+use crate::read::{details, labels};
 
 /// Past this many, the strings that were looked up are forgotten.
 const MAX_CACHED_STRINGS: usize = 1 << 16;
@@ -31,6 +31,8 @@ pub(super) enum Column {
     Stream,
     Symbol,
     Kind,
+    /// The kind itself, where a table of categories has it.
+    KindText,
     /// An event's `extdata`.
     Message,
     /// An allocation's `extdata`.
@@ -72,8 +74,8 @@ impl Column {
                 _,
                 "id" | "guid" | "event_id" | "track_id" | "extdata" | "call_stack" | "line_info",
             ) => Self::Ignored,
-            ("kernel_dispatch", _) => return Self::of_kernel(column),
-            _ => return None,
+            ("event", "parent_id") | ("track", "ppid") => Self::Ignored,
+            _ => return Self::of_kernel(column),
         })
     }
 
@@ -94,6 +96,7 @@ impl Column {
 #[derive(Deserialize)]
 struct Message {
     message: Option<String>,
+    kfd: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -168,6 +171,7 @@ impl<'a> Resolver<'a> {
             Column::Integer(field) => *field(event) = row.integer(),
             Column::String(field) => *field(event) = self.string(row)?,
             Column::Kind => event.kind = self.string(row)?,
+            Column::KindText => event.kind = row.text().map(|text| self.names.intern(&text)),
             Column::Time => {
                 (event.start, event.instant) = (row.integer(), true);
                 event.end = event.start;
@@ -180,8 +184,10 @@ impl<'a> Resolver<'a> {
                 }
             }
             Column::Message => {
-                let message = row.json::<Message>().and_then(|extdata| extdata.message);
-                event.text = message.map(|text| self.names.intern(&text));
+                if let Some(Message { message, kfd }) = row.json() {
+                    event.text = message.map(|text| self.names.intern(&text));
+                    kfd.iter().for_each(|members| self.store_kfd(members, event));
+                }
             }
             Column::Flags => {
                 let flags = row.json::<Flags>().and_then(|extdata| extdata.flags);
@@ -195,6 +201,23 @@ impl<'a> Resolver<'a> {
             _ => self.store_key(column, row, event),
         }
         Ok(())
+    }
+
+    /// Stores the fields of a KFD record, which its event has as text.
+    fn store_kfd(&mut self, members: &Value, event: &mut Event) {
+        for (key, value) in members.as_object().into_iter().flatten() {
+            let Some(text) = value.as_str() else { continue };
+            match key.as_str() {
+                "agent_id" => {
+                    event.agent = Some(text.parse().map_or(AgentRef::Null, AgentRef::Node))
+                }
+                "address" => event.address = labels::address(text),
+                _ => {
+                    let Some(name) = details::name(key) else { continue };
+                    details::add(event, &name, details::parse(text, &mut self.names));
+                }
+            }
+        }
     }
 
     /// Stores a key of one of the `info` tables.

@@ -102,7 +102,7 @@ pub(super) fn lack_of_space(error: &rusqlite::Error) -> Option<io::Error> {
     is_about_space.then(|| scratch_failure(io::Error::other(format!("SQLite: {error}"))))
 }
 
-fn beside(path: &Path, suffix: &str) -> PathBuf {
+pub(in crate::read) fn beside(path: &Path, suffix: &str) -> PathBuf {
     let mut name = OsString::from(path);
     name.push(suffix);
     name.into()

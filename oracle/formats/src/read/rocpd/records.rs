@@ -5,14 +5,13 @@ use std::path::Path;
 use rusqlite::fallible_streaming_iterator::FallibleStreamingIterator;
 use rusqlite::{Connection, Rows};
 
-use super::Outcome;
 use super::cells::Cells;
-use super::columns::{Column, Resolver};
-use super::schema::{KNOWN_TABLES, Shard, quote};
-use crate::model::{
-    AgentRef, Argument, Category, CounterValue, Event, FaultKind, Faults, Position,
-};
-use crate::read::Output;
+use super::columns::Resolver;
+use super::query::Query;
+use super::schema::{KNOWN_TABLES, Shard};
+use super::{Outcome, counters, pc_samples};
+use crate::model::{AgentRef, Argument, Category, Event, FaultKind, Faults, Position};
+use crate::read::{Output, details};
 
 /// A table of records, and the columns that they cannot do without.
 struct Table {
@@ -67,7 +66,7 @@ impl Records<'_> {
         for table in &TABLES {
             let short = table.name.trim_start_matches("rocpd_");
             let mut required = ["id", "event_id"].iter().chain(table.required);
-            if let Some(column) = required.find(|column| !shard.has(short, column)) {
+            if let Some(column) = required.find(|column| !shard.provides(short, column)) {
                 let cause =
                     format_args!("{} is missing, or lacks the column {column}", shard.name(short));
                 return Err(output
@@ -80,49 +79,59 @@ impl Records<'_> {
             let attached = if has_arguments { Attached::Arguments } else { Attached::Nothing };
             self.read_table((table.name, short), table.category.clone(), attached, output)?;
         }
-        if shard.has("pmc_event", "value") && self.has_rows("pmc_event")? {
-            let table = ("rocpd_kernel_dispatch", "kernel_dispatch");
-            self.read_table(table, Some(Category::CounterCollection), Attached::Counters, output)?;
-        }
+        self.read_counters(output)?;
         for short in shard.tables.keys().filter(|table| !KNOWN_TABLES.contains(&table.as_str())) {
-            output.unknown(format!("table rocpd_{short}"));
-            if ["id", "event_id", "start", "end"].iter().all(|column| shard.has(short, column)) {
-                self.read_table(("a new table", short), None, Attached::Nothing, output)?;
-            }
+            self.read_later_table(short, output)?;
         }
         Ok(())
+    }
+
+    fn read_counters(&mut self, output: &mut Output<'_>) -> Outcome {
+        if !self.shard.has("pmc_event", "value") || !self.has_rows("pmc_event")? {
+            return Ok(());
+        }
+        let table = ("rocpd_kernel_dispatch", "kernel_dispatch");
+        self.read_table(table, Some(Category::CounterCollection), Attached::Counters, output)?;
+        if self.shard.has("pmc_event", "sample_id") && self.has_rows("sample")? {
+            let streamed = Some(Category::SpmCounterCollection);
+            self.read_table(table, streamed, Attached::Counters, output)?;
+        }
+        Ok(())
+    }
+
+    /// Reads a table that came after schema 3.0.0, known or not, if it has records.
+    fn read_later_table(&mut self, short: &str, output: &mut Output<'_>) -> Outcome {
+        let is_its_table = |table: &str| table.strip_prefix("rocpd_") == Some(short);
+        let known: Vec<_> = Category::rows().filter(|(_, row)| is_its_table(row.table)).collect();
+        known.iter().for_each(|(category, _)| output.declare(category));
+        let has = |columns: &[&str]| columns.iter().all(|it| self.shard.provides(short, it));
+        let has_records =
+            has(&["id", "event_id"]) && (has(&["start", "end"]) || has(&["timestamp"]));
+        match known.first() {
+            _ if short == pc_samples::TABLE => {
+                pc_samples::read(self.connection, self.shard, &mut self.resolver, output)
+            }
+            Some((category, row)) => self.read_table(
+                (row.table, short),
+                Some((*category).clone()),
+                Attached::Nothing,
+                output,
+            ),
+            None => {
+                output.unknown(format!("table rocpd_{short}"));
+                if has_records {
+                    self.read_table(("a new table", short), None, Attached::Nothing, output)?;
+                }
+                Ok(())
+            }
+        }
     }
 
     fn has_rows(&self, table: &str) -> rusqlite::Result<bool> {
         self.connection.prepare(&format!("SELECT 1 FROM {}", self.shard.table(table)))?.exists([])
     }
 
-    /// A query of the row's id, its event's key, that event's id, and then `columns`.
-    fn query(&self, table: &str, by_event: bool, output: &mut Output<'_>) -> (String, Vec<Column>) {
-        let (mut list, mut columns) = (String::from("t.id, t.event_id, e.id"), Vec::new());
-        let mut joins = format!("LEFT JOIN {} e ON e.id = t.event_id", self.shard.table("event"));
-        let mut sources = vec![("t", table), ("e", "event")];
-        if table == "sample" {
-            joins += &format!(" LEFT JOIN {} k ON k.id = t.track_id", self.shard.table("track"));
-            sources.push(("k", "track"));
-        }
-        for (alias, source) in sources {
-            for name in self.shard.tables.get(source).into_iter().flatten() {
-                match Column::named(source, name) {
-                    Some(Column::Ignored) => {}
-                    Some(column) => {
-                        list += &format!(", {alias}.{}", quote(name));
-                        columns.push(column);
-                    }
-                    None => output.unknown(format!("column rocpd_{source}.{name}")),
-                }
-            }
-        }
-        let order = if by_event { " ORDER BY t.event_id" } else { "" };
-        (format!("SELECT {list} FROM {} t {joins}{order}", self.shard.table(table)), columns)
-    }
-
-    fn attached_query(&self, attached: Attached) -> String {
+    fn attached_query(&self, attached: Attached, category: &Category) -> String {
         let shard = self.shard;
         match attached {
             Attached::Nothing => "SELECT NULL WHERE 0".to_owned(),
@@ -131,14 +140,7 @@ impl Records<'_> {
                     shard.columns("arg", "t", &["id", "event_id", "name", "type", "value"]);
                 format!("SELECT {columns} FROM {} t ORDER BY t.event_id, t.id", shard.table("arg"))
             }
-            Attached::Counters => {
-                // Rows with a sample are streaming counters, not those of a dispatch.
-                let sample = shard.columns("pmc_event", "t", &["sample_id"]);
-                let table = shard.table("pmc_event");
-                format!(
-                    "SELECT id, event_id, pmc_id, value FROM {table} t WHERE {sample} IS NULL ORDER BY event_id, id"
-                )
-            }
+            Attached::Counters => counters::query(shard, category),
         }
     }
 
@@ -149,12 +151,15 @@ impl Records<'_> {
         attached: Attached,
         output: &mut Output<'_>,
     ) -> Outcome {
-        let (sql, columns) = self.query(table, attached != Attached::Nothing, output);
+        let Query { sql, columns, details } =
+            Query::new(self.shard, table, attached != Attached::Nothing, output);
+        let fallback = if KNOWN_TABLES.contains(&table) { "uncategorised" } else { table };
+        let initial = category.clone().unwrap_or_else(|| Category::from_name(fallback));
         let mut query = self.connection.prepare(&sql)?;
-        let mut attached_query = self.connection.prepare(&self.attached_query(attached))?;
+        let mut attached_query =
+            self.connection.prepare(&self.attached_query(attached, &initial))?;
         let (mut rows, mut attached_rows) = (query.query([])?, attached_query.query([])?);
         attached_rows.next()?;
-        let initial = category.clone().unwrap_or_else(|| Category::from_name("uncategorised"));
         let mut counters = Vec::new();
         // A dispatch that is read again for its counters has had its faults reported.
         let mut repeated = Faults::new(Path::new(""));
@@ -171,13 +176,18 @@ impl Records<'_> {
             for &column in &columns {
                 self.resolver.store(column, &mut row, &mut event)?;
             }
+            for name in &details {
+                details::add(&mut event, name, row.detail(&mut self.resolver.names));
+            }
             self.complete(&mut event, category.is_none());
-            self.attach(&mut attached_rows, attached, key, &mut event, &mut output.faults)?;
-            if attached != Attached::Counters || !event.counters.is_empty() {
+            if attached == Attached::Counters {
+                counters::pass_on(&mut attached_rows, key, &mut event, self.resolver.info, output)?;
+            } else if !(event.instant && event.category == Category::KernelDispatch) {
+                // A sample on the event of a kernel is only the time of streamed counters.
+                self.attach_arguments(&mut attached_rows, key, &mut event, &mut output.faults)?;
                 output.event(&event)?;
             }
             counters = event.counters;
-            counters.clear();
         }
         Ok(())
     }
@@ -196,42 +206,26 @@ impl Records<'_> {
         if event.kernel_id.is_none() {
             event.name = event.text.as_ref().or(event.operation.as_ref()).cloned();
         }
-        match event.category {
-            Category::MemoryAllocation | Category::ScratchMemory => {
-                event.agent = event.agent.or(Some(AgentRef::Null))
-            }
-            Category::CounterCollection => event.kind = None,
-            _ => {}
+        if matches!(event.category, Category::MemoryAllocation | Category::ScratchMemory) {
+            event.agent = event.agent.or(Some(AgentRef::Null));
         }
     }
 
     /// Moves through `rows`, which are in the order of events, and takes those of the event `key`.
     #[inline]
-    fn attach(
+    fn attach_arguments(
         &mut self,
         rows: &mut Rows<'_>,
-        attached: Attached,
         key: Option<u64>,
         event: &mut Event,
         faults: &mut Faults,
     ) -> rusqlite::Result<()> {
-        let table = if attached == Attached::Counters { "rocpd_pmc_event" } else { "rocpd_arg" };
         let key = key.map(u64::cast_signed);
         while let Some(row) = rows.get() {
-            let mut row = Cells::new(row, table, faults);
+            let mut row = Cells::new(row, "rocpd_arg", faults);
             match row.integer().map(u64::cast_signed) {
                 owner if owner > key => break,
                 owner if owner < key || key.is_none() => {}
-                _ if attached == Attached::Counters => {
-                    let id = row.number();
-                    let name = self.resolver.info.counters.get(&id).cloned();
-                    let name = name.unwrap_or_else(|| format!("counter {id}").into());
-                    event.counters.push(CounterValue {
-                        name,
-                        id: Some(id),
-                        value: row.real().unwrap_or(f64::NAN),
-                    });
-                }
                 _ => {
                     let mut text = || self.resolver.names.intern(&row.text().unwrap_or_default());
                     event.arguments.push(Argument {

@@ -88,6 +88,22 @@ impl Shard {
         self.tables.get(table).is_some_and(|columns| columns.iter().any(|known| known == column))
     }
 
+    /// Whether the records of `table` have `column`, if only through a timestamp or their track.
+    pub(super) fn provides(&self, table: &str, column: &str) -> bool {
+        self.has(table, column)
+            || self.has(table, &format!("{column}_id"))
+            || (self.has(table, "track_id") && self.has("track", column))
+    }
+
+    /// SQL for the time in `column`, which schema 4.0 keeps in a table of timestamps.
+    pub(super) fn time(&self, table: &str, alias: &str, column: &str) -> String {
+        if self.has(table, column) || !self.has("timestamp", "value") {
+            return self.columns(table, alias, &[column]);
+        }
+        let times = self.table("timestamp");
+        format!("(SELECT z.value FROM {times} z WHERE z.id = {alias}.{column}_id)")
+    }
+
     /// A select list of `alias.column`, with NULL for each that this schema's table lacks.
     pub(super) fn columns(&self, table: &str, alias: &str, columns: &[&str]) -> String {
         let column = |column: &&str| match self.has(table, column) {

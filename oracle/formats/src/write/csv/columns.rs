@@ -14,6 +14,8 @@ pub(super) struct Row<'a> {
     pub(super) event: &'a Event,
     pub(super) run: &'a Run,
     pub(super) counter: Option<(&'a Name, f64)>,
+    /// When a streamed counter was read.
+    pub(super) time: Option<u64>,
 }
 
 type Getter = for<'a> fn(&Row<'a>) -> Cell<'a>;
@@ -35,7 +37,7 @@ const STREAM: Column = ("Stream_Id", |row| row.event.stream.into());
 const DISPATCH: Column = ("Dispatch_Id", |row| row.event.dispatch_id.into());
 const SIZE: Column = ("Allocation_Size", |row| row.event.bytes.into());
 const KERNEL: &[Column] = &[("Kernel_Id", |row| row.event.kernel_id.into()), ("Kernel_Name", NAME)];
-const MEMORY: &[Column] = &[("Kind", KIND), ("Operation", NAME), ("Agent_Id", AGENT)];
+const OPERATION: &[Column] = &[("Kind", KIND), ("Operation", NAME), ("Agent_Id", AGENT)];
 
 const RESOURCES: &[Column] = &[
     ("LDS_Block_Size", |row| row.lds_block_size().into()),
@@ -72,14 +74,14 @@ const COPIES: &[&[Column]] = &[
 ];
 
 const ALLOCATIONS: &[&[Column]] = &[
-    MEMORY,
+    OPERATION,
     &[SIZE, ("Address", |row| row.event.address.map(|it| format!("{it:#018x}")).into())],
     &[CORRELATION],
     TIMES,
 ];
 
 const SCRATCH: &[&[Column]] =
-    &[MEMORY, &[QUEUE, THREAD, ("Alloc_Flags", |row| row.event.flags.into())], TIMES, &[SIZE]];
+    &[OPERATION, &[QUEUE, THREAD, ("Alloc_Flags", |row| row.event.flags.into())], TIMES, &[SIZE]];
 
 const COUNTERS: &[&[Column]] = &[
     &[CORRELATION, DISPATCH, ("Agent_Id", AGENT), QUEUE, PROCESS, THREAD],
@@ -91,8 +93,10 @@ const COUNTERS: &[&[Column]] = &[
         ("Counter_Name", |row| row.counter.map(|(name, _)| name.as_str()).into()),
         ("Counter_Value", |row| row.counter.map(|(_, sum)| Cell::Real(sum)).into()),
     ],
-    TIMES,
 ];
+const STREAMED: &[Column] = &[("Timestamp", |row| row.time.into())];
+
+const QUEUED: &[&[Column]] = &[OPERATION, &[QUEUE, STREAM, THREAD, CORRELATION], TIMES];
 
 const PC_SAMPLES: &[Column] = &[
     ("Sample_Timestamp", |row| row.event.start.into()),
@@ -116,7 +120,9 @@ pub(super) fn of(category: &Category) -> Vec<Column> {
         Category::MemoryCopy => COPIES,
         Category::MemoryAllocation => ALLOCATIONS,
         Category::ScratchMemory => SCRATCH,
-        Category::CounterCollection => COUNTERS,
+        Category::CounterCollection => return [&COUNTERS.concat(), TIMES].concat(),
+        Category::SpmCounterCollection => return [&COUNTERS.concat(), STREAMED].concat(),
+        Category::HipGraph | Category::HipEvent => QUEUED,
         Category::PcSampleHostTrap => &[PC_SAMPLES],
         Category::PcSampleStochastic => &[PC_SAMPLES, STOCHASTIC],
         _ => CALLS,

@@ -90,7 +90,8 @@ impl Table {
 
 pub(super) struct CsvWriter {
     files: FileSet,
-    tables: BTreeMap<Category, (Table, Vec<Column>)>,
+    /// Each with its columns, and the details that its first record had.
+    tables: BTreeMap<Category, (Table, Vec<Column>, Vec<&'static str>)>,
 }
 
 impl CsvWriter {
@@ -101,27 +102,36 @@ impl CsvWriter {
 
 impl FormatWriter for CsvWriter {
     fn event(&mut self, event: &Event, run: &Run) -> io::Result<()> {
-        let (table, columns) = match self.tables.entry(event.category.clone()) {
+        let (table, columns, details) = match self.tables.entry(event.category.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
                 let columns = columns::of(&event.category);
+                let details = Vec::from_iter(event.known_numbers(&event.category).map(|it| it.0));
+                let titles: Vec<_> = details.iter().map(|name| title(name)).collect();
                 let header = columns.iter().map(|(name, _)| *name);
-                new.insert((Table::create(&self.files, &stem(&event.category), header)?, columns))
+                let header = header.chain(titles.iter().map(String::as_str));
+                let table = Table::create(&self.files, &stem(&event.category), header)?;
+                new.insert((table, columns, details))
             }
         };
-        let mut write = |counter| {
-            let row = Row { event, run, counter };
-            table.row(columns.iter().map(|(_, cell)| cell(&row)))
+        let mut write = |counter, time| {
+            let row = Row { event, run, counter, time };
+            let details = details.iter().map(|name| event.number(name).into());
+            table.row(columns.iter().map(|(_, cell)| cell(&row)).chain(details))
         };
-        if event.category == Category::CounterCollection {
-            counter_sums(event).into_iter().try_for_each(|sum| write(Some(sum)))
-        } else {
-            write(None)
+        match event.category {
+            Category::CounterCollection => {
+                counter_sums(event).into_iter().try_for_each(|sum| write(Some(sum), None))
+            }
+            Category::SpmCounterCollection => {
+                event.counters.iter().try_for_each(|it| write(Some((&it.name, it.value)), it.time))
+            }
+            _ => write(None, None),
         }
     }
 
     fn finish(self: Box<Self>, run: &Run) -> io::Result<Vec<String>> {
-        let tables = self.tables.into_values().map(|(table, _)| table.finish());
+        let tables = self.tables.into_values().map(|(table, ..)| table.finish());
         let mut stems = tables.collect::<io::Result<Vec<_>>>()?;
         if run.agents.iter().next().is_some() {
             let mut table = Table::create(&self.files, "agent_info", columns::agent_header())?;
@@ -133,6 +143,11 @@ impl FormatWriter for CsvWriter {
         }
         Ok(stems)
     }
+}
+
+/// `Graph_Exec_Id` for `graph_exec_id`.
+fn title(name: &str) -> String {
+    name.split_inclusive('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect()
 }
 
 fn stem(category: &Category) -> String {

@@ -27,7 +27,8 @@ pub(super) struct JsonWriter {
 impl JsonWriter {
     pub(super) fn new(files: FileSet, run: &Run) -> Self {
         let array = |category: &Category| (category.clone(), SpooledArray::new(&files.folder));
-        let arrays = Category::KNOWN.iter().map(array).collect();
+        let always = Category::rows().filter(|(_, row)| !row.is_later);
+        let arrays = always.map(|(category, _)| array(category)).collect();
         Self { strings: Strings::new(&files.folder, run), arrays, record: Vec::new(), files }
     }
 }
@@ -50,6 +51,9 @@ impl FormatWriter for JsonWriter {
         self.strings.write(output)?;
         if let Some(counters) = self.arrays.remove(&Category::CounterCollection) {
             counters.write_after(r#","callback_records":{"counter_collection":"#, output)?;
+        }
+        if let Some(streamed) = self.arrays.remove(&Category::SpmCounterCollection) {
+            streamed.write_after(r#","spm_counter_collection":"#, output)?;
         }
         let mut before = r#"},"buffer_records":{"#;
         for (category, array) in self.arrays {

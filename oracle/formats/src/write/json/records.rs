@@ -17,7 +17,7 @@ pub(super) struct Record<'a> {
 impl Record<'_> {
     pub(super) fn write(&self, record: &mut Object) {
         match self.event.category {
-            Category::CounterCollection => self.counters(record),
+            Category::CounterCollection | Category::SpmCounterCollection => self.counters(record),
             Category::PcSampleHostTrap | Category::PcSampleStochastic => {
                 record.object("record", |sample| self.pc_sample(sample));
                 record.field("inst_index", Some(self.instruction.map_or(-1, u64::cast_signed)));
@@ -25,6 +25,9 @@ impl Record<'_> {
             _ => self.traced(record),
         }
         record.handle("stream_id", self.event.stream);
+        for (name, number) in self.event.known_numbers(&self.event.category) {
+            record.field(name, Some(number));
+        }
     }
 
     fn traced(&self, record: &mut Object) {
@@ -52,6 +55,11 @@ impl Record<'_> {
                 record.field("flags", event.flags);
                 record.field("allocation_size", event.bytes);
             }
+            _ if event.agent.is_some() || event.queue.is_some() => {
+                record.handle("agent_id", self.handle(event.agent));
+                record.handle("queue_id", event.queue);
+                record.field("address", event.address);
+            }
             _ if event.arguments.is_empty() => {}
             _ => record.array("args", &event.arguments, |object, argument| {
                 object.field("type", Some(&*argument.type_name));
@@ -71,6 +79,7 @@ impl Record<'_> {
         record.array("records", &self.event.counters, |object, counter| {
             object.handle("counter_id", counter.id);
             object.field("value", Some(counter.value));
+            object.field("timestamp", counter.time);
         });
     }
 

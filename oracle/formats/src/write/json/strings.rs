@@ -11,7 +11,7 @@ use super::records::Record;
 use crate::write::interner::Interner;
 use crate::write::run::Run;
 use crate::write::vocabulary;
-use crate::{Category, Event, Kind, Name};
+use crate::{Event, Kind, Name};
 
 pub(super) struct Strings {
     kinds: Vec<Kind>,
@@ -41,7 +41,7 @@ impl Strings {
 
     /// Enters the texts of `event`.
     pub(super) fn number<'a>(&mut self, event: &'a Event, run: &'a Run) -> io::Result<Record<'a>> {
-        let has_kind = event.pc_sample.is_none() && event.category != Category::CounterCollection;
+        let has_kind = event.category.has_durations();
         let kind = event.kind.as_ref().filter(|_| has_kind).map(|kind| self.kind(kind));
         let operation = match (&event.text, event.correlation) {
             (Some(text), Some(key)) => {

@@ -32,7 +32,9 @@ impl Location {
     fn of(event: &Event) -> Self {
         let (thread, agent, work) = (event.thread, event.agent, Some(event.category.clone()));
         match event.category {
-            Category::KernelDispatch => Self { thread, work, agent, queue: event.queue },
+            Category::KernelDispatch | Category::HipEvent => {
+                Self { thread, work, agent, queue: event.queue }
+            }
             Category::MemoryCopy | Category::MemoryAllocation => {
                 Self { thread, work, agent, queue: None }
             }
@@ -47,6 +49,7 @@ impl Location {
         };
         let work = self.work.as_ref().map(|work| match work {
             Category::KernelDispatch => format!("Compute on {agent}"),
+            Category::HipEvent => format!("HIP Event on {agent}"),
             Category::MemoryCopy => format!("Copy to {agent}"),
             _ => format!("Memory Operation at {agent}"),
         });

@@ -2,7 +2,7 @@
 
 use super::messages::{Annotation, InternedString};
 use crate::write::run::{Run, counter_sums};
-use crate::{AgentRef, Event, Extent};
+use crate::{AgentRef, Category, Event, Extent};
 
 type Number = fn(&Event) -> Option<u64>;
 type Text = fn(&Event, &Run) -> Option<String>;
@@ -33,10 +33,14 @@ const TEXTS: [(&str, Text); 5] = [
     ("operation", |event, _| {
         event.operation.as_deref().filter(|_| event.symbol.is_none()).map(String::from)
     }),
-    ("agent", |event, run| label(event.agent, run).filter(|_| event.symbol.is_some())),
+    ("agent", |event, run| label(event.agent, run).filter(|_| !is_copy(event))),
     ("src_agent", |event, run| label(event.source_agent, run)),
-    ("dst_agent", |event, run| label(event.agent, run).filter(|_| event.symbol.is_none())),
+    ("dst_agent", |event, run| label(event.agent, run).filter(|_| is_copy(event))),
 ];
+
+fn is_copy(event: &Event) -> bool {
+    event.category == Category::MemoryCopy
+}
 
 fn label(agent: Option<AgentRef>, run: &Run) -> Option<String> {
     run.agents.label(agent).map(|label| format!("{}-{}", label.word, label.number))
@@ -52,6 +56,11 @@ pub(super) fn of_record(event: &Event, run: &Run) -> Vec<Annotation> {
     let numbers = NUMBERS.iter().map(|(_, number)| (number(event), None));
     let texts = TEXTS.iter().map(|(_, text)| (None, text(event, run)));
     let known = numbers.chain(texts).zip(1..).filter(|(values, _)| *values != (None, None));
+    let details = event.known_numbers(&event.category).map(|(name, number)| Annotation {
+        name: Some(name.to_owned()),
+        uint_value: Some(number),
+        ..Annotation::default()
+    });
     known
         .map(|((uint_value, string_value), iid)| Annotation {
             name_iid: Some(iid),
@@ -59,6 +68,7 @@ pub(super) fn of_record(event: &Event, run: &Run) -> Vec<Annotation> {
             string_value,
             ..Annotation::default()
         })
+        .chain(details)
         .collect()
 }
 

@@ -31,8 +31,13 @@ enum Track {
 impl Track {
     fn of(event: &Event, run: &Run) -> Self {
         match (&event.category, event.stream.filter(|_| !run.group_by_queue)) {
-            (Category::KernelDispatch | Category::MemoryCopy, Some(stream)) => Self::Stream(stream),
-            (Category::KernelDispatch, None) => Self::Queue(event.agent, event.queue),
+            (
+                Category::KernelDispatch | Category::MemoryCopy | Category::HipEvent,
+                Some(stream),
+            ) => Self::Stream(stream),
+            (Category::KernelDispatch | Category::HipEvent, None) => {
+                Self::Queue(event.agent, event.queue)
+            }
             (Category::MemoryCopy, None) => Self::CopiesTo(event.agent),
             _ => Self::Thread(event.thread),
         }

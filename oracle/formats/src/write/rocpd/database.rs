@@ -1,6 +1,6 @@
 //! A new database, and the insertion of rows into its tables.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use rusqlite::types::Value;
@@ -61,6 +61,7 @@ impl<T: Stored> Stored for Option<T> {
     }
 }
 
+#[derive(Default)]
 struct Table {
     insert: String,
     width: usize,
@@ -73,6 +74,10 @@ pub(super) struct Database {
     /// What the names of its tables end in.
     pub(super) suffix: String,
     tables: BTreeMap<&'static str, Table>,
+    /// The guid, node and process that rows have by default.
+    owner: (String, i64, i64),
+    /// The tables that have been given further columns.
+    widened: BTreeSet<&'static str>,
     waiting_bytes: usize,
     strings: Interner,
 }
@@ -90,11 +95,33 @@ impl Database {
             connection.execute(&view, [])?;
         }
         let (suffix, strings) = (schema::suffix(guid), Interner::default());
-        Ok(Self { connection, suffix, tables: BTreeMap::new(), waiting_bytes: 0, strings })
+        let owner = (guid.to_owned(), node.cast_signed(), pid.cast_signed());
+        let (tables, widened) = Default::default();
+        Ok(Self { connection, suffix, tables, owner, widened, waiting_bytes: 0, strings })
+    }
+
+    /// Creates a [table of a later schema](schema::later_table).
+    pub(super) fn add_table(&mut self, table: &str) -> Result<()> {
+        let (guid, node, pid) = &self.owner;
+        self.connection.execute_batch(&schema::later_table(table, guid, *node, *pid))
+    }
+
+    /// Gives `rocpd_<table>` further integer columns, unless it has them.
+    pub(super) fn add_columns(&mut self, table: &'static str, columns: &[&str]) -> Result<()> {
+        if self.widened.insert(table) {
+            for column in columns {
+                self.execute(&format!("ALTER TABLE rocpd_{table}@ ADD COLUMN {column} INTEGER"))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn has_added_columns(&self, table: &str) -> bool {
+        self.widened.contains(table)
     }
 
     /// Adds a row to `rocpd_<table>`, and returns its number, which is its id unless it states one.
-    /// Every call for one table names the same columns.
+    /// Every call for one table names the same columns, until [`add_columns`](Self::add_columns).
     pub(super) fn insert(
         &mut self,
         table: &'static str,
@@ -103,13 +130,14 @@ impl Database {
         if self.waiting_bytes > BATCH_BYTES {
             self.flush()?;
         }
-        let table = self.tables.entry(table).or_insert_with(|| {
+        let (name, table) = (table, self.tables.entry(table).or_default());
+        if table.width != row.len() {
             let columns: Vec<_> = row.iter().map(|(column, _)| format!("\"{column}\"")).collect();
             let (columns, values) = (columns.join(", "), vec!["?"; row.len()].join(", "));
-            let insert =
-                format!("REPLACE INTO rocpd_{table}{} ({columns}) VALUES ({values})", self.suffix);
-            Table { insert, width: row.len(), rows: 0, waiting: Vec::new() }
-        });
+            table.insert =
+                format!("REPLACE INTO rocpd_{name}{} ({columns}) VALUES ({values})", self.suffix);
+            table.width = row.len();
+        }
         for value in row.iter().map(|(_, value)| value.stored()) {
             let text = if let Value::Text(text) = &value { text.len() } else { 0 };
             self.waiting_bytes += size_of::<Value>() + text;

@@ -2,10 +2,12 @@
 //! them, after them or never; so a row made from the counters' own record stands in until the end.
 
 use rusqlite::Result;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::database::Stored;
 use super::{RocpdWriter, agent};
-use crate::{Event, Extent};
+use crate::model::REPLAY_PASS;
+use crate::{Category, CounterValue, Event, Extent};
 
 const DROP_STAND_INS: &str = "
     CREATE TEMP TABLE moves (stand_in INTEGER PRIMARY KEY, kernel INTEGER);
@@ -15,6 +17,7 @@ const DROP_STAND_INS: &str = "
         FROM rocpd_kernel_dispatch@ WHERE dispatch_id IS NOT NULL)
     WHERE event_id IN rocpd_stand_in@ AND event_id != kernel;
     UPDATE rocpd_pmc_event@ SET event_id = kernel FROM moves WHERE event_id = stand_in;
+    UPDATE rocpd_sample@ SET event_id = kernel FROM moves WHERE event_id = stand_in;
     DELETE FROM rocpd_kernel_dispatch@ WHERE event_id IN (SELECT stand_in FROM moves);
     DELETE FROM rocpd_event@ WHERE id IN (SELECT stand_in FROM moves)";
 
@@ -23,16 +26,34 @@ impl RocpdWriter {
         // Only Perfetto has counters without a dispatch id, and it has them on their kernel.
         let kernel = self.last_dispatch.take().filter(|_| event.dispatch_id.is_none());
         let event_id = kernel.map_or_else(|| self.stand_in(event), Ok)?;
-        for counter in &event.counters {
-            self.database.insert(
-                "pmc_event",
-                &[("event_id", &event_id), ("pmc_id", &counter.id), ("value", &counter.value)],
-            )?;
-        }
-        Ok(())
+        // Direct CSV does not number the passes of a replay, which follow each other.
+        let same = self.last_counters.filter(|(id, _)| Some(*id) == event.dispatch_id);
+        let pass = event.number(REPLAY_PASS).or(same.map(|(_, pass)| pass.saturating_add(1)));
+        self.last_counters = event.dispatch_id.map(|id| (id, pass.unwrap_or(0)));
+        event.counters.iter().try_for_each(|it| self.counter_value(event_id, it, pass, None))
     }
 
-    fn stand_in(&mut self, event: &Event) -> Result<u64> {
+    /// Writes a value, with the pass of a replay or the sample of a streamed counter.
+    pub(super) fn counter_value(
+        &mut self,
+        event_id: u64,
+        counter: &CounterValue,
+        pass: Option<u64>,
+        sample: Option<u64>,
+    ) -> Result<()> {
+        let extdata = pass.map_or(json!({}), |pass| json!({ REPLAY_PASS: pass }));
+        let row: [(_, &dyn Stored); 5] = [
+            ("event_id", &event_id),
+            ("pmc_id", &counter.id),
+            ("value", &counter.value),
+            ("extdata", &extdata),
+            ("sample_id", &sample),
+        ];
+        let width = row.len() - usize::from(!self.database.has_added_columns("pmc_event"));
+        self.database.insert("pmc_event", &row[..width]).map(drop)
+    }
+
+    pub(super) fn stand_in(&mut self, event: &Event) -> Result<u64> {
         if !std::mem::replace(&mut self.has_stand_ins, true) {
             self.database.execute("CREATE TEMP TABLE rocpd_stand_in@ (id INTEGER PRIMARY KEY)")?;
         }
@@ -61,8 +82,8 @@ impl RocpdWriter {
                 }
                 axes(extent)
             });
-        self.database.insert(
-            "kernel_dispatch",
+        self.insert_record(
+            &Category::KernelDispatch,
             &[
                 ("tid", &event.thread),
                 ("agent_id", &agent(event.agent)),
@@ -84,6 +105,7 @@ impl RocpdWriter {
                 ("event_id", &event_id),
                 ("extdata", &Value::Object(products)),
             ],
+            event,
         )?;
         Ok(event_id)
     }

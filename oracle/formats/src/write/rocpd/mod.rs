@@ -1,10 +1,12 @@
 //! `results.db`, in rocpd's schema 3.
 
+mod additions;
 mod database;
 mod dispatches;
 mod info;
 pub(crate) mod schema;
 
+use std::collections::BTreeSet;
 use std::io;
 
 use rusqlite::Result;
@@ -26,6 +28,9 @@ pub(super) struct RocpdWriter {
     tracks: FxHashMap<(Option<u64>, Option<Name>), u64>,
     has_stand_ins: bool,
     last_dispatch: Option<u64>,
+    /// The dispatch id and replay pass of the last counters.
+    last_counters: Option<(u64, u64)>,
+    later_tables: BTreeSet<&'static str>,
 }
 
 impl RocpdWriter {
@@ -50,6 +55,8 @@ impl RocpdWriter {
             tracks: FxHashMap::default(),
             has_stand_ins: false,
             last_dispatch: None,
+            last_counters: None,
+            later_tables: BTreeSet::new(),
         })
     }
 
@@ -57,7 +64,10 @@ impl RocpdWriter {
     fn shared_fields(&mut self, event: &Event) -> Result<u64> {
         self.mentioned.threads.extend(event.thread);
         let kind = self.database.string(event.kind.as_deref())?;
-        let extdata = event.text.as_deref().map(|text| json!({ "message": text }).to_string());
+        let extdata = match event.category {
+            Category::Kfd => Some(additions::kfd_extdata(event).to_string()),
+            _ => event.text.as_deref().map(|text| json!({ "message": text }).to_string()),
+        };
         let id = self.database.insert(
             "event",
             &[
@@ -110,13 +120,22 @@ impl RocpdWriter {
 
     fn mark(&mut self, event: &Event) -> Result<u64> {
         let event_id = self.shared_fields(event)?;
-        let key = (event.thread, event.kind.clone());
+        let track = self.track(event.thread, event.kind.as_ref())?;
+        self.sample(track, event.start, event_id)
+    }
+
+    /// The id of the thread's track of samples with this name.
+    fn track(&mut self, thread: Option<u64>, name: Option<&Name>) -> Result<u64> {
+        let key = (thread, name.cloned());
         if !self.tracks.contains_key(&key) {
-            let name = self.database.string(event.kind.as_deref())?;
-            let row: [(_, &dyn database::Stored); 2] = [("tid", &event.thread), ("name_id", &name)];
+            let name = self.database.string(name.map(Name::as_str))?;
+            let row: [(_, &dyn database::Stored); 2] = [("tid", &thread), ("name_id", &name)];
             self.tracks.insert(key.clone(), self.database.insert("track", &row)?);
         }
-        let (track, time) = (self.tracks[&key], event.start);
+        Ok(self.tracks[&key])
+    }
+
+    fn sample(&mut self, track: u64, time: Option<u64>, event_id: u64) -> Result<u64> {
         self.database.insert(
             "sample",
             &[("track_id", &track), ("timestamp", &time), ("event_id", &event_id)],
@@ -127,8 +146,8 @@ impl RocpdWriter {
         let event_id = self.shared_fields(event)?;
         let name = self.database.string(event.name.as_deref())?;
         let (queue, stream) = self.queue_and_stream(event);
-        self.database.insert(
-            "memory_copy",
+        self.insert_record(
+            &Category::MemoryCopy,
             &[
                 ("tid", &event.thread),
                 ("start", &event.start),
@@ -143,6 +162,7 @@ impl RocpdWriter {
                 ("stream_id", &stream),
                 ("event_id", &event_id),
             ],
+            event,
         )
     }
 
@@ -183,6 +203,9 @@ impl FormatWriter for RocpdWriter {
         if event.category == Category::CounterCollection {
             return self.counters(event).map_err(io::Error::other);
         }
+        if event.category == Category::SpmCounterCollection {
+            return self.streamed_counters(event).map_err(io::Error::other);
+        }
         let (start, end) = times(event)?;
         match event.category {
             Category::KernelDispatch => self.dispatch(event).map(drop),
@@ -191,7 +214,11 @@ impl FormatWriter for RocpdWriter {
                 self.allocation(event).map(drop)
             }
             _ if vocabulary::is_mark(event) && start == end => self.mark(event).map(drop),
-            _ => self.region(event).map(drop),
+            _ => match event.category.definition() {
+                Ok(row) if !event.category.is_region() => self.in_later_table(row.table, event),
+                _ => self.region(event),
+            }
+            .map(drop),
         }
         .map_err(io::Error::other)
     }

@@ -83,11 +83,22 @@ pub(super) fn suffix(guid: &str) -> String {
 /// Statements that create the tables of one process, each with a view of its plain name.
 /// `guid` must be hexadecimal digits and hyphens.
 pub(super) fn tables(guid: &str, node: i64, pid: i64) -> String {
-    let mut sql = expand(include_str!("tables.sql"), &TABLE_PARTS)
+    create(include_str!("tables.sql"), guid, node, pid)
+}
+
+/// As [`tables`], for one `table` of work on a queue that a later schema added.
+pub(super) fn later_table(table: &str, guid: &str, node: i64, pid: i64) -> String {
+    let columns = "$owned, $thread, $times, name_id INTEGER REFERENCES rocpd_string@ (id), \
+        agent_id INTEGER REFERENCES rocpd_info_agent@ (id), $lanes, $event, $extdata";
+    create(&format!("CREATE TABLE {table}@ ({columns});\n"), guid, node, pid)
+}
+
+fn create(tables: &str, guid: &str, node: i64, pid: i64) -> String {
+    let mut sql = expand(tables, &TABLE_PARTS)
         .replace("$guid", guid)
         .replace("$nid", &node.to_string())
         .replace("$pid", &pid.to_string());
-    for line in include_str!("tables.sql").lines() {
+    for line in tables.lines() {
         if let Some((name, _)) = line.strip_prefix("CREATE TABLE ").and_then(|x| x.split_once('@'))
         {
             sql += &format!("CREATE VIEW {name} AS SELECT * FROM {name}@;\n");
@@ -102,6 +113,16 @@ pub(crate) fn views() -> Vec<(String, String)> {
         .split_terminator(';')
         .filter_map(|sql| Some((sql.split_whitespace().nth(2)?.to_owned(), sql.trim().to_owned())))
         .collect()
+}
+
+/// Statements that keep streamed counters out of the views of a dispatch's counters.
+pub(super) fn views_without_streamed_counters() -> String {
+    let (all, own) = (
+        "rocpd_pmc_event reading",
+        "(SELECT * FROM rocpd_pmc_event WHERE sample_id IS NULL) reading",
+    );
+    let views = views().into_iter().filter(|(_, sql)| sql.contains(all));
+    views.map(|(name, sql)| format!("DROP VIEW {name}; {};", sql.replace(all, own))).collect()
 }
 
 fn expand(file: &str, parts: &[(&str, &str)]) -> String {

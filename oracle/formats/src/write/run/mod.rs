@@ -76,7 +76,7 @@ impl Run {
         match event.category {
             Category::MarkerApi => complete_marker(event),
             Category::KernelDispatch => self.complete_dispatch(event),
-            Category::CounterCollection => {
+            Category::CounterCollection | Category::SpmCounterCollection => {
                 self.complete_dispatch(event);
                 self.complete_counters(event);
             }

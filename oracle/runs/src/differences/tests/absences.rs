@@ -2,7 +2,7 @@
 
 use rocprof_oracle_formats::Category;
 use rocprof_oracle_formats::Format::{Csv, Json, Otf2, Perfetto, Rocpd};
-use rocprof_oracle_formats::Writer::{ConvertedCpp, ConvertedPython, Oracle};
+use rocprof_oracle_formats::Writer::{ConvertedCpp, Oracle};
 
 use super::*;
 
@@ -35,11 +35,6 @@ pub(super) const SCENARIOS: &[Scenario] = &[
     ("repeated-dispatch-id", |miss| {
         let kernels = records::<2>(KERNEL).map(|it| with(&it, |it| it.dispatch_id = Some(1)));
         vec![direct(Json, &kernels), direct(Rocpd, &kernels[..usize::from(!miss)])]
-    }),
-    ("graph-executions", |miss| {
-        let [call, other] = records(Category::HipApi);
-        let region = renamed(&other, if miss { "[Execution]" } else { "[Graph Execution]" });
-        vec![origin(Rocpd, std::slice::from_ref(&call)), by(ConvertedPython, Otf2, &[call, region])]
     }),
     ("not-in-source", |miss| {
         let mark = [named("checkpoint")];

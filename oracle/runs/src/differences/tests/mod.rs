@@ -14,6 +14,7 @@ use crate::evidence::Evidence;
 use crate::evidence::made_up::{MadeUp, sample};
 use crate::perfetto_overlap::restore_kernel_times;
 use crate::provenance::{Release, Releases};
+use crate::replay::restore_replay_passes;
 use crate::tracks::check_tracks;
 use crate::{Options, RunReport, rules};
 
@@ -37,6 +38,7 @@ fn compared(sources: &[MadeUp], release: Release) -> (RunReport, Vec<Finding>) {
     let (mut evidence, mut outcome) = (Evidence::made_up(sources), Outcome::default());
     evidence.sources.iter_mut().for_each(|it| it.releases = Releases::between(release, release));
     restore_kernel_times(&mut evidence, &mut outcome);
+    restore_replay_passes(&mut evidence, &mut outcome);
     let options = Options { threads: 1, time_window: true, ..Options::default() };
     let agreed = compare(&evidence, &options, &mut outcome);
     if sources.iter().any(|source| source.is_written) {

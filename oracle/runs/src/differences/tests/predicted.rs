@@ -16,7 +16,27 @@ fn on_queue(kernel: &Event, queue: u64) -> Event {
     with(kernel, |kernel| kernel.queue = Some(queue))
 }
 
+/// The counters of one dispatch in two passes.
+fn replayed() -> [Event; 2] {
+    let [first] = records(COUNTERS);
+    let second = with(&first, |it| (it.start, it.end) = (it.end, it.end.map(|end| end + 50)));
+    [first, second]
+}
+
 pub(super) const SCENARIOS: &[Scenario] = &[
+    ("replay-times", |miss| {
+        let passes = replayed();
+        let second = with(&passes[0], |it| it.end = it.end.map(|end| end + u64::from(miss)));
+        vec![direct(Format::Json, &passes), direct(Format::Rocpd, &[passes[0].clone(), second])]
+    }),
+    ("replay-sums", |miss| {
+        let passes = replayed();
+        let both = with(&passes[0], |it| {
+            it.counters.extend_from_within(..);
+            it.counters[0].value += f64::from(miss);
+        });
+        vec![direct(Format::Json, &passes), direct(Format::Rocpd, &[both])]
+    }),
     ("moved-kernels", |miss| {
         let ([first, second], middle) = (records(KERNEL), 150 + u64::from(miss));
         let shown = [at(&first, 0, middle), at(&second, middle, 300)].map(|it| on_queue(&it, 0));

@@ -29,6 +29,20 @@ fn counter(values: &[f64]) -> Event {
 }
 
 pub(super) const SCENARIOS: &[Scenario] = &[
+    ("graph-executions", |miss| {
+        let launch = with(&named("hipLaunchKernel"), |it| it.category = Category::HipGraph);
+        let region = renamed(&launch, if miss { "[Execution]" } else { "[Graph Execution]" });
+        vec![origin(Json, &[launch]), by(Writer::ConvertedPython, Format::Otf2, &[region])]
+    }),
+    ("kfd-prefix", |miss| {
+        let event = with(&named("hipLaunchKernel"), |it| it.category = Category::Kfd);
+        let stored =
+            renamed(&event, if miss { "KFD_QUEUE_EVICT_TTM" } else { "KFD_QUEUE_EVICT_SVM" });
+        vec![
+            direct(Json, &[renamed(&event, "ROCPROFILER_KFD_QUEUE_EVICT_SVM")]),
+            direct(Rocpd, &[stored]),
+        ]
+    }),
     ("agent-labels", |miss| {
         let [kernel] = records(KERNEL);
         json_and(Csv, kernel.clone(), on(&kernel, AgentRef::Typed(AgentKind::Gpu, miss.into())))
