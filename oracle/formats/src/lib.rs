@@ -1,5 +1,6 @@
 //! Readers and writers of rocprofv3's JSON, Perfetto, OTF2, rocpd and CSV outputs.
 
+mod id_table;
 mod model;
 mod read;
 pub mod rocpd_api;
@@ -13,4 +14,4 @@ pub use model::{
     Properties, Quirk, Statistic, StatisticSource, TrackSample, Writer,
 };
 pub use model::{ArgumentDigest, NameChecksum, TableEntry};
-pub use read::{Sink, is_summary, peek, read, read_events, recognise};
+pub use read::{Sink, is_summary, peek, read, read_events, read_within, recognise};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rocprof_oracle_formats::{Agent, AgentKind, Process};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::agents::property;
 use crate::records::quoted;
@@ -113,7 +113,7 @@ fn name_fits_version(agent: &Agent) -> bool {
 fn check_symbols(process: &Process, violations: &mut Violations) {
     let objects: FxHashSet<_> = process.code_objects.iter().map(|object| object.id).collect();
     // Symbol 0 is a blank.
-    for symbol in process.kernel_symbols.iter().filter(|it| it.id != 0 && !it.mangled.is_empty()) {
+    for symbol in process.all_symbols().filter(|it| it.id != 0 && !it.mangled.is_empty()) {
         if !objects.contains(&symbol.code_object_id) {
             let defect = Defect::new(&SYMBOL_TABLE, "a kernel symbol names no code object");
             violations.add(defect, Role::Entry, || {
@@ -124,13 +124,9 @@ fn check_symbols(process: &Process, violations: &mut Violations) {
 }
 
 fn check_host_functions(process: &Process, violations: &mut Violations) {
-    if process.host_functions.is_empty() {
-        return;
-    }
-    let symbols: FxHashMap<_, _> = process.kernel_symbols.iter().map(|it| (it.id, it)).collect();
-    for function in &process.host_functions {
+    for function in process.host_functions() {
         let (name, id) = (&function.device_function, function.kernel_id);
-        let defect = match symbols.get(&id).filter(|symbol| !symbol.mangled.is_empty()) {
+        let defect = match process.symbol(id).filter(|symbol| !symbol.mangled.is_empty()) {
             None => Defect::new(&SYMBOL_TABLE, "a host function names no kernel"),
             Some(symbol)
                 if symbol.code_object_id != function.code_object_id

@@ -10,6 +10,7 @@ mod name;
 mod name_checksum;
 mod process;
 mod quirk;
+mod symbols;
 mod table_entry;
 
 pub use argument_digest::ArgumentDigest;
@@ -31,4 +32,5 @@ pub use process::{
     Process, Properties,
 };
 pub use quirk::Quirk;
+pub(crate) use symbols::{SymbolTable, Symbols};
 pub use table_entry::TableEntry;

@@ -103,7 +103,7 @@ pub(crate) struct Interner {
 
 impl Interner {
     /// Past this it starts afresh, since a run can give every marker its own text.
-    const MAX_BYTES: usize = 8 << 20;
+    const MAX_BYTES: usize = 2 << 20;
     const BYTES_PER_ENTRY: usize = 64;
 
     pub(crate) fn intern(&mut self, text: &str) -> Name {

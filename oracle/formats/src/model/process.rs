@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Name;
+use super::{Name, SymbolTable};
+use crate::id_table::IdTable;
 
 /// Further fields of an object, under their keys in rocprofv3's JSON.
 pub type Properties = serde_json::Map<String, serde_json::Value>;
@@ -33,8 +34,11 @@ pub struct Process {
     pub agents: Vec<Agent>,
     /// The loaded code objects.
     pub code_objects: Vec<CodeObject>,
-    /// The kernel symbols.
+    /// The kernel symbols. [`read_within`](crate::read_within) and [`peek`](crate::peek) give only
+    /// those that fit in their memory.
     pub kernel_symbols: Vec<Arc<KernelSymbol>>,
+    /// The symbols by id, if a reader listed them.
+    pub(crate) symbol_table: Option<Arc<SymbolTable>>,
     /// The counter definitions.
     pub counters: Vec<Counter>,
     /// JSON's table of kinds, indexed by [`Event::kind_id`](super::Event::kind_id).
@@ -43,9 +47,7 @@ pub struct Process {
     pub thread_trace_files: Vec<String>,
     /// The files that it says it saved its code objects in.
     pub code_object_files: Vec<String>,
-    /// JSON's host functions. They follow the other tables, so only
-    /// [`Contents::processes`](super::Contents::processes) has them.
-    pub host_functions: Vec<HostFunction>,
+    pub(crate) host_functions: Option<Arc<IdTable<HostFunction>>>,
 }
 
 impl Process {

@@ -20,6 +20,7 @@ pub use csv::is_summary;
 use output::Output;
 pub use recognise::recognise;
 pub(crate) use rocpd::Database;
+use rocprof_oracle_files::scratch_failure;
 
 use crate::model::{
     ArgumentDigest, Category, Contents, Event, FaultKind, Faults, Format, Position, Process,
@@ -30,6 +31,8 @@ const PEEKED_STATISTICS_BYTES: usize = 1 << 20;
 
 /// What this project's writers sign their files with.
 pub(crate) const ORACLE_MARK: &str = "rocprof-oracle";
+/// For the tables of names of [`peek`] and [`read_events`].
+const SMALL_MEMORY: u64 = 16 << 20;
 
 /// Receives the records of a file, in the file's order.
 pub trait Sink {
@@ -82,8 +85,14 @@ impl<F: FnMut(&Event)> Sink for F {
 /// Reads the file at `path`, gzipped or not, and changes nothing in or beside it. Whatever goes
 /// wrong is in [`Contents::faults`].
 pub fn read(path: &Path, format: Format, sink: &mut dyn Sink) -> Contents {
+    read_within(path, format, u64::MAX, sink)
+}
+
+/// As [`read`], but the file's tables of names and symbols take about `memory` bytes at most. What
+/// does not fit goes to `TMPDIR`.
+pub fn read_within(path: &Path, format: Format, memory: u64, sink: &mut dyn Sink) -> Contents {
     let before = stamp(path, format);
-    let mut output = Output::new(path, sink);
+    let mut output = Output::new(path, memory, sink);
     let outcome = match format {
         Format::Json => json::read(path, &mut output),
         Format::Perfetto => perfetto::read(path, &mut output),
@@ -91,12 +100,17 @@ pub fn read(path: &Path, format: Format, sink: &mut dyn Sink) -> Contents {
         Format::Rocpd => rocpd::read(path, &mut output),
         Format::Csv => csv::read(path, &mut output),
     };
-    if stamp(path, format) == before {
+    // Either of these two may have caused any other fault.
+    let (kind, cause) = if let Err(error) = output.check_budgets() {
+        (FaultKind::Unreadable, scratch_failure(error).to_string())
+    } else if stamp(path, format) != before {
+        let cause = "the file changed while it was read; wait until its writer has finished";
+        (FaultKind::Changed, cause.to_owned())
+    } else {
         return output.finish(outcome);
-    }
+    };
     output.faults = Faults::new(path);
-    let cause = "the file changed while it was read; wait until its writer has finished";
-    let stop = output.faults.stop(FaultKind::Changed, Position::Whole, cause);
+    let stop = output.faults.stop(kind, Position::Whole, cause);
     output.finish(Err(stop))
 }
 
@@ -109,7 +123,8 @@ fn stamp(path: &Path, format: Format) -> [Option<(u64, SystemTime)>; 2] {
     [of(path), (format == Format::Rocpd).then(|| of(&rocpd::beside(path, "-wal"))).flatten()]
 }
 
-/// Like [`read`], for a caller that wants only the events. It keeps no statistics.
+/// Like [`read`], for a caller that wants only the events. It keeps no statistics, and few names
+/// in memory.
 pub fn read_events(path: &Path, format: Format, visit: impl FnMut(&Event)) -> Contents {
     struct Events<F>(F);
     impl<F: FnMut(&Event)> Sink for Events<F> {
@@ -121,7 +136,7 @@ pub fn read_events(path: &Path, format: Format, visit: impl FnMut(&Event)) -> Co
             0
         }
     }
-    read(path, format, &mut Events(visit))
+    read_within(path, format, SMALL_MEMORY, &mut Events(visit))
 }
 
 /// Tells quickly who wrote a file and which processes it is about, from what precedes its first
@@ -139,5 +154,5 @@ pub fn peek(path: &Path, format: Format) -> Contents {
             true
         }
     }
-    read(path, format, &mut First)
+    read_within(path, format, SMALL_MEMORY, &mut First)
 }

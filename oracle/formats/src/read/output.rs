@@ -1,10 +1,13 @@
 //! Where a reader puts what it finds.
 
+use std::io;
 use std::mem::{self, Discriminant};
 use std::path::Path;
+use std::sync::Arc;
 
 use super::Sink;
 use super::text::repair;
+use crate::id_table::Budget;
 use crate::model::{
     ArgumentDigest, Category, Contents, Event, FaultKind, Faults, Interner, Name, Position,
     Process, Step, Stop, TrackSample,
@@ -17,20 +20,31 @@ pub(super) struct Output<'a> {
     pub(super) sink: &'a mut dyn Sink,
     pub(super) faults: Faults,
     pub(super) names: Interner,
+    /// For the file's tables of text.
+    pub(super) text_budget: Arc<Budget>,
+    /// For its kernel symbols, which the texts of markers must not crowd out.
+    pub(super) symbol_budget: Arc<Budget>,
     pub(super) contents: Contents,
     /// Which of [`STEADY_FIELDS`] the first record of each category has.
     shapes: Vec<(Discriminant<Category>, Shape)>,
 }
 
 impl<'a> Output<'a> {
-    pub(super) fn new(path: &Path, sink: &'a mut dyn Sink) -> Self {
+    pub(super) fn new(path: &Path, memory: u64, sink: &'a mut dyn Sink) -> Self {
+        let half = || Budget::new(memory / 2, &std::env::temp_dir());
         Self {
             sink,
             faults: Faults::new(path),
             names: Interner::default(),
+            text_budget: half(),
+            symbol_budget: half(),
             contents: Contents::default(),
             shapes: Vec::new(),
         }
+    }
+
+    pub(super) fn check_budgets(&self) -> io::Result<()> {
+        self.text_budget.check().and(self.symbol_budget.check())
     }
 
     pub(super) fn wants_arguments(&self) -> bool {

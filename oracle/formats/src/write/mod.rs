@@ -2,7 +2,7 @@
 //!
 //! The files have the layout of rocprofv3 7.0, one set for each process, without its quirks: times
 //! are never moved, text is escaped, and a field that an event lacks is left out, not made up.
-//! Memory does not grow with the number of records.
+//! Memory does not grow with the number of records or of names.
 
 mod csv;
 mod interner;
@@ -92,9 +92,19 @@ trait FormatWriter {
 struct FileSet {
     folder: PathBuf,
     prefix: String,
+    /// The memory of each sorter and table of their writers.
+    buffer_bytes: usize,
 }
 
 impl FileSet {
+    fn sorter(&self) -> sorter::Sorter {
+        sorter::Sorter::new(&self.folder, self.buffer_bytes)
+    }
+
+    fn interner(&self) -> interner::Interner {
+        interner::Interner::new(self.buffer_bytes)
+    }
+
     fn path(&self, stem: &str) -> PathBuf {
         self.folder.join(self.name(stem))
     }
@@ -123,8 +133,9 @@ impl RunWriter {
         process: &Process,
     ) -> Result<Self, WriteError> {
         let target = staging.target().join(prefix);
-        let files = FileSet { folder: staging.prepare(prefix)?, prefix: prefix.to_owned() };
-        let run = Run::new(process, prefix, options);
+        let (folder, buffer_bytes) = (staging.prepare(prefix)?, options.buffer_bytes());
+        let files = FileSet { folder, prefix: prefix.to_owned(), buffer_bytes };
+        let run = Run::new(process, &files, options);
         let mut writers = Vec::new();
         for &format in Format::ALL.iter().filter(|format| options.formats.contains(format)) {
             let writer = open(format, files.clone(), &run).map_err(in_format(&target, format))?;
@@ -164,11 +175,13 @@ impl RunWriter {
         if let Some(held) = self.counters.take() {
             self.write(held)?;
         }
+        self.run.rank_statistics();
         let mut names = Vec::new();
         for (format, writer) in self.writers {
             let stems = writer.finish(&self.run).map_err(in_format(&self.target, format))?;
             names.extend(stems.iter().map(|stem| self.files.name(stem)));
         }
+        self.run.check_scratch_files().map_err(WriteError::at(&self.target))?;
         Ok(names)
     }
 }

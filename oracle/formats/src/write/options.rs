@@ -30,8 +30,10 @@ pub struct Options {
     pub agent_index: AgentIndex,
     /// Whether Perfetto has a track for each hardware queue instead of each HIP stream.
     pub group_by_queue: bool,
-    /// Whether to add `*_stats.csv` and JSON's `summary`, which take memory for each distinct name.
+    /// Whether to add `*_stats.csv` and JSON's `summary`.
     pub statistics: bool,
+    /// The bytes of memory to stay under, 1 GiB by default. What does not fit goes to scratch files.
+    pub memory: u64,
 }
 
 impl Default for Options {
@@ -49,7 +51,19 @@ impl Options {
             agent_index: AgentIndex::default(),
             group_by_queue: false,
             statistics: false,
+            memory: 1 << 30,
         }
+    }
+
+    /// The memory of the reader's tables of names.
+    pub(crate) fn reader_memory(&self) -> u64 {
+        self.memory / 8
+    }
+
+    /// The memory of each sorter and table of the writers. Up to four processes are written at
+    /// once, each with up to ten of them.
+    pub(super) fn buffer_bytes(&self) -> usize {
+        (self.memory / 64).min(16 << 20) as usize
     }
 
     pub(crate) fn prefix_for(&self, process: &Process, source: Option<&str>) -> String {

@@ -9,20 +9,14 @@ use rocprof_oracle_sort::Store;
 /// What entries are ordered by.
 pub(super) type Key = [u64; 3];
 
-const MEMORY_BYTES: usize = 16 << 20;
-
 pub(super) struct Sorter {
     store: Arc<Store>,
     entries: rocprof_oracle_sort::Sorter<3>,
 }
 
 impl Sorter {
-    /// A sorter that spills to a nameless file in `folder`.
-    pub(super) fn new(folder: &Path) -> Self {
-        Self::with_memory(folder, MEMORY_BYTES)
-    }
-
-    fn with_memory(folder: &Path, bytes: usize) -> Self {
+    /// A sorter that spills to a nameless file in `folder` what does not fit in `bytes`.
+    pub(super) fn new(folder: &Path, bytes: usize) -> Self {
         let store = Store::for_one_sorter(folder, bytes);
         Self { entries: rocprof_oracle_sort::Sorter::new(&store), store }
     }
@@ -61,7 +55,7 @@ mod tests {
             mut entries in prop::collection::vec(([0..3u64, 0..3, 0..3], any::<Vec<u8>>()), 0..80),
             memory_bytes in 0..8000usize,
         ) {
-            let mut sorter = Sorter::with_memory(&std::env::temp_dir(), memory_bytes);
+            let mut sorter = Sorter::new(&std::env::temp_dir(), memory_bytes);
             for (key, payload) in &entries {
                 sorter.push(*key, payload)?;
             }

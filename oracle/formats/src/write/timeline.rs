@@ -5,10 +5,10 @@
 
 use std::hash::Hash;
 use std::io;
-use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use super::FileSet;
 use super::sorter::Sorter;
 
 /// How many records of one track may cross each other at one moment.
@@ -66,13 +66,13 @@ impl<T: Clone + Eq + Hash> Tracks<T> {
 
 pub(super) struct Timeline {
     slices: Sorter,
-    folder: PathBuf,
+    /// Those that did not fit on the first lane of their track.
+    crossing: Sorter,
 }
 
 impl Timeline {
-    /// A timeline that spills to `folder`.
-    pub(super) fn new(folder: &Path) -> Self {
-        Self { slices: Sorter::new(folder), folder: folder.to_owned() }
+    pub(super) fn new(files: &FileSet) -> Self {
+        Self { slices: files.sorter(), crossing: files.sorter() }
     }
 
     pub(super) fn push(&mut self, track: u32, start: u64, end: u64, data: &[u8]) -> io::Result<()> {
@@ -84,8 +84,7 @@ impl Timeline {
         self,
         mut visit: impl FnMut(Slice, &[u8]) -> io::Result<()>,
     ) -> io::Result<()> {
-        let mut crossing = Sorter::new(&self.folder);
-        let mut lanes = Lanes::default();
+        let (mut crossing, mut lanes) = (self.crossing, Lanes::default());
         self.slices.drain(|key, data| match lanes.place(Slice::from_key(key))? {
             slice @ Slice { lane: 0, .. } => visit(slice, data),
             slice => crossing.push(slice.key(), data),
@@ -131,31 +130,32 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(rocprof_oracle_testkit::seeded(200))]
+           #![proptest_config(rocprof_oracle_testkit::seeded(200))]
 
-        #[test]
-        fn times_are_kept_and_no_two_slices_of_a_lane_cross(
-            records in prop::collection::vec((0..2u32, 0..20u64, 0..10u64), 0..30),
-        ) {
-            let mut timeline = Timeline::new(&std::env::temp_dir());
-            for (index, (track, start, length)) in records.iter().enumerate() {
-                timeline.push(*track, *start, start + length, &[index as u8])?;
-            }
-            let mut placed: Vec<Slice> = Vec::new();
-            timeline.drain(|slice, index| {
-                let record = (slice.track, slice.start, slice.end - slice.start);
-                assert_eq!(record, records[usize::from(index[0])]);
-                placed.push(slice);
-                Ok(())
-            })?;
-            prop_assert_eq!(placed.len(), records.len());
-            for (index, later) in placed.iter().enumerate() {
-                let lane = |slice: &&Slice| (slice.track, slice.lane) == (later.track, later.lane);
-                for earlier in placed[..index].iter().filter(lane) {
-                    prop_assert!(earlier.start <= later.start);
-                    prop_assert!(earlier.end <= later.start || later.end <= earlier.end);
-                }
-            }
-        }
-    }
+           #[test]
+           fn times_are_kept_and_no_two_slices_of_a_lane_cross(
+               records in prop::collection::vec((0..2u32, 0..20u64, 0..10u64), 0..30),
+           ) {
+               let (folder, prefix) = (std::env::temp_dir(), String::new());
+    let mut timeline = Timeline::new(&FileSet { folder, prefix, buffer_bytes: 1 << 20 });
+               for (index, (track, start, length)) in records.iter().enumerate() {
+                   timeline.push(*track, *start, start + length, &[index as u8])?;
+               }
+               let mut placed: Vec<Slice> = Vec::new();
+               timeline.drain(|slice, index| {
+                   let record = (slice.track, slice.start, slice.end - slice.start);
+                   assert_eq!(record, records[usize::from(index[0])]);
+                   placed.push(slice);
+                   Ok(())
+               })?;
+               prop_assert_eq!(placed.len(), records.len());
+               for (index, later) in placed.iter().enumerate() {
+                   let lane = |slice: &&Slice| (slice.track, slice.lane) == (later.track, later.lane);
+                   for earlier in placed[..index].iter().filter(lane) {
+                       prop_assert!(earlier.start <= later.start);
+                       prop_assert!(earlier.end <= later.start || later.end <= earlier.end);
+                   }
+               }
+           }
+       }
 }

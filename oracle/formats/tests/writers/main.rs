@@ -1,6 +1,7 @@
 //! The writers and the rocpd API, on made-up runs.
 
 mod connection;
+mod memory;
 mod round_trip;
 
 use rocprof_oracle_formats::sample::Sample;

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rocprof_oracle_formats::{ArgumentDigest, Category, Event, Name, Sink, read};
+use rocprof_oracle_formats::{ArgumentDigest, Category, Event, Name, Sink};
 
 use crate::evidence::{Evidence, Source};
+use crate::job::skim;
 use crate::sort::{Sorted, Sorter, Store};
 
 /// Further categories are not compared.
@@ -27,7 +28,7 @@ impl Arguments {
         names: &BTreeSet<Name>,
     ) -> Self {
         let mut sink = Without { names, collector: ArgumentCollector::new(&evidence.store) };
-        source.files.iter().for_each(|file| _ = read(&file.path, source.format, &mut sink));
+        source.files.iter().for_each(|file| _ = skim(&file.path, source.format, &mut sink));
         sink.collector.finish()
     }
 }

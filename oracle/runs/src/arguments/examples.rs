@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rocprof_oracle_formats::{Argument, Event, Name, Sink, read};
+use rocprof_oracle_formats::{Argument, Event, Name, Sink};
 
 use crate::evidence::{Evidence, Source, Sources};
+use crate::job::skim;
 use crate::text::quoted;
 
 /// By correlation id, the call in each source, by its label.
@@ -15,7 +16,7 @@ impl<'a> Calls<'a> {
         let mut calls = BTreeMap::<_, Vec<_>>::new();
         for source in evidence.each(sources) {
             let mut sink = Wanted { ids: ids.clone(), found: Vec::new() };
-            source.files.iter().for_each(|file| _ = read(&file.path, source.format, &mut sink));
+            source.files.iter().for_each(|file| _ = skim(&file.path, source.format, &mut sink));
             for (id, event) in sink.found {
                 calls.entry(id).or_default().push((source.bit(), source.label.as_str(), event));
             }

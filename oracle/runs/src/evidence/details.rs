@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use rocprof_oracle_formats::{Detail, DetailValue, Format, Name};
 
-use super::dictionary::{Texts, text_key};
+use super::dictionary::{Pool, Texts, text_key};
 use super::field::{Field, bits};
 use super::row::Row;
 use super::source::Source;
@@ -44,7 +44,7 @@ impl Details {
             let (value, is_text) = match value {
                 DetailValue::Number(number) => (*number, false),
                 DetailValue::Text(text) => {
-                    texts.code(text, true);
+                    texts.code(text, Pool::FreeText);
                     (text_key(text), true)
                 }
                 _ => continue,

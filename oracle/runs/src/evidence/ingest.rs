@@ -205,8 +205,8 @@ impl Ingest<'_, '_> {
         self.side_tables.end_file(&path, self.source.format, &contents);
         // The tables of a hundred databases would outweigh their records.
         for process in &mut contents.processes {
-            (process.kernel_symbols, process.code_objects) = Default::default();
-            (process.counters, process.kinds, process.host_functions) = Default::default();
+            process.drop_symbols();
+            (process.code_objects, process.counters, process.kinds) = Default::default();
             if self.source.format == Format::Rocpd && index > 0 {
                 process.agents.iter_mut().for_each(|agent| agent.properties.clear());
             }
@@ -296,7 +296,7 @@ impl Ingest<'_, '_> {
             self.lanes[lane].count += 1;
             self.row.set(Field::Start, time);
             self.row.set(Field::End, time);
-            self.row.set(Field::Counter, self.source.texts.code(&counter.name, false));
+            self.row.set(Field::Counter, self.source.texts.code(&counter.name, Pool::Vocabulary));
             self.row.set(Field::Value, value);
             let key = [time, mix([event.dispatch_id.unwrap_or(0), counter.name.digest(), value])];
             self.lanes[lane].rows.push_with(key, |out| self.row.pack(time, out));

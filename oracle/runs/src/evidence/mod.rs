@@ -15,11 +15,11 @@ mod tally;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rocprof_oracle_findings::Finding;
-use rocprof_oracle_formats::{Category, Format, Name, Writer};
+use rocprof_oracle_formats::{Category, Format, Name, Sink, Writer, read_within};
 use rustc_hash::FxHashSet;
 
 pub(crate) use agent::{canonical_agent, describe_agent, pack_agent, unpack_agent};
@@ -41,6 +41,8 @@ use crate::{Options, Run};
 /// From the format that keeps records most exactly to the one that keeps the least.
 const BY_EXACTNESS: [Format; 5] =
     [Format::Json, Format::Rocpd, Format::Csv, Format::Perfetto, Format::Otf2];
+/// The part of the memory that the tables of names of one file may take.
+const SHARE_FOR_ONE_READER: u64 = 16;
 
 pub(crate) const UNKNOWN_TEXT: &str = "(a name past the memory budget)";
 
@@ -65,11 +67,14 @@ impl Evidence {
     pub(crate) fn read(run: &Run, options: &Options, mut observer: Option<Observer>) -> Self {
         let store = Store::new(options.memory);
         let mut sources = unread_sources(run, options.memory);
+        let read = |path: &Path, format, sink: &mut dyn Sink| {
+            read_within(path, format, options.memory / SHARE_FOR_ONE_READER, sink)
+        };
         let mut tasks: Vec<_> =
             sources.iter_mut().map(|source| (source, observer.take())).collect();
         tasks.sort_by_key(|(source, _)| Reverse(source.format != Format::Csv));
         rocprof_oracle_parallel::map(options.threads, tasks, |(source, observer)| {
-            ingest::ingest(source, &store, options, observer, &rocprof_oracle_formats::read);
+            ingest::ingest(source, &store, options, observer, &read);
         });
         Self::of(run.name().to_owned(), sources, store)
     }

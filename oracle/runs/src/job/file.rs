@@ -4,8 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rocprof_oracle_formats::{
-    Category, Event, FileName, Format, Name, Process, Sink, Writer, peek, read, recognise,
+    Category, Contents, Event, FileName, Format, Name, Process, Sink, Writer, peek, read_within,
+    recognise,
 };
+
+/// Reads a file for a few of its records, with little memory for its tables of names.
+pub(crate) fn skim(path: &Path, format: Format, sink: &mut dyn Sink) -> Contents {
+    read_within(path, format, 16 << 20, sink)
+}
 
 /// A file that rocprofv3, or a converter, wrote.
 #[derive(Clone, Debug)]
@@ -92,7 +98,7 @@ impl InputFile {
     /// The start of its first record.
     pub(super) fn first_time(&self) -> Option<u64> {
         let mut first = FirstEvent(None);
-        read(&self.path, self.format, &mut first);
+        skim(&self.path, self.format, &mut first);
         first.0.flatten()
     }
 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use rocprof_oracle_formats::is_summary;
 
-pub(crate) use file::InputFile;
+pub(crate) use file::{InputFile, skim};
 use file_set::FileSet;
 use neighbours::Neighbours;
 use origins::Origin;

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use rocprof_oracle_formats::{Event, Format, Sink, read};
+use rocprof_oracle_formats::{Event, Format, Sink};
 
+use super::file::skim;
 use super::{InputFile, Run};
 
 /// The files of several runs. They are read only if one of the runs turns out to be empty.
@@ -26,7 +27,7 @@ impl Neighbours {
     pub(crate) fn hold_anything(&self) -> bool {
         let holds_anything = |(path, format): &(PathBuf, Format)| {
             let mut sink = AnyEvent(false);
-            let contents = read(path, *format, &mut sink);
+            let contents = skim(path, *format, &mut sink);
             sink.0 || (*format == Format::Csv && !contents.statistics.is_empty())
         };
         *self.hold_anything.get_or_init(|| self.files.iter().any(holds_anything))

@@ -22,7 +22,10 @@ use serde_json::Value;
 use tables::{TABLE_KEYS, Tables};
 
 use super::Output;
-use crate::model::{Category, Event, FaultKind, Faults, HostFunction, Position, Properties, Step, Writer};
+use crate::id_table::IdTable;
+use crate::model::{
+    Category, Event, FaultKind, Faults, HostFunction, Position, Properties, Step, Writer,
+};
 
 const ROOT_KEY: &str = "rocprofiler-sdk-tool";
 
@@ -150,9 +153,7 @@ fn read_process(
         state.tables.publish(output);
     }
     if let Some(process) = output.contents.processes.last_mut() {
-        // The table is indexed by id, and has blank entries for the ids that are not in use.
-        state.host_functions.retain(|function| function.host_function_id != 0);
-        process.host_functions = state.host_functions;
+        process.host_functions = Some(state.host_functions.into());
     }
     for statistic in &mut output.contents.statistics[first_statistic..] {
         statistic.pid = state.tables.pid;
@@ -168,7 +169,7 @@ struct ProcessState {
     is_published: bool,
     /// The offsets of records that came before a table.
     postponed: Vec<u64>,
-    host_functions: Vec<HostFunction>,
+    host_functions: IdTable<HostFunction>,
 }
 
 impl ProcessState {
@@ -184,9 +185,7 @@ impl ProcessState {
                     scanner.skip(&mut output.faults)?;
                 }
                 "summary" => summary::read(scanner, output)?,
-                "host_functions" => entries::read(&key, scanner, output, |_, function| {
-                    self.host_functions.push(function);
-                })?,
+                "host_functions" => self.read_host_functions(&key, scanner, output)?,
                 _ if TABLE_KEYS.contains(&key.as_str()) => self.read_table(key, scanner, output)?,
                 _ => {
                     output.unknown(format!("key {key}"));
@@ -195,6 +194,21 @@ impl ProcessState {
             }
         }
         Ok(())
+    }
+
+    fn read_host_functions(
+        &mut self,
+        key: &str,
+        scanner: &mut Scanner,
+        output: &mut Output<'_>,
+    ) -> Step {
+        let budget = output.text_budget.clone();
+        entries::read(key, scanner, output, |_, function: HostFunction| {
+            // The table is indexed by id, and has blank entries for the ids that are not in use.
+            if function.host_function_id != 0 {
+                self.host_functions.insert(function.host_function_id, function, &budget);
+            }
+        })
     }
 
     fn read_table(&mut self, key: String, scanner: &mut Scanner, output: &mut Output<'_>) -> Step {

@@ -9,9 +9,10 @@ use super::entries;
 use super::record::Record;
 use super::scanner::Scanner;
 use super::schema::{self, CodeObjectEntry, CounterEntry, KindEntry, Metadata, Pair, SymbolEntry};
+use crate::id_table::IdTable;
 use crate::model::{
     AgentRef, Category, CounterValue, FaultKind, Faults, KernelSymbol, Kind, Name, Process, Step,
-    Writer,
+    SymbolTable, Symbols, Writer,
 };
 use crate::read::{ORACLE_MARK, Output};
 
@@ -26,18 +27,20 @@ pub(super) struct Tables {
     pub(super) pid: Option<u64>,
     kinds: Vec<Kind>,
     node_ids: FxHashMap<u64, u64>,
-    symbols: FxHashMap<u64, Arc<KernelSymbol>>,
+    /// Likewise taken, to become `symbols`.
+    listed_symbols: Symbols,
+    symbols: Arc<SymbolTable>,
     counter_names: FxHashMap<u64, Name>,
-    marker_texts: FxHashMap<u64, Name>,
-    renames: FxHashMap<u64, Name>,
-    instructions: Vec<Name>,
-    comments: Vec<Name>,
+    marker_texts: IdTable<Name>,
+    renames: IdTable<Name>,
+    instructions: IdTable<Name>,
+    comments: IdTable<Name>,
 }
 
 impl Tables {
     /// Reads the value of one of [`TABLE_KEYS`].
     pub(super) fn read(&mut self, key: &str, scanner: &mut Scanner, out: &mut Output<'_>) -> Step {
-        let keeps_caches = out.wants_arguments();
+        let (keeps_caches, symbol_budget) = (out.wants_arguments(), out.symbol_budget.clone());
         let process = &mut self.process;
         match key {
             "agents" => entries::read(key, scanner, out, |properties, IgnoredAny| {
@@ -51,7 +54,11 @@ impl Tables {
                 process.code_objects.push(entry.into());
             }),
             "kernel_symbols" => entries::read(key, scanner, out, |_, entry: SymbolEntry| {
-                process.kernel_symbols.push(Arc::new(entry.into()));
+                // The table is indexed by id, and has blank entries for the ids that are not in use.
+                let symbol = KernelSymbol::from(entry);
+                if symbol.id != 0 || !symbol.mangled.is_empty() {
+                    self.listed_symbols.add(symbol, &symbol_budget);
+                }
             }),
             "strings" => self.read_strings(scanner, out),
             _ => {
@@ -70,7 +77,7 @@ impl Tables {
     }
 
     fn read_strings(&mut self, scanner: &mut Scanner, output: &mut Output<'_>) -> Step {
-        let Output { faults, names, .. } = output;
+        let Output { faults, names, text_budget, .. } = output;
         let mut levels = vec![scanner.object(faults)?];
         while let Some(level) = levels.last_mut() {
             let Some(key) = scanner.key(level, faults)? else {
@@ -83,17 +90,20 @@ impl Tables {
                 }
                 "correlation_id" if levels.len() == 1 => levels.push(scanner.object(faults)?),
                 "marker_api" => scanner.each(faults, |Pair::<String> { key, value }| {
-                    self.marker_texts.insert(key, names.intern(&value));
+                    self.marker_texts.insert(key, names.intern(&value), text_budget);
                 })?,
                 "external" => scanner.each(faults, |Pair::<String> { key, value }| {
-                    self.renames.insert(key, names.intern(&value));
+                    self.renames.insert(key, names.intern(&value), text_budget);
                 })?,
-                "pc_sample_instructions" => {
-                    scanner
-                        .each(faults, |text: String| self.instructions.push(names.intern(&text)))?;
-                }
-                "pc_sample_comments" => {
-                    scanner.each(faults, |text: String| self.comments.push(names.intern(&text)))?;
+                "pc_sample_instructions" | "pc_sample_comments" => {
+                    let is_comment = key.ends_with("comments");
+                    let table =
+                        if is_comment { &mut self.comments } else { &mut self.instructions };
+                    let mut index = 0;
+                    scanner.each(faults, |text: String| {
+                        table.insert(index, names.intern(&text), text_budget);
+                        index += 1;
+                    })?;
                 }
                 "code_object_snapshot_filenames" => {
                     scanner.each(faults, |name| self.process.code_object_files.push(name))?
@@ -110,17 +120,15 @@ impl Tables {
     /// Indexes the tables, and hands the process on.
     pub(super) fn publish(&mut self, output: &mut Output<'_>) {
         let mut process = std::mem::take(&mut self.process);
-        // These two are indexed by id, and have blank entries for the ids that are not in use.
+        // Like symbols, code objects have blank entries.
         process.code_objects.retain(|object| object.id != 0);
-        process.kernel_symbols.retain(|symbol| symbol.id != 0 || !symbol.mangled.is_empty());
         let agents = process.agents.iter();
         self.node_ids = agents.filter_map(|agent| Some((agent.handle?, agent.node_id))).collect();
         let objects = process.code_objects.iter_mut().map(|object| &mut object.agent);
         for agent in objects.chain(process.counters.iter_mut().map(|counter| &mut counter.agent)) {
             *agent = agent.and_then(|handle| self.node_ids.get(&handle).copied());
         }
-        self.symbols =
-            process.kernel_symbols.iter().map(|symbol| (symbol.id, symbol.clone())).collect();
+        self.symbols = std::mem::take(&mut self.listed_symbols).finish(&mut process);
         let counters = process.counters.iter();
         self.counter_names = counters.map(|counter| (counter.id, counter.name.clone())).collect();
         process.kinds = self.kinds.clone();
@@ -183,27 +191,27 @@ impl Tables {
             }
         }
         if event.category == Category::MarkerApi {
-            event.text = event.correlation.and_then(|id| self.marker_texts.get(&id)).cloned();
+            event.text = event.correlation.and_then(|id| self.marker_texts.get(id));
         }
         let Some(id) = event.kernel_id else {
             event.name = event.text.as_ref().or(event.operation.as_ref()).cloned();
             return;
         };
-        event.rename = event.external_correlation.and_then(|id| self.renames.get(&id)).cloned();
-        match self.symbols.get(&id) {
-            Some(symbol) => event.set_symbol(symbol),
+        event.rename = event.external_correlation.and_then(|id| self.renames.get(id));
+        match self.symbols.get(id) {
+            Some(symbol) => event.set_symbol(&symbol),
             None => missing("the kernel symbol", id),
         }
     }
 
     fn resolve_instruction(&self, record: &mut Record, missing: &mut impl FnMut(&str, u64)) {
         // A negative index means that the program counter is in no known code object.
-        let Some(Ok(index)) = record.instruction.map(usize::try_from) else { return };
+        let Some(Ok(index)) = record.instruction.map(u64::try_from) else { return };
         let sample = record.sample();
-        sample.instruction = self.instructions.get(index).cloned();
-        sample.comment = self.comments.get(index).cloned();
+        sample.instruction = self.instructions.get(index);
+        sample.comment = self.comments.get(index);
         if sample.instruction.is_none() {
-            missing("the instruction", index as u64);
+            missing("the instruction", index);
         }
     }
 }

@@ -1,11 +1,13 @@
 //! The global definitions of an archive, and whether they are sound.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::anchor::Anchor;
 use super::buffer::{self, Cursor, Malformed, Parsed, UNDEFINED};
+use crate::id_table::{Budget, IdTable};
 use crate::model::{FaultKind, Faults, Name, Node, Position, Process, Step, Writer};
 use crate::read::text::repair;
 
@@ -44,9 +46,11 @@ impl Definition {
 #[derive(Default)]
 pub(super) struct Definitions {
     pub(super) ticks_per_second: Option<u64>,
-    pub(super) strings: FxHashMap<u64, Name>,
+    pub(super) strings: IdTable<Name>,
+    pub(super) highest_string: u64,
     pub(super) attributes: BTreeMap<u64, Definition>,
-    pub(super) regions: BTreeMap<u64, Definition>,
+    /// The string that names each region, and the offset of its definition.
+    pub(super) regions: IdTable<[u64; 2]>,
     pub(super) locations: BTreeMap<u64, Definition>,
     nodes: BTreeMap<u64, Definition>,
     groups: BTreeMap<u64, Definition>,
@@ -55,12 +59,12 @@ pub(super) struct Definitions {
 }
 
 impl Definitions {
-    pub(super) fn read(anchor: &Anchor, faults: &mut Faults) -> Step<Self> {
+    pub(super) fn read(anchor: &Anchor, budget: &Arc<Budget>, faults: &mut Faults) -> Step<Self> {
         let mut definitions = Self::default();
         let (path, chunk_bytes) = (anchor.definitions_path(), anchor.definition_chunk_bytes);
         buffer::each_definition(&path, chunk_bytes, faults, |kind, body, position, faults| {
             definitions.count += 1;
-            definitions.add(kind, body, position, faults)
+            definitions.add(kind, body, position, budget, faults)
         })?;
 
         definitions.check_references(faults);
@@ -73,6 +77,7 @@ impl Definitions {
         record: u8,
         mut body: Cursor<'_>,
         position: Position,
+        budget: &Arc<Budget>,
         faults: &mut Faults,
     ) -> Parsed<()> {
         match record {
@@ -85,18 +90,28 @@ impl Definitions {
                 let (id, text) =
                     (body.number()?, Name::from(repair(body.text()?, position, faults)));
                 // The converter repeats its definitions for each process.
-                if let Some(old) = self.strings.insert(id, text.clone()).filter(|old| *old != text)
-                {
+                if let Some(old) = self.strings.get(id).filter(|old| *old != text) {
                     let cause = format_args!("string {id} is defined as both {old:?} and {text:?}");
                     faults.add(FaultKind::Definitions, position, cause);
                 }
+                self.strings.insert(id, text, budget);
+                self.highest_string = self.highest_string.max(id);
+            }
+            REGION => {
+                let (id, name) = (body.number()?, body.number()?);
+                if self.regions.get(id).is_some_and(|[old, _]| old != name) {
+                    let cause = format_args!("region {id} is defined with two names");
+                    faults.add(FaultKind::Definitions, position, cause);
+                }
+                let offset = if let Position::Byte(offset) = position { offset } else { 0 };
+                self.regions.insert(id, [name, offset], budget);
             }
             SYSTEM_TREE_NODE_DOMAIN => {
                 let (node, domain) = (body.number()?, body.byte()?);
                 self.accelerator_nodes
                     .extend((domain == ACCELERATOR_DEVICE_DOMAIN).then_some(node));
             }
-            ATTRIBUTE..=REGION => self.add_named(record, body, position, faults)?,
+            ATTRIBUTE..=LOCATION => self.add_named(record, body, position, faults)?,
             _ => {}
         }
         Ok(())
@@ -114,25 +129,13 @@ impl Definitions {
             SYSTEM_TREE_NODE => (&mut self.nodes, 0, body.number()?, body.number()?),
             LOCATION_GROUP => (&mut self.groups, body.byte()?, 0, body.number()?),
             LOCATION => (&mut self.locations, body.byte()?, body.number()?, body.number()?),
-            REGION => (&mut self.regions, 0, 0, UNDEFINED),
             _ => (&mut self.attributes, 0, 0, UNDEFINED),
         };
         let old = table.insert(id, Definition { position, name, kind, parent, detail });
         // Groups are numbered by agent handle, which processes can share by chance.
-        match (record, old) {
-            (LOCATION, Some(_)) => faults.add(
-                FaultKind::Definitions,
-                position,
-                format_args!("location {id} is defined twice"),
-            ),
-            (REGION, Some(old)) if old.name != name => {
-                faults.add(
-                    FaultKind::Definitions,
-                    position,
-                    format_args!("region {id} is defined with two names"),
-                );
-            }
-            _ => {}
+        if record == LOCATION && old.is_some() {
+            let cause = format_args!("location {id} is defined twice");
+            faults.add(FaultKind::Definitions, position, cause);
         }
         Ok(())
     }
@@ -166,21 +169,27 @@ impl Definitions {
     fn check_references(&self, faults: &mut Faults) {
         let tables = [
             ("attribute", &self.attributes, None),
-            ("region", &self.regions, None),
             ("system tree node", &self.nodes, Some(("system tree node", &self.nodes))),
             ("location group", &self.groups, Some(("system tree node", &self.nodes))),
             ("location", &self.locations, Some(("location group", &self.groups))),
         ];
-        for (what, table, parents) in tables {
-            for (id, &Definition { position, name, parent, .. }) in table {
-                let no_name = (!self.strings.contains_key(&name)).then_some(("string", name));
-                let no_parent = parents.filter(|(_, parents)| !parents.contains_key(&parent));
-                let missing =
-                    no_name.into_iter().chain(no_parent.map(|(other, _)| (other, parent)));
-                for (other, key) in missing.filter(|&(_, key)| key != UNDEFINED) {
+        let mut check =
+            |(what, id): (&str, u64), position, (other, key): (&str, u64), exists: bool| {
+                if !exists && key != UNDEFINED {
                     let cause =
                         format_args!("{what} {id} refers to {other} {key}, which is not defined");
                     faults.add(FaultKind::Definitions, position, cause);
+                }
+            };
+        let is_string = |id| self.strings.get(id).is_some();
+        for (id, [name, offset]) in self.regions.iter() {
+            check(("region", id), Position::Byte(offset), ("string", name), is_string(name));
+        }
+        for (what, table, parents) in tables {
+            for (&id, &Definition { position, name, parent, .. }) in table {
+                check((what, id), position, ("string", name), is_string(name));
+                if let Some((other, parents)) = parents {
+                    check((what, id), position, (other, parent), parents.contains_key(&parent));
                 }
             }
         }
@@ -203,14 +212,16 @@ impl Definitions {
     }
 
     /// The string with this id; empty if there is none, which has been reported.
-    pub(super) fn text(&self, id: u64) -> &str {
-        self.strings.get(&id).map_or("", Name::as_str)
+    pub(super) fn text(&self, id: u64) -> Name {
+        self.strings.get(id).unwrap_or_default()
     }
 
     /// The id of the attribute that rocprofv3 puts on each Enter.
     pub(super) fn category_attribute(&self) -> Option<u64> {
         let mut attributes = self.attributes.iter();
-        attributes.find(|(_, attribute)| self.text(attribute.name) == "category").map(|(&id, _)| id)
+        attributes
+            .find(|(_, attribute)| *self.text(attribute.name) == *"category")
+            .map(|(&id, _)| id)
     }
 
     /// The id of the process that a location is in. Only this project's archives state it.
@@ -235,9 +246,9 @@ impl Definitions {
             let node = self.nodes.get(&group.parent);
             Process {
                 pid: self.pid_of_group(group),
-                command: node.map(|node| self.text(node.name).to_owned()).into_iter().collect(),
+                command: node.map(|node| self.text(node.name).to_string()).into_iter().collect(),
                 node: node.map(|node| Node {
-                    hostname: self.text(node.detail).to_owned(),
+                    hostname: self.text(node.detail).to_string(),
                     ..Node::default()
                 }),
                 ..Process::default()

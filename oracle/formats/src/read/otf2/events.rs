@@ -164,10 +164,10 @@ impl<'a> Events<'a> {
         let definitions = self.definitions;
         let detail = |&(attribute, kind, value): &(u64, u8, u64)| {
             let name =
-                details::name(definitions.text(definitions.attributes.get(&attribute)?.name))?;
+                details::name(&definitions.text(definitions.attributes.get(&attribute)?.name))?;
             let value = if kind == STRING_TYPE {
                 let text = definitions.text(self.local.id(Mapped::String, value));
-                details::parse(text, &mut output.names)
+                details::parse(&text, &mut output.names)
             } else {
                 UNSIGNED_TYPES.contains(&kind).then_some(DetailValue::Number(value))
             };
@@ -179,13 +179,13 @@ impl<'a> Events<'a> {
     #[inline]
     fn category(&mut self, position: Position, output: &mut Output<'_>) -> Category {
         let look_up = |id: &Option<u64>| {
-            let text = id.map(|id| self.definitions.strings.get(&id).ok_or(id));
+            let text = id.map(|id| self.definitions.strings.get(id).ok_or(id));
             if let Some(Err(id)) = text {
                 let cause =
                     format_args!("an event's category is string {id}, which is not defined");
                 output.faults.add(FaultKind::Definitions, position, cause);
             }
-            Category::from_name(text.and_then(Result::ok).map_or("uncategorised", Name::as_str))
+            Category::from_name(text.and_then(Result::ok).as_deref().unwrap_or("uncategorised"))
         };
         self.categories.entry(self.category).or_insert_with_key(look_up).clone()
     }
@@ -197,10 +197,10 @@ fn region_name(
     position: Position,
     output: &mut Output<'_>,
 ) -> Name {
-    let Some(region) = definitions.regions.get(&id) else {
+    let Some([name, _]) = definitions.regions.get(id) else {
         let cause = format_args!("an event enters region {id}, which is not defined");
         output.faults.add(FaultKind::Definitions, position, cause);
         return Name::default();
     };
-    definitions.strings.get(&region.name).cloned().unwrap_or_default()
+    definitions.text(name)
 }

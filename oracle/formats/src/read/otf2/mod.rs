@@ -24,12 +24,12 @@ use crate::model::{AgentRef, Category, Event, FaultKind, Position, Step, Stop, W
 pub(super) fn read(path: &Path, output: &mut Output<'_>) -> Step {
     let anchor = Anchor::read(path, &mut output.faults)?;
     output.contents.schema_version = Some(anchor.version.clone());
-    let definitions = Definitions::read(&anchor, &mut output.faults)?;
+    let definitions = Definitions::read(&anchor, &output.text_budget, &mut output.faults)?;
     output.contents.writer = origin::writer(&anchor, &definitions);
     definitions.check_counts(&anchor, output.contents.writer, &mut output.faults);
     output.contents.processes = definitions.processes();
     for attribute in definitions.attributes.values() {
-        output.column("attributes", definitions.text(attribute.name));
+        output.column("attributes", &definitions.text(attribute.name));
     }
     let archive = Archive { anchor, definitions };
     let mut outcome = Ok(());
@@ -82,7 +82,7 @@ impl Archive {
     /// An event with what a name such as `Thread 7, Compute on GPU Agent-2, Queue 1` gives.
     fn template(&self, location: &Definition) -> Event {
         let mut event = Event::new(Category::HipApi);
-        event.track = self.definitions.strings.get(&location.name).cloned();
+        event.track = self.definitions.strings.get(location.name);
         event.pid = self.definitions.pid(location);
         for part in self.definitions.text(location.name).split(", ") {
             let agent = [" on ", " to ", " at "].into_iter().find_map(|word| part.split_once(word));

@@ -21,7 +21,7 @@ pub(super) fn writer(anchor: &Anchor, definitions: &Definitions) -> Option<Write
     // of the text as its id, and rocprofv3 an address.
     Some(if has_location(", Memory Operation at ") {
         Writer::Direct
-    } else if definitions.strings.keys().all(|&id| id <= anchor.definitions) {
+    } else if definitions.highest_string <= anchor.definitions {
         Writer::ConvertedPython
     } else if has_location(", Memory Allocate at ")
         || definitions.accelerators().any(|(_, group)| is_hash(group.name))

@@ -11,6 +11,8 @@ use crate::model::{Category, Detail, Event, FaultKind, Name, Position, Step};
 use crate::read::Output;
 
 const MAX_OPEN_REGIONS: usize = 1 << 20;
+/// When this many regions have ended, they are forgotten.
+const MAX_IDLE_REGIONS: usize = 1 << 12;
 
 /// An Enter or a Leave.
 pub(super) struct Half {
@@ -49,7 +51,7 @@ impl Pairing {
         Self { location, event, nests, regions: FxHashMap::default(), open: 0 }
     }
 
-    /// `name` is asked for once for each region.
+    /// `name` is asked for only if the region is not remembered.
     #[inline]
     pub(super) fn enter(
         &mut self,
@@ -58,6 +60,9 @@ impl Pairing {
         name: impl FnOnce(&mut Output<'_>) -> Name,
         output: &mut Output<'_>,
     ) -> Step {
+        if self.regions.len() > 2 * self.open + MAX_IDLE_REGIONS {
+            self.regions.retain(|_, region| !region.entered.is_empty() || !region.left.is_empty());
+        }
         let region = self.regions.entry(half.region).or_default();
         region.name.get_or_insert_with(|| name(output));
         if region.left.pop_if(|leave| leave.time == half.time).is_some() {

@@ -84,7 +84,7 @@ pub(super) fn apply(
 ) -> Result<(), Malformed> {
     let position = slice.event.position;
     let (mut fields, mut content) = (Fields(annotation), Content::Other);
-    let (mut interned, mut inline) = (None, None);
+    let (mut interned, mut inline, mut interned_value) = (None, None, None);
     while let Some(field) = fields.next()? {
         match field {
             (1, Value::Varint(id)) => interned = sequence.annotation_names.get(&id),
@@ -92,13 +92,11 @@ pub(super) fn apply(
             (2..=4 | 7, Value::Varint(number)) => content = Content::Integer(number),
             (5, Value::Fixed64(bits)) => content = Content::Real(f64::from_bits(bits)),
             (6, Value::Bytes(text)) => content = Content::Text(text),
-            (17, Value::Varint(id)) => {
-                let text = sequence.annotation_values.get(&id);
-                content = text.map_or(Content::Other, |text| Content::Text(text.as_bytes()));
-            }
+            (17, Value::Varint(id)) => interned_value = sequence.annotation_values.get(id),
             _ => {}
         }
     }
+    let content = interned_value.as_ref().map_or(content, |text| Content::Text(text.as_bytes()));
     let (key, name) = match (interned, &inline) {
         (Some((key, name)), _) => (*key, name),
         (None, Some(name)) => (Key::named(name), name),

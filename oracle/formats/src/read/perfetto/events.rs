@@ -235,7 +235,7 @@ fn named_event(
     output: &mut Output<'_>,
 ) -> Event {
     let interned_category = raw.category_id.map(|id| sequence.categories.get(&id).cloned());
-    let interned_name = raw.name_id.map(|id| sequence.names.get(&id).cloned());
+    let interned_name = raw.name_id.map(|id| sequence.names.get(id));
     if matches!(interned_category, Some(None)) || matches!(interned_name, Some(None)) {
         output.faults.add(
             FaultKind::DanglingKey,

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::annotations::Key;
 use super::packet::Packet;
 use super::wire::{self, Fields, Malformed, Value};
+use crate::id_table::IdTable;
 use crate::model::{Category, Name, Position};
 use crate::read::Output;
 
@@ -13,9 +14,9 @@ const BOOT_TIME: u64 = 6;
 #[derive(Default)]
 pub(super) struct Sequence {
     pub(super) categories: FxHashMap<u64, Category>,
-    pub(super) names: FxHashMap<u64, Name>,
+    pub(super) names: IdTable<Name>,
     pub(super) annotation_names: FxHashMap<u64, (Key, Name)>,
-    pub(super) annotation_values: FxHashMap<u64, Name>,
+    pub(super) annotation_values: IdTable<Name>,
     pub(super) default_track: u64,
     default_clock: Option<u64>,
     clocks: FxHashMap<u64, Clock>,
@@ -65,9 +66,9 @@ impl Sequence {
             let text = output.name(wire::last(entry, 2)?.unwrap_or_default(), at);
             match table {
                 1 => drop(self.categories.insert(id, Category::from_name(&text))),
-                2 => drop(self.names.insert(id, text)),
+                2 => self.names.insert(id, text, &output.text_budget),
                 3 => drop(self.annotation_names.insert(id, (Key::named(&text), text))),
-                _ => drop(self.annotation_values.insert(id, text)),
+                _ => self.annotation_values.insert(id, text, &output.text_budget),
             }
         }
         Ok(())

@@ -12,8 +12,9 @@ use crate::model::{AgentRef, Category, Event, Extent, FaultKind, Interner, Name}
 use crate::read::text::excerpt;
 use crate::read::{details, labels};
 
-/// Past this many, the strings that were looked up are forgotten.
-const MAX_CACHED_STRINGS: usize = 1 << 16;
+/// Past this, the strings that were looked up are forgotten.
+const MAX_CACHED_BYTES: usize = 4 << 20;
+const BYTES_PER_CACHED_STRING: usize = 96;
 
 /// What a column holds.
 #[derive(Clone, Copy)]
@@ -110,6 +111,7 @@ pub(super) struct Resolver<'a> {
     /// Strings are fetched as they are needed, since there can be one for each record.
     string_query: Statement<'a>,
     strings: FxHashMap<u64, Name>,
+    cached_bytes: usize,
     categories: FxHashMap<Name, Category>,
     pub(super) names: Interner,
 }
@@ -125,6 +127,7 @@ impl<'a> Resolver<'a> {
             info,
             string_query: connection.prepare(&sql)?,
             strings: FxHashMap::default(),
+            cached_bytes: 0,
             categories: FxHashMap::default(),
             names: Interner::default(),
         })
@@ -136,7 +139,8 @@ impl<'a> Resolver<'a> {
         if let Some(known) = self.strings.get(&id) {
             return Ok(Some(known.clone()));
         }
-        if self.strings.len() >= MAX_CACHED_STRINGS {
+        if self.cached_bytes > MAX_CACHED_BYTES {
+            self.cached_bytes = 0;
             self.strings.clear();
         }
         let found = self.string_query.query_row([id.cast_signed()], |found| {
@@ -144,7 +148,10 @@ impl<'a> Resolver<'a> {
         });
         let found = found.optional()?;
         match &found {
-            Some(text) => drop(self.strings.insert(id, text.clone())),
+            Some(text) => {
+                self.cached_bytes += text.len() + BYTES_PER_CACHED_STRING;
+                self.strings.insert(id, text.clone());
+            }
             None => row.dangling("string", id),
         }
         Ok(found)
@@ -246,8 +253,8 @@ impl<'a> Resolver<'a> {
             Column::Queue => ("info_queue", info.queues.contains(event.queue.insert(key))),
             Column::Stream => ("info_stream", info.streams.contains(event.stream.insert(key))),
             Column::Symbol => {
-                let symbol = info.symbols.get(event.kernel_id.insert(key));
-                ("info_kernel_symbol", symbol.map(|symbol| event.set_symbol(symbol)).is_some())
+                let symbol = info.symbols.get(*event.kernel_id.insert(key));
+                ("info_kernel_symbol", symbol.map(|symbol| event.set_symbol(&symbol)).is_some())
             }
             _ => return,
         };

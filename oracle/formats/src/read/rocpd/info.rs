@@ -8,7 +8,10 @@ use serde::Deserialize;
 
 use super::cells::Cells;
 use super::schema::Shard;
-use crate::model::{Agent, CodeObject, Counter, Faults, KernelSymbol, Name, Node, Process};
+use crate::id_table::Budget;
+use crate::model::{
+    Agent, CodeObject, Counter, Faults, KernelSymbol, Name, Node, Process, SymbolTable, Symbols,
+};
 use crate::read::{json, labels};
 
 /// What records refer to, by row id.
@@ -22,7 +25,7 @@ pub(super) struct Info {
     pub(super) agents: FxHashMap<u64, u64>,
     pub(super) queues: FxHashSet<u64>,
     pub(super) streams: FxHashSet<u64>,
-    pub(super) symbols: FxHashMap<u64, Arc<KernelSymbol>>,
+    pub(super) symbols: Arc<SymbolTable>,
     pub(super) counters: FxHashMap<u64, Name>,
 }
 
@@ -30,6 +33,7 @@ pub(super) struct InfoReader<'a> {
     pub(super) connection: &'a Connection,
     pub(super) shard: &'a Shard,
     pub(super) keeps_caches: bool,
+    pub(super) symbol_budget: &'a Arc<Budget>,
     pub(super) faults: &'a mut Faults,
 }
 
@@ -73,7 +77,7 @@ impl InfoReader<'_> {
         // The processes of a shard, of which rocprofv3 writes one, share its numbering.
         let mut shared = Process { agents: self.agents(&mut info)?, ..Process::default() };
         shared.code_objects = self.code_objects(&info)?;
-        shared.kernel_symbols = self.symbols(&mut info)?;
+        info.symbols = self.symbols()?.finish(&mut shared);
         shared.counters = self.counters(&mut info)?;
         let processes = self.processes(&mut info, shared)?;
         Ok((info, processes))
@@ -168,14 +172,14 @@ impl InfoReader<'_> {
         Ok(objects)
     }
 
-    fn symbols(&mut self, info: &mut Info) -> rusqlite::Result<Vec<Arc<KernelSymbol>>> {
+    fn symbols(&mut self) -> rusqlite::Result<Symbols> {
         let columns = "id extdata code_object_id kernel_name display_name kernel_object \
             kernarg_segment_size kernarg_segment_alignment group_segment_size private_segment_size \
             arch_vgpr_count accum_vgpr_count sgpr_count";
-        let mut symbols = Vec::new();
+        let (mut symbols, budget) = (Symbols::default(), self.symbol_budget);
         self.each("rocpd_info_kernel_symbol", columns, |row| {
             let spellings: Spellings = row.json().unwrap_or_default();
-            let symbol = Arc::new(KernelSymbol {
+            let symbol = KernelSymbol {
                 id: row.id,
                 code_object_id: row.number(),
                 mangled: row.string().into(),
@@ -190,9 +194,8 @@ impl InfoReader<'_> {
                 vgpr_count: row.integer(),
                 accum_vgpr_count: row.integer(),
                 sgpr_count: row.integer(),
-            });
-            info.symbols.insert(row.id, symbol.clone());
-            symbols.push(symbol);
+            };
+            symbols.add(symbol, budget);
         })?;
         Ok(symbols)
     }

@@ -212,7 +212,8 @@ fn describe(
         columns.iter().for_each(|column| output.column(&format!("rocpd_{table}"), column));
     }
     let keeps_caches = output.wants_arguments();
-    let mut reader = InfoReader { connection, shard, keeps_caches, faults: &mut output.faults };
+    let Output { symbol_budget, faults, .. } = output;
+    let mut reader = InfoReader { connection, shard, keeps_caches, symbol_budget, faults };
     let mut tags = reader.metadata()?;
     let (info, processes) = reader.read()?;
     let is_ours = tags.get("writer").is_some_and(|writer| writer == ORACLE_MARK);

@@ -7,7 +7,9 @@ use super::source::Source;
 use super::{Converted, Destination, LeftOut};
 use crate::rocpd_api::Error;
 use crate::write::{Quirks, RunWriter, holds};
-use crate::{Agent, Category, Contents, Event, FaultKind, Format, Process, Sink, peek, read};
+use crate::{
+    Agent, Category, Contents, Event, FaultKind, Format, Process, Sink, peek, read, read_within,
+};
 
 /// Each writer has its own buffers and files, so a source with more processes is read again.
 const WRITERS_AT_ONCE: usize = 4;
@@ -120,12 +122,13 @@ impl<'a, 'b> Split<'a, 'b> {
         if format != Format::Json {
             let start = peek(file, format);
             self.quirks = Quirks::of(format, &start);
-            if format == Format::Rocpd || !self.source.is_converted {
+            // A database announces its processes itself, with all their symbols.
+            if format != Format::Rocpd && !self.source.is_converted {
                 start.processes.iter().for_each(|process| self.process(process));
             }
         }
         self.file = file.to_owned();
-        let contents = read(file, format, self);
+        let contents = read_within(file, format, self.destination.options.reader_memory(), self);
         self.failure.take().or_else(|| damage(contents)).map_or(Ok(()), Err)
     }
 
@@ -194,6 +197,10 @@ impl Sink for Split<'_, '_> {
     fn wants_arguments(&self) -> bool {
         let formats = &self.destination.options.formats;
         formats.contains(&Format::Json) || formats.contains(&Format::Rocpd)
+    }
+
+    fn statistics_limit(&self) -> usize {
+        0
     }
 
     fn is_done(&self) -> bool {

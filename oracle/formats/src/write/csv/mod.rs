@@ -11,9 +11,9 @@ use std::io::{self, BufWriter, Write};
 use rocprof_oracle_files::spreadsheet_text;
 
 use super::run::{Run, counter_sums};
-use super::statistics::{Durations, Statistics};
+use super::statistics::{Durations, Summary};
 use super::{FileSet, FormatWriter};
-use crate::{Category, Event};
+use crate::{Category, Event, Name};
 use columns::{Column, Row};
 
 /// One field. As in rocprofv3's files, all text is quoted and no number is.
@@ -138,8 +138,8 @@ impl FormatWriter for CsvWriter {
             run.agents.iter().try_for_each(|agent| table.row(columns::agent_row(agent)))?;
             stems.push(table.finish()?);
         }
-        if let Some(statistics) = &run.statistics {
-            stems.extend(write_statistics(&self.files, statistics)?);
+        if let Some(summary) = &run.summary {
+            stems.extend(write_statistics(&self.files, summary)?);
         }
         Ok(stems)
     }
@@ -162,28 +162,33 @@ fn short_name(category: &Category) -> String {
     }
 }
 
-fn write_statistics(files: &FileSet, statistics: &Statistics) -> io::Result<Vec<String>> {
-    let domains = statistics.domains();
-    let names: Vec<_> = domains.iter().map(|(it, _)| it.as_str().to_uppercase()).collect();
-    let totals = names.iter().zip(&domains).map(|(name, (_, it))| (name.as_str(), &it.total));
-    let mut stems = vec![write_durations(files, "domain", &totals.collect::<Vec<_>>())?];
-    for (category, domain) in domains {
-        stems.push(write_durations(files, &short_name(category), &domain.names())?);
+fn write_statistics(files: &FileSet, summary: &Summary) -> io::Result<Vec<String>> {
+    let domains = &summary.domains;
+    let totals = domains.iter().map(|it| (it.category.as_str().to_uppercase().into(), it.total));
+    let total = domains.iter().map(|domain| domain.total.sum).sum();
+    let mut stems = vec![write_durations(files, "domain", total, totals)?];
+    for domain in domains {
+        let of = short_name(&domain.category);
+        stems.push(write_durations(files, &of, domain.total.sum, domain.names())?);
     }
     Ok(stems)
 }
 
-fn write_durations(files: &FileSet, of: &str, rows: &[(&str, &Durations)]) -> io::Result<String> {
+fn write_durations(
+    files: &FileSet,
+    of: &str,
+    total: u128,
+    rows: impl Iterator<Item = (Name, Durations)>,
+) -> io::Result<String> {
     let header = "Name Calls TotalDurationNs AverageNs Percentage MinNs MaxNs StdDev".split(' ');
     let mut table = Table::create(files, &format!("{of}_stats"), header)?;
-    let total = rows.iter().map(|(_, durations)| durations.sum).sum::<u128>().max(1);
-    for &(name, durations) in rows {
+    for (name, durations) in rows {
         table.row([
-            name.into(),
+            name.as_str().into(),
             durations.count.into(),
             Cell::Integer(durations.sum),
             Cell::Real(durations.mean()),
-            Cell::Real(100.0 * durations.sum as f64 / total as f64),
+            Cell::Real(100.0 * durations.sum as f64 / total.max(1) as f64),
             durations.min.into(),
             durations.max.into(),
             Cell::Real(durations.variance().sqrt()),

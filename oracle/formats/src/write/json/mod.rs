@@ -29,7 +29,7 @@ impl JsonWriter {
         let array = |category: &Category| (category.clone(), SpooledArray::new(&files.folder));
         let always = Category::rows().filter(|(_, row)| !row.is_later);
         let arrays = always.map(|(category, _)| array(category)).collect();
-        Self { strings: Strings::new(&files.folder, run), arrays, record: Vec::new(), files }
+        Self { strings: Strings::new(&files, run), arrays, record: Vec::new(), files }
     }
 }
 
@@ -45,9 +45,7 @@ impl FormatWriter for JsonWriter {
     fn finish(mut self: Box<Self>, run: &Run) -> io::Result<Vec<String>> {
         let output = &mut BufWriter::new(File::create_new(self.files.path(STEM))?);
         output.write_all(br#"{"rocprofiler-sdk-tool":[{"#)?;
-        for (key, value) in tables::members(run) {
-            write!(output, r#""{key}":{value},"#)?;
-        }
+        tables::write_members(run, output)?;
         self.strings.write(output)?;
         if let Some(counters) = self.arrays.remove(&Category::CounterCollection) {
             counters.write_after(r#","callback_records":{"counter_collection":"#, output)?;

@@ -59,6 +59,20 @@ impl Object<'_> {
     }
 }
 
+/// Writes an array whose items `write` writes.
+pub(super) fn write_array<W: Write, T>(
+    output: &mut W,
+    items: impl IntoIterator<Item = T>,
+    mut write: impl FnMut(&mut W, T) -> io::Result<()>,
+) -> io::Result<()> {
+    output.write_all(b"[")?;
+    for (index, item) in items.into_iter().enumerate() {
+        output.write_all(if index == 0 { b"" } else { b"," })?;
+        write(output, item)?;
+    }
+    output.write_all(b"]")
+}
+
 /// An array of any length, kept in a nameless file until its place in the document is reached.
 pub(super) struct SpooledArray {
     folder: PathBuf,
@@ -86,8 +100,15 @@ impl SpooledArray {
 
     /// Writes `before`, then the array.
     pub(super) fn write_after(self, before: &str, output: &mut impl Write) -> io::Result<()> {
-        write!(output, "{before}[")?;
+        output.write_all(before.as_bytes())?;
+        self.write_with_head(&[], output)
+    }
+
+    /// Writes one array of `head` and the items.
+    pub(super) fn write_with_head(self, head: &[&str], output: &mut impl Write) -> io::Result<()> {
+        output.write_all(serde_json::to_string(head)?.trim_end_matches(']').as_bytes())?;
         if let Some(items) = self.items {
+            output.write_all(if head.is_empty() { b"" } else { b"," })?;
             let mut file = items.into_inner().map_err(io::IntoInnerError::into_error)?;
             file.rewind()?;
             io::copy(&mut file, output)?;

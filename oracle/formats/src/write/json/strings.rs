@@ -1,20 +1,39 @@
 //! The tables through which the records of a JSON file refer to text.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::object::SpooledArray;
+use super::object::{SpooledArray, write_array};
 use super::records::Record;
 use crate::write::interner::Interner;
 use crate::write::run::Run;
-use crate::write::vocabulary;
+use crate::write::{FileSet, vocabulary};
 use crate::{Event, Kind, Name};
 
+/// Past this, the numbers of operations are forgotten, and a name can get a second one.
+const MAX_OPERATION_BYTES: usize = 1 << 20;
+const BYTES_PER_OPERATION: usize = 96;
+
+/// A kind, and the operations that the process's table lacks.
+struct GrowingKind {
+    known: Kind,
+    added: SpooledArray,
+    count: usize,
+}
+
+impl GrowingKind {
+    fn new(known: Kind, folder: &Path) -> Self {
+        Self { count: known.operations.len(), known, added: SpooledArray::new(folder) }
+    }
+}
+
 pub(super) struct Strings {
-    kinds: Vec<Kind>,
+    folder: PathBuf,
+    kinds: Vec<GrowingKind>,
+    operation_bytes: usize,
     operations: FxHashMap<(usize, Name), usize>,
     markers: SpooledArray,
     renames: SpooledArray,
@@ -25,17 +44,20 @@ pub(super) struct Strings {
 }
 
 impl Strings {
-    pub(super) fn new(folder: &Path, run: &Run) -> Self {
-        let kinds = &run.process.kinds;
+    pub(super) fn new(files: &FileSet, run: &Run) -> Self {
+        let (folder, kinds) = (&files.folder, &run.process.kinds);
+        let kinds = if kinds.is_empty() { vocabulary::standard_kinds() } else { kinds.clone() };
         Self {
-            kinds: if kinds.is_empty() { vocabulary::standard_kinds() } else { kinds.clone() },
+            folder: folder.clone(),
+            kinds: kinds.into_iter().map(|kind| GrowingKind::new(kind, folder)).collect(),
+            operation_bytes: 0,
             operations: FxHashMap::default(),
             markers: SpooledArray::new(folder),
             renames: SpooledArray::new(folder),
-            known_renames: Interner::default(),
+            known_renames: files.interner(),
             instructions: SpooledArray::new(folder),
             comments: SpooledArray::new(folder),
-            known_instructions: Interner::default(),
+            known_instructions: files.interner(),
         }
     }
 
@@ -56,28 +78,42 @@ impl Strings {
             event,
             run,
             kind,
-            operation: kind.zip(operation.as_ref()).map(|(kind, name)| self.operation(kind, name)),
+            operation: kind
+                .zip(operation.as_ref())
+                .map(|(kind, name)| self.operation(kind, name))
+                .transpose()?,
             external_correlation: self.external_correlation(event)?,
             instruction: self.instruction(event)?,
         })
     }
 
     fn kind(&mut self, name: &Name) -> usize {
-        self.kinds.iter().position(|kind| kind.name == *name).unwrap_or_else(|| {
-            self.kinds.push(Kind { name: name.clone(), operations: Vec::new() });
+        self.kinds.iter().position(|kind| kind.known.name == *name).unwrap_or_else(|| {
+            let kind = Kind { name: name.clone(), operations: Vec::new() };
+            self.kinds.push(GrowingKind::new(kind, &self.folder));
             self.kinds.len() - 1
         })
     }
 
-    fn operation(&mut self, kind: usize, name: &Name) -> usize {
-        let operations = &mut self.kinds[kind].operations;
-        *self.operations.entry((kind, name.clone())).or_insert_with(|| {
-            // Only the head of the list can have come with the process, unknown to the map.
-            operations.iter().take(1024).position(|known| known == name).unwrap_or_else(|| {
-                operations.push(name.clone());
-                operations.len() - 1
-            })
-        })
+    fn operation(&mut self, kind: usize, name: &Name) -> io::Result<usize> {
+        let key = (kind, name.clone());
+        if let Some(number) = self.operations.get(&key) {
+            return Ok(*number);
+        }
+        let GrowingKind { known, added, count } = &mut self.kinds[kind];
+        // A longer list is one of markers, which is not worth searching.
+        let listed = known.operations.iter().take(1024).position(|known| known == name);
+        let number = listed.unwrap_or(*count);
+        if listed.is_none() {
+            added.push(&name.as_str())?;
+            *count += 1;
+        }
+        self.operation_bytes += name.len() + BYTES_PER_OPERATION;
+        if self.operation_bytes > MAX_OPERATION_BYTES {
+            (self.operations, self.operation_bytes) = Default::default();
+        }
+        self.operations.insert(key, number);
+        Ok(number)
     }
 
     /// The key of a kernel's new name.
@@ -106,12 +142,15 @@ impl Strings {
 
     /// Writes the member `strings`.
     pub(super) fn write(self, output: &mut impl Write) -> io::Result<()> {
-        let kinds = self.kinds.iter().map(|kind| {
-            let operations: Vec<&str> = kind.operations.iter().map(Name::as_str).collect();
-            json!({ "kind": *kind.name, "operations": operations })
-        });
-        let kinds: Value = kinds.collect();
-        write!(output, r#""strings":{{"callback_records":[],"buffer_records":{kinds}"#)?;
+        output.write_all(br#""strings":{"callback_records":[],"buffer_records":"#)?;
+        write_array(output, self.kinds, |output, GrowingKind { known, added, .. }| {
+            write!(output, r#"{{"kind":{},"operations":"#, json!(*known.name))?;
+            added.write_with_head(
+                &Vec::from_iter(known.operations.iter().map(Name::as_str)),
+                output,
+            )?;
+            output.write_all(b"}")
+        })?;
         self.markers.write_after(r#","marker_api":"#, output)?;
         self.renames.write_after(r#","correlation_id":{"external":"#, output)?;
         self.instructions.write_after(r#"},"pc_sample_instructions":"#, output)?;

@@ -1,28 +1,33 @@
 //! What a JSON file says about the process. rocpd stores the same objects beside its rows.
 
+use std::io::{self, Write};
+
 use serde_json::{Value, json};
 
+use super::object::write_array;
 use crate::read::ORACLE_MARK;
 use crate::write::run::Run;
-use crate::write::statistics::{Durations, Statistics};
+use crate::write::statistics::{Durations, RankedDomain};
 use crate::{Agent, AgentKind, CodeObject, Counter, KernelSymbol};
 
-/// The members of the process's object that come before its strings and records.
-pub(super) fn members(run: &Run) -> [(&'static str, Value); 7] {
+/// Writes the members of the process's object that come before its strings and records.
+pub(super) fn write_members(run: &Run, output: &mut impl Write) -> io::Result<()> {
     let process = &run.process;
-    let mut symbols: Vec<Value> = run.symbols.values().map(|it| symbol(it)).collect();
-    if !run.symbols.contains_key(&0) {
-        symbols.insert(0, symbol(&KernelSymbol::default()));
-    }
-    [
+    for (key, value) in [
         ("metadata", metadata(run)),
         ("agents", run.agents.iter().map(agent).collect()),
         ("counters", process.counters.iter().map(|it| counter(it, run)).collect()),
         ("code_objects", process.code_objects.iter().map(|it| code_object(it, run)).collect()),
-        ("kernel_symbols", symbols.into()),
-        ("host_functions", json!([])),
-        ("summary", run.statistics.as_ref().map_or(json!([]), summary)),
-    ]
+    ] {
+        write!(output, r#""{key}":{value},"#)?;
+    }
+    let blank = (!run.symbols.contains(0)).then(Default::default);
+    output.write_all(br#""kernel_symbols":"#)?;
+    let symbols = blank.into_iter().chain(run.symbols.iter());
+    write_array(output, symbols, |output, it| write!(output, "{}", symbol(&it)))?;
+    output.write_all(br#","host_functions":[],"summary":"#)?;
+    write_array(output, run.summary.iter().flat_map(|it| &it.domains), write_domain)?;
+    output.write_all(b",")
 }
 
 fn metadata(run: &Run) -> Value {
@@ -104,15 +109,18 @@ pub(in crate::write) fn symbol(symbol: &KernelSymbol) -> Value {
     }))
 }
 
-fn summary(statistics: &Statistics) -> Value {
-    let domains = statistics.domains().into_iter().map(|(category, domain)| {
-        let mut stats = durations(&domain.total);
-        let names = domain.names().into_iter();
-        stats["operations"] =
-            names.map(|(name, it)| json!({ "key": name, "value": durations(it) })).collect();
-        json!({ "domain": category.as_str().to_uppercase(), "stats": stats })
-    });
-    domains.collect()
+fn write_domain(output: &mut impl Write, domain: &RankedDomain) -> io::Result<()> {
+    let mut stats = durations(&domain.total);
+    stats["operations"] = json!([]);
+    let text =
+        json!({ "domain": domain.category.as_str().to_uppercase(), "stats": stats }).to_string();
+    // There can be millions of names, so they are streamed in place of the empty array.
+    let (before, after) = text.rsplit_once("[]").expect("the statistics have an array");
+    output.write_all(before.as_bytes())?;
+    write_array(output, domain.names(), |output, (name, it)| {
+        write!(output, "{}", json!({ "key": *name, "value": durations(&it) }))
+    })?;
+    output.write_all(after.as_bytes())
 }
 
 fn durations(durations: &Durations) -> Value {

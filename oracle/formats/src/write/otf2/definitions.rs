@@ -2,10 +2,10 @@
 //! before its first use, as readers expect.
 
 use std::io;
-use std::path::Path;
 
 use super::chunks::{ChunkedFile, Fields};
 use crate::Category;
+use crate::write::FileSet;
 use crate::write::interner::Interner;
 
 pub(super) const CHUNK_BYTES: usize = 4 << 20;
@@ -51,11 +51,11 @@ pub(super) struct Definitions {
 
 impl Definitions {
     /// Starts the definitions of events that lie between these two times.
-    pub(super) fn create(path: &Path, (first, last): (u64, u64)) -> io::Result<Self> {
+    pub(super) fn create(files: &FileSet, (first, last): (u64, u64)) -> io::Result<Self> {
         let mut definitions = Self {
-            file: ChunkedFile::create(path, CHUNK_BYTES)?,
-            strings: Interner::default(),
-            regions: Interner::default(),
+            file: ChunkedFile::create(&files.path("results.def"), CHUNK_BYTES)?,
+            strings: files.interner(),
+            regions: files.interner(),
             groups: 0,
             locations: 0,
             count: 0,

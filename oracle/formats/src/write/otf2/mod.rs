@@ -69,7 +69,7 @@ pub(super) struct Otf2Writer {
 
 impl Otf2Writer {
     pub(super) fn new(files: FileSet) -> Self {
-        let timeline = Timeline::new(&files.folder);
+        let timeline = Timeline::new(&files);
         Self { files, locations: Tracks::default(), categories: Tracks::default(), timeline }
     }
 }
@@ -118,7 +118,7 @@ impl<'a> Archive<'a> {
         let folder = files.path("results");
         fs::create_dir(&folder)?;
         let span = run.span.unwrap_or_default();
-        let mut definitions = Definitions::create(&files.path("results.def"), span)?;
+        let mut definitions = Definitions::create(files, span)?;
         let host = run.process.node.as_ref().map_or("", |node| &node.hostname);
         let process = run.process.pid.map_or("Process".to_owned(), |pid| format!("Process {pid}"));
         definitions.group(Place::Host, &host.replace('\0', ""), &process)?;

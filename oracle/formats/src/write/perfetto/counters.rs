@@ -1,10 +1,10 @@
 //! Counter tracks: bytes in flight, bytes allocated, scratch memory and hardware counters.
 
 use std::io;
-use std::path::Path;
 
 use super::messages::{COUNTER, CounterDescriptor, TrackDescriptor, TrackEvent, UNIT_BYTES};
 use super::output::{Id, Output};
+use crate::write::FileSet;
 use crate::write::run::{Run, counter_sums, node_id};
 use crate::write::sorter::Sorter;
 use crate::write::timeline::Tracks;
@@ -42,8 +42,8 @@ pub(super) struct CounterTracks {
 }
 
 impl CounterTracks {
-    pub(super) fn new(folder: &Path) -> Self {
-        Self { tracks: Tracks::default(), edges: Sorter::new(folder), memory: Sorter::new(folder) }
+    pub(super) fn new(files: &FileSet) -> Self {
+        Self { tracks: Tracks::default(), edges: files.sorter(), memory: files.sorter() }
     }
 
     pub(super) fn add(&mut self, event: &Event) -> io::Result<()> {

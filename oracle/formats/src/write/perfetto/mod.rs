@@ -89,9 +89,9 @@ impl PerfettoWriter {
         Self {
             process: run.digest(),
             tracks: Tracks::default(),
-            timeline: Timeline::new(&files.folder),
-            dispatches: Sorter::new(&files.folder),
-            counter_tracks: CounterTracks::new(&files.folder),
+            timeline: Timeline::new(&files),
+            dispatches: files.sorter(),
+            counter_tracks: CounterTracks::new(&files),
             files,
         }
     }
@@ -138,7 +138,7 @@ impl FormatWriter for PerfettoWriter {
 
     fn finish(mut self: Box<Self>, run: &Run) -> io::Result<Vec<String>> {
         join_counters(self.dispatches, &mut self.timeline)?;
-        let mut output = Output::create(&self.files.path(STEM), run)?;
+        let mut output = Output::create(&self.files.path(STEM), self.files.interner(), run)?;
         let mut described = None;
         self.timeline.drain(|slice, data| {
             let uuid = Id::SliceTrack.of(self.process, slice.row());

@@ -45,9 +45,9 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub(super) fn create(path: &Path, run: &Run) -> io::Result<Self> {
+    pub(super) fn create(path: &Path, names: Interner, run: &Run) -> io::Result<Self> {
         let file = BufWriter::with_capacity(1 << 16, File::create_new(path)?);
-        let mut output = Self { file, names: Interner::default(), process: run.digest() };
+        let mut output = Self { file, names, process: run.digest() };
         let mark = TraceConfig { session_name: ORACLE_MARK.into() };
         let names = InternedData { annotation_names: annotations::names(), ..Default::default() };
         output.packet(Packet {

@@ -83,7 +83,13 @@ pub(super) struct Database {
 }
 
 impl Database {
-    pub(super) fn create(path: &Path, guid: &str, node: u64, pid: u64) -> Result<Self> {
+    pub(super) fn create(
+        path: &Path,
+        strings: Interner,
+        guid: &str,
+        node: u64,
+        pid: u64,
+    ) -> Result<Self> {
         let connection = Connection::open(path)?;
         // The file takes its name only when it is complete, so it needs no journal. The rows that
         // records refer to are written last.
@@ -94,7 +100,7 @@ impl Database {
         for (_, view) in schema::views() {
             connection.execute(&view, [])?;
         }
-        let (suffix, strings) = (schema::suffix(guid), Interner::default());
+        let suffix = schema::suffix(guid);
         let owner = (guid.to_owned(), node.cast_signed(), pid.cast_signed());
         let (tables, widened) = Default::default();
         Ok(Self { connection, suffix, tables, owner, widened, waiting_bytes: 0, strings })

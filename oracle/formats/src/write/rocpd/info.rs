@@ -105,7 +105,7 @@ fn write_agents(database: &mut Database, run: &Run) -> Result<()> {
 }
 
 fn write_code(database: &mut Database, run: &Run) -> Result<()> {
-    let mut unlisted: BTreeSet<_> = run.symbols.values().map(|it| it.code_object_id).collect();
+    let mut unlisted: BTreeSet<_> = run.symbols.iter().map(|it| it.code_object_id).collect();
     for object in &run.process.code_objects {
         unlisted.remove(&object.id);
         write_code_object(database, object, run)?;
@@ -113,7 +113,7 @@ fn write_code(database: &mut Database, run: &Run) -> Result<()> {
     for id in unlisted {
         write_code_object(database, &CodeObject { id, ..CodeObject::default() }, run)?;
     }
-    for symbol in run.symbols.values() {
+    for symbol in run.symbols.iter() {
         database.insert(
             "info_kernel_symbol",
             &[
@@ -129,7 +129,7 @@ fn write_code(database: &mut Database, run: &Run) -> Result<()> {
                 ("sgpr_count", &symbol.sgpr_count),
                 ("arch_vgpr_count", &symbol.vgpr_count),
                 ("accum_vgpr_count", &symbol.accum_vgpr_count),
-                ("extdata", &tables::symbol(symbol)),
+                ("extdata", &tables::symbol(&symbol)),
             ],
         )?;
     }

@@ -37,7 +37,8 @@ impl RocpdWriter {
     pub(super) fn create(files: &FileSet, run: &Run) -> io::Result<Self> {
         let create = || {
             let (guid, pid) = (guid(run), run.process.pid.unwrap_or(0));
-            let mut database = Database::create(&files.path(STEM), &guid, info::node_id(run), pid)?;
+            let (path, strings) = (files.path(STEM), files.interner());
+            let mut database = Database::create(&path, strings, &guid, info::node_id(run), pid)?;
             let suffix = database.suffix.clone();
             for (tag, value) in [
                 ("schema_version", schema::VERSION),

@@ -1,38 +1,41 @@
 //! The process that is being written, with tables that grow to cover what its events refer to.
 
 mod agents;
+mod symbols;
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::io;
 
 use rustc_hash::FxHashMap;
 
 pub(super) use agents::Agents;
+use symbols::Symbols;
 
-use super::statistics::Statistics;
-use super::{Options, vocabulary};
+use super::statistics::{Statistics, Summary};
+use super::{FileSet, Options, vocabulary};
 use crate::{AgentRef, Category, Counter, Event, KernelSymbol, Name, Process, Properties};
 
 pub(super) struct Run {
     /// Its agents and symbols have moved to the fields below.
     pub(super) process: Process,
     pub(super) agents: Agents,
-    pub(super) symbols: BTreeMap<u64, Arc<KernelSymbol>>,
+    pub(super) symbols: Symbols,
     pub(super) group_by_queue: bool,
-    pub(super) statistics: Option<Statistics>,
+    statistics: Option<Statistics>,
+    /// The statistics, once all records are in.
+    pub(super) summary: Option<Summary>,
     /// The earliest and the latest time of any record.
     pub(super) span: Option<(u64, u64)>,
     prefix: String,
     renames_kernels: bool,
-    symbol_ids: FxHashMap<Name, u64>,
     queue_agents: FxHashMap<u64, u64>,
     counter_ids: FxHashMap<(Option<u64>, Name), u64>,
 }
 
 impl Run {
-    pub(super) fn new(process: &Process, prefix: &str, options: &Options) -> Self {
+    pub(super) fn new(process: &Process, files: &FileSet, options: &Options) -> Self {
+        let symbols = Symbols::new(process, files);
         let mut process = process.clone();
-        let symbols = process.kernel_symbols.drain(..).map(|symbol| (symbol.id, symbol)).collect();
+        process.drop_symbols();
         let counters = process.counters.iter();
         Self {
             counter_ids: counters.map(|it| ((it.agent, it.name.clone()), it.id)).collect(),
@@ -40,14 +43,23 @@ impl Run {
             symbols,
             group_by_queue: options.group_by_queue
                 || process.setting("group_by_queue") == Some(true),
-            statistics: options.statistics.then(Statistics::default),
+            statistics: options.statistics.then(|| Statistics::new(files)),
+            summary: None,
             span: None,
-            prefix: prefix.to_owned(),
+            prefix: files.prefix.clone(),
             renames_kernels: process.setting("kernel_rename") == Some(true),
-            symbol_ids: FxHashMap::default(),
             queue_agents: FxHashMap::default(),
             process,
         }
+    }
+
+    pub(super) fn rank_statistics(&mut self) {
+        self.summary = self.statistics.take().map(Statistics::rank);
+    }
+
+    /// Fails if symbols or statistics were lost.
+    pub(super) fn check_scratch_files(&self) -> io::Result<()> {
+        self.symbols.check().and(self.summary.as_ref().map_or(Ok(()), Summary::check))
     }
 
     /// A number that tells this process from others, and is the same whenever it is written.
@@ -101,14 +113,7 @@ impl Run {
     fn complete_dispatch(&mut self, event: &mut Event) {
         event.operation = Some("KERNEL_DISPATCH_COMPLETE".into());
         let name = event.name.clone().unwrap_or_default();
-        let id = event.kernel_id.unwrap_or_else(|| {
-            let unused = self.symbols.last_key_value().map_or(1, |(id, _)| id.wrapping_add(1));
-            *self.symbol_ids.entry(name.clone()).or_insert(unused)
-        });
-        let symbol = self
-            .symbols
-            .entry(id)
-            .or_insert_with(|| Arc::new(KernelSymbol { id, ..symbol_of(event) }));
+        let symbol = self.symbols.of(event, &name);
         event.rename = event.rename.take().filter(|rename| !rename.is_empty());
         // One symbol under two names is what CSV shows of `--kernel-rename`.
         if symbol.formatted != name {
@@ -118,7 +123,7 @@ impl Run {
         event.vgpr_count = event.vgpr_count.or(symbol.vgpr_count);
         event.accum_vgpr_count = event.accum_vgpr_count.or(symbol.accum_vgpr_count);
         event.sgpr_count = event.sgpr_count.or(symbol.sgpr_count);
-        event.symbol = Some(symbol.clone());
+        event.symbol = Some(symbol);
     }
 
     /// rocprofv3's databases give a free no agent, but a queue belongs to one.

@@ -15,6 +15,7 @@ use super::captures::{captures, has_captures};
 use super::decoding::{Decoding, DecodingArgs};
 use super::run_inputs::with_run_files;
 use crate::output;
+use crate::size::parse_size;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -39,6 +40,9 @@ pub(crate) struct Args {
     /// Add *_stats.csv files, and the summary of JSON
     #[arg(long)]
     stats: bool,
+    /// The memory for converting runs; what does not fit goes to DIR and TMPDIR
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = parse_size)]
+    memory: u64,
     #[command(flatten, next_help_heading = "Thread traces")]
     decoding: DecodingArgs,
 }
@@ -134,6 +138,7 @@ impl Args {
         };
         options.group_by_queue = self.group_by_queue;
         options.statistics = self.stats;
+        options.memory = self.memory;
         options
     }
 
