@@ -234,7 +234,13 @@ fn schema_4_keeps_threads_times_and_kinds_in_tables_of_their_own() {
         )
     };
     let reading = edited(
-        "CREATE TABLE rocpd_info_category@ AS SELECT id, string AS name FROM rocpd_string@;
+        "CREATE TEMP TABLE markers AS SELECT e.id, e.extdata ->> 'message' AS text, s.string AS call
+           FROM rocpd_region@ r JOIN rocpd_event@ e ON e.id = event_id
+           JOIN rocpd_string@ s ON s.id = name_id WHERE text NOT NULL;
+         INSERT INTO rocpd_string@ (id, string) SELECT 9000 + id, text FROM markers;
+         UPDATE rocpd_region@ SET name_id = 9000 + event_id WHERE event_id IN (SELECT id FROM markers);
+         UPDATE rocpd_event@ AS e SET extdata = json_object('message', call) FROM markers m WHERE m.id = e.id;
+         CREATE TABLE rocpd_info_category@ AS SELECT id, string AS name FROM rocpd_string@;
          CREATE TABLE rocpd_timestamp@ AS SELECT 2 * id AS id, start AS value FROM rocpd_region@
            UNION SELECT 2 * id + 1, `end` FROM rocpd_region@;
          INSERT INTO rocpd_track@ (id, tid, name_id) SELECT 100 + id, tid, 1 FROM rocpd_region@;
@@ -260,6 +266,18 @@ fn a_sampled_instruction_and_its_stall_get_the_names_that_json_has() {
     assert_eq!(sample.exec_mask, Some(u64::MAX));
     assert!(sample.instruction_type.unwrap().ends_with("INSTRUCTION_TYPE_DUAL_VALU"));
     assert!(sample.stall_reason.unwrap().ends_with("NOT_ISSUED_REASON_WAITCNT"));
+
+    let reading = edited(
+        "CREATE TABLE rocpd_pc_sampling@ (id, timestamp, exec_mask, instruction,
+           wave_issued_instruction, instruction_type);
+         INSERT INTO rocpd_pc_sampling@ VALUES (1, 5, -1, 's_nop 0', NULL, NULL),
+           (2, 6, 1, 'v_nop', 1, 'VALU')",
+    );
+    let [trapped, sampled] = [Category::PcSampleHostTrap, Category::PcSampleStochastic]
+        .map(|category| reading.of_category(&category)[0].clone());
+    assert_eq!(trapped.pid, reading.events[0].pid);
+    assert_eq!(trapped.pc_sample.unwrap().instruction.as_deref(), Some("s_nop 0"));
+    assert_eq!(sampled.pc_sample.unwrap().instruction_type.as_deref(), Some("VALU"));
 }
 
 #[test]

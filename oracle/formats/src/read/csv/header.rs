@@ -204,6 +204,10 @@ impl Header {
         match (has("guid"), has("pid")) {
             (true, _) if is_python() => Some(Writer::ConvertedPython),
             (true, _) | (_, true) => Some(Writer::ConvertedCpp),
+            // The converter's PC samples have no guid, and only its files of them end in `_trace`.
+            _ if has("sampletimestamp") && stem.ends_with("_trace") => {
+                Some(Writer::ConvertedPython)
+            }
             // The C++ converter's scratch file is just like a direct one of ROCm 7.0.
             _ if has("allocflags") && !has("allocationsize") => None,
             _ => Some(Writer::Direct),

@@ -1,4 +1,4 @@
-//! The rows of `rocpd_gpu_pc_sample`, which holds the samples of both methods.
+//! The rows of the table of PC samples, which holds those of both methods.
 
 use rusqlite::Connection;
 
@@ -6,14 +6,16 @@ use super::Outcome;
 use super::cells::Cells;
 use super::columns::{Column, Resolver};
 use super::schema::Shard;
-use crate::model::{Category, Event, FaultKind, Name, PcSample};
+use crate::model::{Category, DetailValue, Event, FaultKind, Name, PcSample};
 use crate::read::{Output, labels};
 
-pub(super) const TABLE: &str = "gpu_pc_sample";
+/// Upstream's branches differ in the table's name, and in those of some columns.
+pub(super) const TABLES: [&str; 2] = ["rocpd_gpu_pc_sample", "rocpd_pc_sampling"];
 const COLUMNS: &str = "id timestamp pid agent_id dispatch_id correlation_id exec_mask \
-    code_object_id code_object_offset wave_issued inst_type stall_reason wave_count";
+    code_object_id code_object_offset wave_issued|wave_issued_instruction \
+    inst_type|instruction_type stall_reason wave_count instruction instruction_comment";
 
-/// The database has the numbers of two enumerations, whose names JSON and CSV have.
+/// The database may have the numbers of two enumerations, whose names JSON and CSV have.
 const INSTRUCTION_TYPES: (&str, &str) = (
     "ROCPROFILER_PC_SAMPLING_INSTRUCTION_TYPE",
     "NONE VALU MATRIX SCALAR TEX LDS LDS_DIRECT FLAT EXPORT MESSAGE BARRIER BRANCH_NOT_TAKEN \
@@ -28,22 +30,33 @@ const STALL_REASONS: (&str, &str) = (
 pub(super) fn read(
     connection: &Connection,
     shard: &Shard,
+    table: &'static str,
     resolver: &mut Resolver<'_>,
     output: &mut Output<'_>,
 ) -> Outcome {
-    let columns = shard.columns(TABLE, "t", &Vec::from_iter(COLUMNS.split(' ')));
+    let short = table.trim_start_matches("rocpd_");
+    let spelling = |names: &'static str| names.split('|').find(|name| shard.has(short, name));
+    let columns = COLUMNS.split(' ').map(|names| spelling(names).unwrap_or(names));
+    let columns = shard.columns(short, "t", &Vec::from_iter(columns));
     let mut query =
-        connection.prepare(&format!("SELECT {columns} FROM {} t", shard.table(TABLE)))?;
+        connection.prepare(&format!("SELECT {columns} FROM {} t", shard.table(short)))?;
     let [types, reasons] = [INSTRUCTION_TYPES, STALL_REASONS].map(|(prefix, names)| {
         Vec::from_iter(names.split(' ').map(|name| Name::from(format!("{prefix}_{name}"))))
     });
-    let named = |names: &[Name], number: Option<u64>| names.get(number? as usize).cloned();
+    let named = |names: &[Name], value: Option<DetailValue>| match value? {
+        DetailValue::Number(number) => names.get(number as usize).cloned(),
+        DetailValue::Text(name) => Some(name),
+    };
+    let processes = Vec::from_iter(resolver.info.processes.values().cloned());
     let mut rows = query.query([])?;
     while let Some(row) = rows.next()? {
-        let mut row = Cells::new(row, "rocpd_gpu_pc_sample", &mut output.faults);
+        let mut row = Cells::new(row, table, &mut output.faults);
         let mut event = Event { position: row.position, ..Event::new(Category::PcSampleHostTrap) };
         for column in [Column::Time, Column::Process, Column::Agent(|event| &mut event.agent)] {
             resolver.store(column, &mut row, &mut event)?;
+        }
+        if let (None, [(pid, guid)]) = (event.pid, &processes[..]) {
+            (event.pid, event.guid) = (*pid, guid.clone());
         }
         // Outside any dispatch, JSON and CSV have 0 for both.
         (event.dispatch_id, event.correlation) = (Some(row.number()), Some(row.number()));
@@ -52,9 +65,11 @@ pub(super) fn read(
             code_object_id: row.integer(),
             code_object_offset: row.integer(),
             wave_issued: row.integer().map(|flag| flag != 0),
-            instruction_type: named(&types, row.integer()),
-            stall_reason: named(&reasons, row.integer()),
+            instruction_type: named(&types, row.detail(&mut resolver.names)),
+            stall_reason: named(&reasons, row.detail(&mut resolver.names)),
             wave_count: row.integer(),
+            instruction: row.text().map(|text| resolver.names.intern(&text)),
+            comment: row.text().map(|text| resolver.names.intern(&text)),
             ..PcSample::default()
         };
         if sample.wave_issued.is_some() {

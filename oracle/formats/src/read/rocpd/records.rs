@@ -10,7 +10,7 @@ use super::columns::Resolver;
 use super::query::Query;
 use super::schema::{KNOWN_TABLES, Shard};
 use super::{Outcome, counters, pc_samples};
-use crate::model::{AgentRef, Argument, Category, Event, FaultKind, Faults, Position};
+use crate::model::{AgentRef, Argument, Category, Event, FaultKind, Faults, Name, Position};
 use crate::read::{Output, details};
 
 /// A table of records, and the columns that they cannot do without.
@@ -102,15 +102,23 @@ impl Records<'_> {
     /// Reads a table that came after schema 3.0.0, known or not, if it has records.
     fn read_later_table(&mut self, short: &str, output: &mut Output<'_>) -> Outcome {
         let is_its_table = |table: &str| table.strip_prefix("rocpd_") == Some(short);
+        if let Some(table) = pc_samples::TABLES.into_iter().find(|table| is_its_table(table)) {
+            output.declare(&Category::PcSampleHostTrap);
+            output.declare(&Category::PcSampleStochastic);
+            return pc_samples::read(
+                self.connection,
+                self.shard,
+                table,
+                &mut self.resolver,
+                output,
+            );
+        }
         let known: Vec<_> = Category::rows().filter(|(_, row)| is_its_table(row.table)).collect();
         known.iter().for_each(|(category, _)| output.declare(category));
         let has = |columns: &[&str]| columns.iter().all(|it| self.shard.provides(short, it));
         let has_records =
             has(&["id", "event_id"]) && (has(&["start", "end"]) || has(&["timestamp"]));
         match known.first() {
-            _ if short == pc_samples::TABLE => {
-                pc_samples::read(self.connection, self.shard, &mut self.resolver, output)
-            }
             Some((category, row)) => self.read_table(
                 (row.table, short),
                 Some((*category).clone()),
@@ -202,6 +210,14 @@ impl Records<'_> {
         event
             .operation
             .take_if(|operation| event.instant && event.kind.as_ref() == Some(operation));
+        // Schema 4 names a marker by its text, and has the operation as its message.
+        let is_call = |name: &Option<Name>| name.as_ref().is_some_and(|it| it.starts_with("roctx"));
+        if is_call(&event.text)
+            && !is_call(&event.operation)
+            && self.shard.has("info_category", "name")
+        {
+            std::mem::swap(&mut event.text, &mut event.operation);
+        }
         event.rename.take_if(|rename| rename.is_empty());
         if event.kernel_id.is_none() {
             event.name = event.text.as_ref().or(event.operation.as_ref()).cloned();
