@@ -10,17 +10,18 @@ mod perfetto;
 mod recognise;
 mod rocpd;
 mod sheet;
+mod stamp;
 mod text;
 mod window;
 
 use std::path::Path;
-use std::time::SystemTime;
 
 pub use csv::is_summary;
 use output::Output;
 pub use recognise::recognise;
 pub(crate) use rocpd::Database;
 use rocprof_oracle_files::scratch_failure;
+pub(crate) use stamp::Stamp;
 
 use crate::model::{
     ArgumentDigest, Category, Contents, Event, FaultKind, Faults, Format, Position, Process,
@@ -91,7 +92,7 @@ pub fn read(path: &Path, format: Format, sink: &mut dyn Sink) -> Contents {
 /// As [`read`], but the file's tables of names and symbols take about `memory` bytes at most. What
 /// does not fit goes to `TMPDIR`.
 pub fn read_within(path: &Path, format: Format, memory: u64, sink: &mut dyn Sink) -> Contents {
-    let before = stamp(path, format);
+    let stamp = Stamp::of(path);
     let mut output = Output::new(path, memory, sink);
     let outcome = match format {
         Format::Json => json::read(path, &mut output),
@@ -103,24 +104,14 @@ pub fn read_within(path: &Path, format: Format, memory: u64, sink: &mut dyn Sink
     // Either of these two may have caused any other fault.
     let (kind, cause) = if let Err(error) = output.check_budgets() {
         (FaultKind::Unreadable, scratch_failure(error).to_string())
-    } else if stamp(path, format) != before {
-        let cause = "the file changed while it was read; wait until its writer has finished";
-        (FaultKind::Changed, cause.to_owned())
+    } else if let Err(change) = stamp.check() {
+        (FaultKind::Changed, change.cause)
     } else {
         return output.finish(outcome);
     };
     output.faults = Faults::new(path);
     let stop = output.faults.stop(kind, Position::Whole, cause);
     output.finish(Err(stop))
-}
-
-/// The size and time of change of the file, and of a database's write-ahead log.
-fn stamp(path: &Path, format: Format) -> [Option<(u64, SystemTime)>; 2] {
-    let of = |path: &Path| {
-        let metadata = path.metadata().ok().filter(|it| it.is_file() && it.len() > 0)?;
-        Some((metadata.len(), metadata.modified().ok()?))
-    };
-    [of(path), (format == Format::Rocpd).then(|| of(&rocpd::beside(path, "-wal"))).flatten()]
 }
 
 /// Like [`read`], for a caller that wants only the events. It keeps no statistics, and few names

@@ -9,10 +9,11 @@ use rocprof_oracle_files::Scratch;
 use super::convert::{Source, convert_sources};
 use super::extra_tables::{ExtraTables, RunFiles};
 use super::input::Input;
-use super::query::Guard;
+use super::query::{Guard, unless_changed};
 use super::union::Union;
 use super::{Converted, Error, Query, Table, Value};
 use crate::Format;
+use crate::read::Stamp;
 use crate::write::rocpd::schema;
 use crate::write::{Options, WriteError};
 
@@ -76,17 +77,28 @@ fn open(runs: Vec<(Vec<Source>, Vec<PathBuf>)>) -> Result<Connection, Error> {
     };
     let runs: Vec<_> = runs.into_iter().map(run_files).collect();
     let databases: Vec<_> = runs.iter().flat_map(|run| &run.databases).cloned().collect();
-    let backend = match databases.as_slice() {
+    let inputs: Vec<_> = databases.iter().map(|database| Stamp::of(database)).collect();
+    let backend = unless_changed(&inputs, backend(&databases, &mut scratch))?;
+    let extra_tables = ExtraTables::create(backend.connection(), runs).map_err(Error::sql)?;
+    Ok(Connection {
+        extra_tables,
+        sources,
+        inputs,
+        _scratch: scratch,
+        ..Connection::guarding(backend)?
+    })
+}
+
+fn backend(databases: &[PathBuf], scratch: &mut Option<Scratch>) -> Result<Backend, Error> {
+    Ok(match databases {
         [] => return Err(Error::NoRecords),
         [only] => {
             let input = Input::open(only)?;
             add_missing_views(&input.connection).map_err(|error| Error::input(only, error))?;
             Backend::One(input)
         }
-        _ => Backend::Many(Union::create(&folder(&mut scratch)?.join("union"), &databases)?),
-    };
-    let extra_tables = ExtraTables::create(backend.connection(), runs).map_err(Error::sql)?;
-    Ok(Connection { extra_tables, sources, _scratch: scratch, ..Connection::guarding(backend)? })
+        _ => Backend::Many(Union::create(&folder(scratch)?.join("union"), databases)?),
+    })
 }
 
 fn folder(scratch: &mut Option<Scratch>) -> Result<&Path, WriteError> {
@@ -113,6 +125,8 @@ pub struct Connection {
     guard: Guard,
     extra_tables: ExtraTables,
     sources: Vec<Source>,
+    /// The databases as they were when they were opened.
+    inputs: Vec<Stamp>,
     _scratch: Option<Scratch>,
 }
 
@@ -146,6 +160,7 @@ impl Connection {
             guard,
             extra_tables: ExtraTables::default(),
             sources: Vec::new(),
+            inputs: Vec::new(),
             _scratch: None,
         })
     }
@@ -155,14 +170,16 @@ impl Connection {
     pub fn prepare(&self, sql: &str) -> Result<Query<'_>, Error> {
         let connection = self.backend.connection();
         self.guard.stop_after(Duration::MAX);
-        Query::prepare(connection, sql)?;
-        self.guard.lifted(|tables| {
+        let prepare = || Query::prepare(connection, &self.inputs, sql);
+        unless_changed(&self.inputs, prepare())?;
+        let filled = self.guard.lifted(|tables| {
             if let Backend::Many(union) = &self.backend {
                 union.fill(tables)?;
             }
             self.extra_tables.fill(connection, tables)
-        })?;
-        Query::prepare(connection, sql)
+        });
+        unless_changed(&self.inputs, filled)?;
+        prepare()
     }
 
     /// Like [`prepare`](Self::prepare). Once `limit` has passed, and until another statement is

@@ -1,6 +1,7 @@
 //! Statements that can only read.
 
 use std::collections::BTreeSet;
+use std::iter;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -8,6 +9,7 @@ use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, Statement, params_from_iter};
 
 use super::{Error, Value};
+use crate::read::Stamp;
 
 /// The pragmas that describe a database. Many of the others change it or the process.
 const READING_PRAGMAS: [&str; 7] = [
@@ -77,17 +79,24 @@ impl Guard {
 
 /// A statement that is ready to run, from [`Connection::prepare`](super::Connection::prepare).
 #[derive(Debug)]
-pub struct Query<'a>(Statement<'a>);
+pub struct Query<'a> {
+    statement: Statement<'a>,
+    inputs: &'a [Stamp],
+}
 
 impl<'a> Query<'a> {
-    pub(super) fn prepare(connection: &'a Connection, sql: &str) -> Result<Self, Error> {
+    pub(super) fn prepare(
+        connection: &'a Connection,
+        inputs: &'a [Stamp],
+        sql: &str,
+    ) -> Result<Self, Error> {
         let statement = connection.prepare(sql).map_err(Error::sql)?;
-        if statement.readonly() { Ok(Self(statement)) } else { Err(Error::NotReadOnly) }
+        if statement.readonly() { Ok(Self { statement, inputs }) } else { Err(Error::NotReadOnly) }
     }
 
     /// The names of its columns.
     pub fn columns(&self) -> Vec<String> {
-        self.0.column_names().map(String::from).collect()
+        self.statement.column_names().map(String::from).collect()
     }
 
     /// Runs it with these values for its `?`s. Rows are computed as they are asked for.
@@ -95,13 +104,22 @@ impl<'a> Query<'a> {
         &mut self,
         parameters: &[Value],
     ) -> Result<impl Iterator<Item = Result<Vec<Value>, Error>>, Error> {
-        let width = self.0.column_count();
+        let (width, inputs) = (self.statement.column_count(), self.inputs);
         let parameters = params_from_iter(parameters.iter().map(Value::to_sqlite));
-        let rows = self.0.query_map(parameters, move |row| {
+        let rows = self.statement.query_map(parameters, move |row| {
             (0..width).map(|index| row.get_ref(index).map(Value::from_sqlite)).collect()
         });
-        Ok(rows.map_err(Error::sql)?.map(|row| row.map_err(Error::sql)))
+        let rows = rows.map_err(Error::sql)?;
+        let rows =
+            rows.map(|row| row.or_else(|error| unless_changed(inputs, Err(Error::sql(error)))));
+        // A database that changes can give wrong rows with no error at all.
+        Ok(rows.chain(iter::once_with(|| unless_changed(inputs, Ok(())).err().map(Err)).flatten()))
     }
+}
+
+/// Gives `outcome`, unless it came of `inputs` that changed while they were read.
+pub(super) fn unless_changed<T>(inputs: &[Stamp], outcome: Result<T, Error>) -> Result<T, Error> {
+    inputs.iter().try_for_each(Stamp::check).map_err(Error::Damaged).and(outcome)
 }
 
 fn only_reads(action: AuthAction) -> bool {

@@ -165,3 +165,17 @@ fn our_views_give_the_rows_of_those_that_rocprofv3_stores() {
         }
     }
 }
+
+#[test]
+fn a_database_that_changes_under_a_query_is_reported_as_that() {
+    let folder = tempdir().unwrap();
+    let files = everything(1).write(folder.path(), &Options::new(&[Format::Rocpd])).unwrap();
+    let connection = connect(&files).unwrap();
+    let mut query = connection.prepare("SELECT * FROM regions").unwrap();
+    let mut rows = query.rows(&[]).unwrap();
+    rows.next().unwrap().unwrap();
+    fs::File::options().write(true).open(&files[0]).unwrap().set_len(8192).unwrap();
+    for error in [rows.find_map(Result::err), connection.execute("SELECT 1", &[]).err()] {
+        assert!(error.unwrap().to_string().contains("changed while it was read"));
+    }
+}
