@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the command outside the checkout, from git (the committed tree) and from the packaged
-# crates, and has each copy check its built-in corpus from an empty folder.
+# Installs the command outside the checkout, from git and from the packaged crates,
+# and has each copy check its built-in corpus from an empty folder.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 repository=$PWD
@@ -17,6 +17,9 @@ passes_built_in_corpus() {
     (cd "$work/empty" && "$1/bin/rocprof-oracle" check | tail -n 3)
 }
 
+# Cargo takes the checkout's build for that of the clone, however old it is, so it is renewed first.
+# The install from packages is the one that compiles our crates again.
+cargo build --locked --target-dir "$target" -p rocprof-oracle
 (cd "$work" && "${install[@]}" --locked --git "file://$repository" --root "$work/from-git")
 passes_built_in_corpus "$work/from-git"
 
