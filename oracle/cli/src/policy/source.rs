@@ -122,7 +122,13 @@ impl TomlFile {
         // serde quotes the unknown key or value, and then those that it knows.
         let mut quoted = message.split('`').skip(1).step_by(2);
         let typed = quoted.next().filter(|_| message.starts_with("unknown "));
-        let hint = typed.map(|typed| did_you_mean(typed, quoted)).unwrap_or_default();
+        let hint = match typed {
+            Some(typed) => did_you_mean(typed, quoted),
+            None if message.ends_with("map, expected a sequence") => {
+                "; a table that may repeat has double brackets, as in [[waiver]]".to_owned()
+            }
+            None => String::new(),
+        };
         anyhow!("{}, line {line}: {message}{hint}", self.path)
     }
 }

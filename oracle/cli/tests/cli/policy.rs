@@ -107,6 +107,7 @@ fn a_mistake_is_refused_with_its_line_and_a_suggestion() {
         ("[severity]\n'formats/count' = 'warn'", ["line 2", "did you mean `warning`?"]),
         (&waiver("*", "").replace("formats/field", "upstrem/*"), ["line 2", "no rule `upstrem/*`"]),
         ("[expect.counts]\nkernal_dispatch = 0", ["not a known category", "`kernel_dispatch`?"]),
+        ("[expect.query]\nsql = 'SELECT 1'", ["line 1", "double brackets"]),
         ("[expect.traces]\nwave = 1", ["line 2", "did you mean `waves`?"]),
         (
             "[[expect.query]]\nsql = 'SELECT nme FROM kernels'\nrows = 0",
