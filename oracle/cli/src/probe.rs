@@ -92,7 +92,7 @@ impl Probe {
             summary
         };
         let mut report = judge::conclude_comparison(findings, &self.policy, &[])?;
-        report.summary = Some(summary);
+        (report.summary, report.decoders) = (Some(summary), vec![decoder.clone()]);
         Ok(ProbeReport { report, decoder, profile: behaviours.to_string() })
     }
 }

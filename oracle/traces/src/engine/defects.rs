@@ -6,6 +6,7 @@ use rocprof_oracle_findings::Finding;
 use rocprof_oracle_sqtt::Behaviours;
 use rocprof_oracle_sqtt::Profile::{self, V0_1_2, V0_1_3, V0_1_4, V0_1_5};
 
+use super::identity::UNKNOWN_VERSION;
 use crate::{Identity, rules};
 
 /// A fault of some releases that is no switch, since the Rust decoder cannot repeat it.
@@ -57,6 +58,8 @@ pub(super) fn finding(identity: &Identity, behaviours: &Behaviours) -> Option<Fi
     let switches = (behaviours.defects().into_iter())
         .map(|defect| format!("{}: {}", defect.switch, defect.switch.sentence()));
     let faults = (ReleaseFault::ALL.into_iter())
+        // No probe shows these, so they are named only for a build that is a release.
+        .filter(|_| identity.version != UNKNOWN_VERSION)
         .filter(|fault| fault.releases.contains(&behaviours.release()))
         .map(|fault| format!("{}: {}.", fault.name, fault.description));
     let defects: Vec<_> = switches.chain(faults).collect();

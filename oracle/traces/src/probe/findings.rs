@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use rocprof_oracle_findings::{Finding, Severity, counted};
-use rocprof_oracle_sqtt::{Behaviours, Profile, Setting};
+use rocprof_oracle_sqtt::{Behaviours, Profile, Setting, text};
 
-use super::Probed;
+use super::{Probe, Probed};
 use crate::{FailureKind, rules};
 
 /// What a decoder's behaviours are held against.
@@ -63,6 +63,18 @@ pub fn unverified_profile(behaviours: &Behaviours) -> Option<Finding> {
     (!behaviours.was_run()).then(|| rules::UNVERIFIED_PROFILE.finding(message))
 }
 
+impl Probe {
+    /// The probe as a fixture, for the finding's reader to run again.
+    fn packet_text(&self) -> String {
+        const MAX_BYTES: usize = 1 << 10;
+        if self.trace.bytes.len() > MAX_BYTES {
+            return String::new();
+        }
+        let packets = text::to_string(&self.trace.bytes, &self.trace.listing);
+        format!("\n# The probe. Saved as a .sqtt file, `check` and `decode` take it.\n{packets}")
+    }
+}
+
 impl Probed {
     /// The answers of `subject` that fit no setting: one finding for each field, and one for deaths.
     pub(crate) fn findings(&self, subject: &str) -> Vec<Finding> {
@@ -80,7 +92,8 @@ impl Probed {
                  setting; first at {first}",
                 counted(count, "probe")
             ));
-            finding.detail.clone_from(&group[0].1.detail);
+            let (probe, misfit) = group[0];
+            finding.detail = Some(misfit.detail.clone().unwrap_or_default() + &probe.packet_text());
             finding.with_examples(examples).with_count(count)
         });
         let deaths = self.failures.first().map(|(probe, failure)| {

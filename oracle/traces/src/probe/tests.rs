@@ -106,6 +106,9 @@ fn an_answer_that_fits_neither_setting_is_a_disagreement() {
     let [finding] = &probed.findings("it")[..] else { panic!("{:?}", probed.misfits) };
     assert_eq!(finding.rule, "decoder/disagreement");
     assert!(finding.message.contains("wave.instruction.stall"), "{}", finding.message);
+    let (_, packets) = finding.detail.as_ref().unwrap().split_once("# The probe").unwrap();
+    let trace = rocprof_oracle_sqtt::text::assemble(&format!("#{packets}")).unwrap();
+    assert_eq!(trace, traces::plain(Gfx11));
 }
 
 #[test]
