@@ -22,7 +22,7 @@ for target in "${targets[@]}"; do
     mkdir -p "$work/$target/inputs"
     log=$work/$target/log
     if FUZZ_TARGET=$target FUZZ_INPUTS=$work/$target/inputs "$fuzzer" "$work/$target/inputs" \
-        -max_total_time="$seconds" -max_len=16384 -timeout=30 -malloc_limit_mb=1024 \
+        -max_total_time="$seconds" -max_len=65536 -timeout=30 -malloc_limit_mb=1024 \
         -artifact_prefix="$work/$target/" >"$log" 2>&1; then
         echo "$target: $(grep -a DONE "$log")"
     else

@@ -1,4 +1,4 @@
-//! The readers of OTF2, Perfetto and CSV, which take files.
+//! The readers of JSON, OTF2, Perfetto and CSV, which take files.
 
 use std::fs;
 use std::path::Path;
@@ -6,10 +6,15 @@ use std::path::Path;
 use rocprof_oracle_files::Scratch;
 use rocprof_oracle_formats::sample::Sample;
 use rocprof_oracle_formats::write::Options;
-use rocprof_oracle_formats::{Event, Format, read};
+use rocprof_oracle_formats::{Event, Format, Sink, read};
 
-use crate::{Target, files_in, joined, split};
+use crate::{Target, files_in, joined, save, scratch, split, with_file};
 
+pub(crate) const JSON: Target = Target {
+    name: "json",
+    run: |input| read_one(input, "results.json", Format::Json),
+    inputs: || contents(Format::Json, ".json"),
+};
 pub(crate) const OTF2: Target = Target { name: "otf2", run: otf2, inputs: otf2_inputs };
 pub(crate) const PERFETTO: Target = Target {
     name: "perfetto",
@@ -41,24 +46,24 @@ fn contents(format: Format, suffix: &str) -> Vec<Vec<u8>> {
     folders.iter().flat_map(|folder| files_in(folder.path(), suffix)).collect()
 }
 
-pub(crate) fn scratch() -> Scratch {
-    Scratch::new().expect("a scratch folder")
-}
-
-pub(crate) fn save(path: &Path, content: &[u8]) {
-    fs::write(path, content).expect("a writable scratch folder");
-}
-
 fn read_one(input: &[u8], name: &str, format: Format) -> bool {
-    let folder = scratch();
-    let path = folder.path().join(name);
-    save(&path, input);
-    is_sound(&path, format)
+    with_file(name, input, |path| is_sound(path, format))
+}
+
+/// Asks for the parts that readers otherwise skip, and keeps nothing.
+struct Everything;
+
+impl Sink for Everything {
+    fn event(&mut self, _: &Event) {}
+
+    fn wants_arguments(&self) -> bool {
+        true
+    }
 }
 
 /// A reader that stops early says why.
 fn is_sound(path: &Path, format: Format) -> bool {
-    let contents = read(path, format, &mut |_: &Event| {});
+    let contents = read(path, format, &mut Everything);
     assert!(contents.complete || !contents.faults.is_empty(), "stopped without a fault");
     contents.faults.is_empty()
 }

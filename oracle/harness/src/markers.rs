@@ -4,8 +4,7 @@ use rocprof_oracle_derived::markers::{Funcmaps, Source, Summary};
 use rocprof_oracle_sqtt::Profile;
 use rocprof_oracle_traces::Engine;
 
-use crate::formats::{save, scratch};
-use crate::{Target, joined, split};
+use crate::{Target, joined, save, scratch, split};
 
 pub(crate) const FUNCMAP: Target = Target { name: "funcmap", run: funcmap, inputs };
 
