@@ -21,7 +21,7 @@ use crate::render::escape;
 pub type Checker<'a> = &'a dyn Fn(&Path) -> Result<Vec<Finding>>;
 
 /// Copies to `output` the fewest files of `path` that give its first finding of `rule` in the same
-/// words, and no finding of a rule that `path` passes. Returns a few lines on what was done.
+/// words, and no finding that `path` lacks. Returns a few lines on what was done.
 pub fn reduce(
     path: &Path,
     inputs: &Inputs,
@@ -43,9 +43,15 @@ pub fn reduce(
         let links = folder_shown_as(scratch.path(), &shown_path(folder));
         place(files, folder, &links, |file, link| symlink(std::path::absolute(file)?, link))?;
         // Among too few files there may be nothing to check, which is an error.
-        let findings = check(&links).unwrap_or_default();
-        Ok(findings.iter().any(|it| (&it.rule, &it.message) == (&kept.rule, &kept.message))
-            && findings.iter().all(|it| rules.contains(it.rule.as_str())))
+        let found = check(&links).unwrap_or_default();
+        let is_same = |a: &Finding, b: &Finding| (&a.rule, &a.message) == (&b.rule, &b.message);
+        let count = |all: &[Finding], rule: &str| all.iter().filter(|it| it.rule == rule).count();
+        // The messages of other rules count the files, and change as those are left out.
+        let was_there = |new: &Finding| match new.rule == rule.id {
+            true => findings.iter().any(|old| is_same(old, new)),
+            false => count(&found, &new.rule) <= count(&findings, &new.rule),
+        };
+        Ok(found.iter().any(|it| is_same(it, kept)) && found.iter().all(was_there))
     };
     ensure!(
         shows_it(&all)?,

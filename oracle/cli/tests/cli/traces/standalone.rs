@@ -9,7 +9,7 @@ use tempfile::{TempDir, tempdir};
 
 use super::{AS_0_1_6, Capture, TRACE};
 use crate::fuzz::release;
-use crate::support::{Printed, assert_contains, check, message, oracle};
+use crate::support::{Printed, assert_contains, check, findings, message, oracle};
 
 /// One wave, whose third instruction is a vector one where the program has a scalar one.
 const UNSTITCHED: &str = "sqtt 1 gfx12
@@ -96,6 +96,19 @@ fn a_finding_on_a_file_beside_the_trace_keeps_both_whole() {
     let kept = ["README.txt", TRACE, "isa.txt"].map(|name| fixture.path().join(name));
     assert_eq!(files_under(fixture.path(), ""), kept);
     assert_contains(message(&check(&fixture, &[], 1), "isa/unreadable"), "line 1");
+}
+
+#[test]
+fn leaving_files_out_makes_no_further_one_missing() {
+    let (capture, viewer) = (Capture::one_wave(), tempdir().unwrap());
+    let mut convert = oracle(["convert", &capture.path(TRACE), "--to", "viewer", "-o"]);
+    convert.arg(viewer.path()).assert().code(0);
+    fs::copy(capture.path(TRACE), viewer.path().join(Path::new(TRACE).file_name().unwrap()))
+        .unwrap();
+    fs::copy(capture.path("isa.txt"), viewer.path().join("isa.txt")).unwrap();
+    fs::remove_file(&files_under(viewer.path(), "_wv0.json")[0]).unwrap();
+    let missing = |folder: &TempDir| findings(&check(folder, &[], 1), "viewer/missing-file").len();
+    assert_eq!(missing(&reduce(&viewer, &["--rule", "viewer/missing-file"])), missing(&viewer));
 }
 
 #[test]
