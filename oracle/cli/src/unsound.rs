@@ -5,11 +5,15 @@ use rocprof_oracle_findings::Finding;
 use rocprof_oracle_runs::{Job, Options, rules as run_rules};
 
 /// The findings that a run of `job` is empty, or that one of its files cannot be read.
-pub(crate) fn unsound_runs(job: &Job, is_beside_traces: bool) -> Result<Vec<Finding>> {
+pub(crate) fn unsound_runs(
+    job: &Job,
+    is_beside_traces: bool,
+    options: &Options,
+) -> Result<Vec<Finding>> {
     use run_rules::{CORRUPT, EMPTY_FILE, EMPTY_RUN, FOREIGN, PARTIAL_RUN, TRUNCATED, UNREADABLE};
     let fatal =
         [EMPTY_RUN, UNREADABLE, EMPTY_FILE, TRUNCATED, CORRUPT, FOREIGN].map(|rule| rule.id);
-    let mut options = Options::default();
+    let mut options = options.clone();
     options.may_be_empty = is_beside_traces;
     let (mut findings, mut has_records) = (Vec::new(), false);
     for run in &job.runs {

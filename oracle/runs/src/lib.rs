@@ -35,6 +35,6 @@ use rocprof_oracle_sort as sort;
 pub use check::{Checked, Options, check, check_observed};
 pub use differences::Difference;
 pub use expectations::{CaptureTotals, Expectations, QueryError};
-pub use fingerprint::{diff, snapshot};
+pub use fingerprint::{diff, golden, snapshot};
 pub use job::{Job, Run, group};
 pub use report::{ProcessReport, RunReport, Table, WriterReport};

@@ -357,6 +357,10 @@ rocprof_oracle_findings::rules! {
         meaning: "Two runs have different numbers of records in a category.",
         cause: "The workload or the options changed, or one release loses records.",
     }
+    CHANGED_COUNTERS = Error "run-diff/counters" {
+        meaning: "A counter is above 0 in one of two runs, and 0 in every dispatch of the other.",
+        cause: "One release no longer collects it, or the GPU was in another power state.",
+    }
     CHANGED_RECORDS = Error "run-diff/records" {
         meaning: "A kernel or operation has a different count, or different sizes, in two runs.",
         cause: "The workload changed, or one release loses or misnames records.",

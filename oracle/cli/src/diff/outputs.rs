@@ -20,6 +20,7 @@ use crate::{Error, judge};
 pub struct OutputDiff {
     paths: [PathBuf; 2],
     policy: PolicyFile,
+    memory: Option<u64>,
 }
 
 /// The result of an [`OutputDiff`].
@@ -44,7 +45,7 @@ impl AsRef<Report> for OutputDiffReport {
 impl OutputDiff {
     /// Each path is a folder, an archive or a file.
     pub fn new(old: impl Into<PathBuf>, new: impl Into<PathBuf>) -> Self {
-        Self { paths: [old.into(), new.into()], policy: PolicyFile::Default }
+        Self { paths: [old.into(), new.into()], policy: PolicyFile::Default, memory: None }
     }
 
     /// Chooses the policy whose waivers and severities apply.
@@ -52,9 +53,16 @@ impl OutputDiff {
         Self { policy, ..self }
     }
 
+    /// Sets the memory for reading runs, 1 GiB by default. What does not fit goes to `TMPDIR`.
+    pub fn memory(self, bytes: u64) -> Self {
+        Self { memory: Some(bytes), ..self }
+    }
+
     /// Compares the two.
     pub fn run(&self) -> Result<OutputDiffReport, Error> {
-        let findings = crate::error::attempt(|| differences(self.paths.each_ref()))?;
+        let mut options = Options::default();
+        options.memory = self.memory.unwrap_or(options.memory);
+        let findings = crate::error::attempt(|| differences(self.paths.each_ref(), &options))?;
         let mut report =
             judge::conclude_comparison(findings, &self.policy, judge::OUTPUT_DIFF_RULES)
                 .map_err(Error)?;
@@ -65,7 +73,7 @@ impl OutputDiff {
     }
 }
 
-fn differences(paths: [&PathBuf; 2]) -> Result<Vec<Finding>> {
+fn differences(paths: [&PathBuf; 2], options: &Options) -> Result<Vec<Finding>> {
     let [old, new] = paths.map(|path| discover(std::slice::from_ref(path)));
     let inputs = [old?, new?];
     let mut findings: Vec<Finding> = inputs.iter().flat_map(|it| it.findings.clone()).collect();
@@ -75,9 +83,9 @@ fn differences(paths: [&PathBuf; 2]) -> Result<Vec<Finding>> {
     // A listing can also be compared with the counters inside a run.
     let has_catalogs = listings == 2 || listings == 1 && !has_runs;
     if has_runs {
-        findings.extend(rocprof_oracle_runs::diff(&jobs[0], &jobs[1], &Options::default())?);
+        findings.extend(rocprof_oracle_runs::diff(&jobs[0], &jobs[1], options)?);
         for (job, inputs) in jobs.iter().zip(&inputs) {
-            findings.extend(unsound_runs(job, !inputs.traces.is_empty())?);
+            findings.extend(unsound_runs(job, !inputs.traces.is_empty(), options)?);
         }
     }
     if has_catalogs {

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use rocprof_oracle_files::ScratchWatch;
 use rocprof_oracle_findings::{Finding, Severity, counted};
+use rocprof_oracle_runs::Options;
 use serde::Serialize;
 use store::Store;
 use subjects::{Decoding, Subjects};
@@ -30,6 +31,7 @@ pub struct Goldens {
     decoder: PathBuf,
     decoding: DecoderOptions,
     policy: PolicyFile,
+    memory: Option<u64>,
 }
 
 /// The result of checking or updating [`Goldens`].
@@ -66,6 +68,7 @@ impl Goldens {
             decoder: RUST.into(),
             decoding: DecoderOptions::default(),
             policy: PolicyFile::Default,
+            memory: None,
         }
     }
 
@@ -82,6 +85,11 @@ impl Goldens {
     /// Chooses the policy whose waivers and severities apply to [`check`](Self::check).
     pub fn policy(self, policy: PolicyFile) -> Self {
         Self { policy, ..self }
+    }
+
+    /// Sets the memory for reading runs, 1 GiB by default. What does not fit goes to `TMPDIR`.
+    pub fn memory(self, bytes: u64) -> Self {
+        Self { memory: Some(bytes), ..self }
     }
 
     /// Compares the results with the goldens. A missing or orphaned golden fails too.
@@ -104,7 +112,7 @@ impl Goldens {
             isa: self.decoding.isa_finder()?,
         };
         let Subjects { list, mut findings, profiles } =
-            Subjects::of(&inputs, &self.path, &decoding)?;
+            Subjects::of(&inputs, &self.path, &decoding);
         let path = self.path.display();
         ensure!(
             !list.is_empty() || has_error(&findings),
@@ -112,14 +120,17 @@ impl Goldens {
             inputs.passed_over()
         );
 
-        let store = Store::open(&self.folder, &list)?;
+        let mut options = Options::default();
+        options.memory = self.memory.unwrap_or(options.memory);
         findings.extend(match action {
             Action::Check => {
-                [store.check(), behaviours::check(&self.folder, decoding.library.as_ref())].concat()
+                let store = Store::open(&self.folder, &list, action)?;
+                [store.check(&options)?, behaviours::check(&self.folder, decoding.library.as_ref())]
+                    .concat()
             }
             Action::Update => {
                 let job = rocprof_oracle_runs::group(&inputs.run_files);
-                unsound_runs(&job, !inputs.traces.is_empty())?
+                unsound_runs(&job, !inputs.traces.is_empty(), &options)?
             }
         });
         let Decoding { library, profile, isa } = &decoding;
@@ -137,8 +148,8 @@ impl Goldens {
             }
             Action::Update if !report.passed() => format!("nothing was written to {folder}"),
             Action::Update => {
-                scratch.check()?;
-                let mut done = store.update()?;
+                let store = Store::open(&self.folder, &list, action)?;
+                let mut done = store.update(&options, || Ok(scratch.check()?))?;
                 let measured = behaviours::update(&self.folder, library.as_ref())?;
                 done.extend(measured.as_ref().map(|(what, file)| (*what, file.as_path())));
                 changes

@@ -2,20 +2,36 @@
 
 use std::fmt::Write;
 
+use rocprof_oracle_runs::golden::Mismatch;
 use similar::TextDiff;
 
 /// The first line of the text, before the version.
 const SIGNATURE: &str = "rocprof-oracle golden ";
-const VERSION: u32 = 1;
+/// The highest version of any golden. Each is written with the lowest that holds it.
+const VERSION: u32 = rocprof_oracle_runs::golden::VERSION;
 /// A longer diff is cut here.
 const MAX_DIFF_LINES: usize = 60;
 
+/// The text of a golden, without its header.
+#[derive(PartialEq, Eq)]
+pub(super) struct Body {
+    pub(super) version: u32,
+    pub(super) text: String,
+}
+
+impl Body {
+    /// `text` as it will be read back.
+    pub(super) fn new(version: u32, text: &str) -> Self {
+        Self { version, text: Vec::from_iter(text.lines()).join("\n").trim_end().to_owned() }
+    }
+}
+
 /// The whole file for a snapshot of `subject`.
-pub(super) fn render(subject: &str, body: &str) -> String {
+pub(super) fn render(subject: &str, body: &Body) -> String {
     // A JSON string is also a YAML one.
     let subject = serde_json::Value::from(subject);
     let header = format!("---\nsource: rocprof-oracle\nexpression: {subject}\n---");
-    format!("{header}\n{SIGNATURE}{VERSION}\n{}\n", body.trim_end())
+    format!("{header}\n{SIGNATURE}{}\n{}\n", body.version, body.text)
 }
 
 /// Why a file's text cannot be used.
@@ -28,15 +44,29 @@ pub(super) enum Unusable {
 }
 
 /// The snapshot in `file`. As in insta, the header and the line endings do not count.
-pub(super) fn body(file: &str) -> Result<String, Unusable> {
+pub(super) fn body(file: &str) -> Result<Body, Unusable> {
     let mut lines = file.lines();
     let has_header = lines.next() == Some("---") && lines.any(|line| line == "---");
     let version = lines.next().and_then(|line| line.strip_prefix(SIGNATURE)?.parse().ok());
     match version.filter(|_| has_header) {
-        Some(VERSION) => Ok(lines.collect::<Vec<_>>().join("\n").trim_end().to_owned()),
-        Some(newer @ VERSION..) => Err(Unusable::Newer(newer)),
+        Some(version @ 1..=VERSION) => Ok(Body::new(version, &Vec::from_iter(lines).join("\n"))),
+        Some(newer @ 1..) => Err(Unusable::Newer(newer)),
         _ => Err(Unusable::Foreign),
     }
+}
+
+/// How a run's snapshot differs from its golden: the fields that changed, and a diff of the rest.
+pub(super) fn run_changes(old: &str, new: &str) -> (Option<String>, String) {
+    let Mismatch { mut changes, remainders: [old, new], .. } = Mismatch::between(old, new);
+    let first = changes.first().cloned();
+    if let Some(more @ 1..) = changes.len().checked_sub(MAX_DIFF_LINES) {
+        changes.truncate(MAX_DIFF_LINES);
+        changes.push(format!("... and {more} more changes"));
+    }
+    // The message has the first.
+    changes.drain(..usize::from(changes.len() == 1));
+    changes.extend((old != new).then(|| diff(&old, &new)));
+    (first, changes.join("\n"))
 }
 
 /// A unified diff whose hunks are headed by the last line before them that is not indented.

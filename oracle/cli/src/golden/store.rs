@@ -1,14 +1,17 @@
 //! The folder of goldens.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
 use rocprof_oracle_files::{Scratch, read_text, sha256, write_atomically};
 use rocprof_oracle_findings::Finding;
+use rocprof_oracle_runs::Options;
 
-use super::snap::{self, Unusable};
+use super::Action;
+use super::snap::{self, Body, Unusable};
 use super::subjects::Subject;
 use crate::rules::{GOLDEN_MISMATCH, GOLDEN_MISSING, GOLDEN_ORPHAN, GOLDEN_UNREADABLE};
 
@@ -21,10 +24,17 @@ pub(super) struct Store<'a> {
     folder: &'a Path,
     present: BTreeSet<PathBuf>,
     wanted: BTreeMap<PathBuf, &'a Subject>,
+    _lock: Option<File>,
 }
 
 impl<'a> Store<'a> {
-    pub(super) fn open(folder: &'a Path, subjects: &'a [Subject]) -> Result<Self> {
+    /// Waits until no other update is under way in `folder`, nor for an update any check.
+    pub(super) fn open(folder: &'a Path, subjects: &'a [Subject], action: Action) -> Result<Self> {
+        if action == Action::Update {
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot write to {}", folder.display()))?;
+        }
+        let _lock = lock(folder, action);
         let entries = match fs::read_dir(folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
             listing => listing.and_then(Iterator::collect),
@@ -39,58 +49,61 @@ impl<'a> Store<'a> {
             let mut paths = stems.map(|stem| folder.join(stem + ".snap"));
             wanted.extend(paths.find(|path| !wanted.contains_key(path)).zip(Some(subject)));
         }
-        Ok(Self { folder, present: present.collect(), wanted })
+        Ok(Self { folder, present: present.collect(), wanted, _lock })
     }
 
-    pub(super) fn check(&self) -> Vec<Finding> {
-        let compared = self.wanted.iter().filter_map(|(path, subject)| {
-            let name = &subject.name;
+    pub(super) fn check(&self, options: &Options) -> io::Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        for (path, subject) in &self.wanted {
             let finding = match self.present.contains(path).then(|| read(path)) {
-                None => GOLDEN_MISSING.finding(format!("{name} has no golden")),
-                Some(Err(error)) => GOLDEN_UNREADABLE.finding(error.to_string()),
-                Some(Ok(golden)) if golden == subject.body => return None,
-                Some(Ok(golden)) => GOLDEN_MISMATCH
-                    .finding(format!("{name} differs from its golden"))
-                    .with_detail(snap::diff(&golden, &subject.body)),
+                None => Some(GOLDEN_MISSING.finding(format!("{} has no golden", subject.name))),
+                Some(Err(error)) => Some(GOLDEN_UNREADABLE.finding(error.to_string())),
+                Some(Ok(golden)) => {
+                    mismatch(subject, &golden, &subject.body(Some(golden.version), options)?)
+                }
             };
-            Some(finding.in_file(path))
-        });
+            findings.extend(finding.map(|finding| finding.in_file(path)));
+        }
         let message = "no input matches this golden; `golden update` removes it";
-        let orphans = self.orphans().map(|path| GOLDEN_ORPHAN.finding(message).in_file(path));
-        compared.chain(orphans).collect()
+        findings.extend(self.orphans().map(|path| GOLDEN_ORPHAN.finding(message).in_file(path)));
+        Ok(findings)
     }
 
     /// Writes every new text before it replaces any old one. Returns what it did to each file.
-    pub(super) fn update(&self) -> Result<Vec<(&'static str, &Path)>> {
+    ///
+    /// `confirm` is asked once all inputs have been read, and can still keep the folder as it is.
+    pub(super) fn update(
+        &self,
+        options: &Options,
+        confirm: impl FnOnce() -> Result<()>,
+    ) -> Result<Vec<(&'static str, &Path)>> {
+        let unwritable = || format!("cannot write to {}", self.folder.display());
+        let scratch = Scratch::inside(self.folder).with_context(unwritable)?;
+        let staged = |index: usize| scratch.path().join(index.to_string());
         let mut changed = Vec::new();
-        for (path, &subject) in &self.wanted {
+        for (path, subject) in &self.wanted {
+            let body = subject.body(None, options)?;
             match self.present.contains(path).then(|| read(path)) {
-                Some(Ok(golden)) if golden == subject.body => {}
+                Some(Ok(golden)) if golden == body => {}
                 Some(Err(error)) if matches!(error.downcast_ref(), Some(Unusable::Newer(_))) => {
                     bail!("{}: {error}", path.display());
                 }
                 old => {
-                    changed.push((if old.is_some() { "updated" } else { "added" }, path, subject))
+                    write_atomically(&staged(changed.len()), snap::render(&subject.name, &body))
+                        .with_context(unwritable)?;
+                    changed.push((if old.is_some() { "updated" } else { "added" }, path.as_path()));
                 }
             }
         }
+        confirm()?;
         // Other programs' snapshots are not ours to remove.
         let ours: Vec<_> = self.orphans().filter(|path| read(path).is_ok()).collect();
-        let write = || -> io::Result<()> {
-            fs::create_dir_all(self.folder)?;
-            let scratch = Scratch::inside(self.folder)?;
-            let staged = |index: usize| scratch.path().join(index.to_string());
-            for (index, (_, _, subject)) in changed.iter().enumerate() {
-                write_atomically(&staged(index), snap::render(&subject.name, &subject.body))?;
-            }
-            for (index, (_, path, _)) in changed.iter().enumerate() {
-                fs::rename(staged(index), path)?;
-            }
-            ours.iter().try_for_each(fs::remove_file)
-        };
-        write().with_context(|| format!("cannot write to {}", self.folder.display()))?;
+        for (index, (_, path)) in changed.iter().enumerate() {
+            fs::rename(staged(index), path).with_context(unwritable)?;
+        }
+        ours.iter().try_for_each(fs::remove_file).with_context(unwritable)?;
         let removed = ours.into_iter().map(|path| ("removed", path.as_path()));
-        Ok(changed.into_iter().map(|(what, path, _)| (what, &**path)).chain(removed).collect())
+        Ok(changed.into_iter().chain(removed).collect())
     }
 
     fn orphans(&self) -> impl Iterator<Item = &PathBuf> {
@@ -98,7 +111,35 @@ impl<'a> Store<'a> {
     }
 }
 
-fn read(path: &Path) -> Result<String> {
+/// Locks the folder itself, so that nothing is left behind. Some network file systems have no locks.
+fn lock(folder: &Path, action: Action) -> Option<File> {
+    let file = folder.is_dir().then(|| File::open(folder))?.ok()?;
+    loop {
+        match if action == Action::Update { file.lock() } else { file.lock_shared() } {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            outcome => return outcome.ok().map(|()| file),
+        }
+    }
+}
+
+fn mismatch(subject: &Subject, golden: &Body, now: &Body) -> Option<Finding> {
+    if golden.text == now.text {
+        return None;
+    }
+    let (cause, detail) = match (subject.is_run(), golden.version) {
+        (true, 2..) => snap::run_changes(&golden.text, &now.text),
+        (is_run, _) => {
+            let hint = "that has version 1, whose digests do not tell which field changed";
+            (is_run.then(|| hint.to_owned()), snap::diff(&golden.text, &now.text))
+        }
+    };
+    let cause = cause.map(|cause| format!(": {cause}")).unwrap_or_default();
+    let finding =
+        GOLDEN_MISMATCH.finding(format!("{} differs from its golden{cause}", subject.name));
+    Some(if detail.is_empty() { finding } else { finding.with_detail(detail) })
+}
+
+fn read(path: &Path) -> Result<Body> {
     anyhow::ensure!(path.is_file(), "it is not a file");
     Ok(snap::body(&read_text(path, MAX_GOLDEN_BYTES)?)?)
 }

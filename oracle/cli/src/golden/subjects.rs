@@ -1,14 +1,15 @@
 //! The snapshots of everything under a PATH.
 
+use std::io;
 use std::path::Path;
 
-use anyhow::Result;
 use rocprof_oracle_catalog::{Catalog, group_listings};
 use rocprof_oracle_findings::Finding;
-use rocprof_oracle_runs::Options;
+use rocprof_oracle_runs::{Options, Run, golden, snapshot};
 use rocprof_oracle_sqtt::Behaviours;
 use rocprof_oracle_traces::{Capture, Ending, Engine, IsaFinder, Snapshot, group_captures};
 
+use super::snap::Body;
 use crate::decoding::with_trace;
 use crate::discovery::Inputs;
 use crate::rules::UNUSABLE_INPUT;
@@ -17,7 +18,28 @@ use crate::rules::UNUSABLE_INPUT;
 pub(super) struct Subject {
     /// The same for a fresh capture in another folder.
     pub(super) name: String,
-    pub(super) body: String,
+    source: Source,
+}
+
+enum Source {
+    Text(String),
+    /// A run is read only when the version of its golden is known.
+    Run(Box<Run>),
+}
+
+impl Subject {
+    pub(super) fn is_run(&self) -> bool {
+        matches!(self.source, Source::Run(_))
+    }
+
+    /// Its snapshot: in `version` if it can have that, and otherwise in the present one.
+    pub(super) fn body(&self, version: Option<u32>, options: &Options) -> io::Result<Body> {
+        Ok(match (&self.source, version) {
+            (Source::Text(text), _) => Body::new(1, text),
+            (Source::Run(run), Some(1)) => Body::new(1, &snapshot(run, options)?),
+            (Source::Run(run), _) => Body::new(golden::VERSION, &golden::snapshot(run, options)?),
+        })
+    }
 }
 
 /// How traces are decoded.
@@ -39,33 +61,31 @@ pub(super) struct Subjects {
 
 impl Subjects {
     /// Takes the snapshots of `inputs`, which were found under `root`.
-    pub(super) fn of(inputs: &Inputs, root: &Path, decoding: &Decoding) -> Result<Self> {
+    pub(super) fn of(inputs: &Inputs, root: &Path, decoding: &Decoding) -> Self {
         let mut subjects = Self { findings: inputs.findings.clone(), ..Self::default() };
         let name = |path: &Path| inputs.relative(path).display().to_string();
         for capture in group_captures(inputs.traces.iter().cloned()) {
             let body = subjects.capture(&capture, decoding);
-            subjects.add(name(capture.name.as_ref()), &body);
+            subjects.add(name(capture.name.as_ref()), body);
         }
         for fixture in &inputs.fixtures {
             // A fixture may be empty or broken on purpose.
             let body = subjects.decode(fixture, decoding).map(|it| section(fixture, &it.0));
-            subjects.add(name(fixture), &body.unwrap_or_default());
+            subjects.add(name(fixture), body.unwrap_or_default());
         }
         for files in group_listings(inputs.catalogs.iter().cloned()) {
             let catalog = Catalog::read(&files).map_err(|error| subjects.refuse(&files[0], error));
-            subjects.add(name(&files[0]), &catalog.map(|it| it.snapshot()).unwrap_or_default());
+            subjects.add(name(&files[0]), catalog.map(|it| it.snapshot()).unwrap_or_default());
         }
         let job = rocprof_oracle_runs::group(&inputs.run_files);
-        for (name, run) in job.stable_names(inputs.folder_of(root)).into_iter().zip(&job.runs) {
-            subjects.add(name, &rocprof_oracle_runs::snapshot(run, &Options::default())?);
+        for (name, run) in job.stable_names(inputs.folder_of(root)).into_iter().zip(job.runs) {
+            subjects.list.push(Subject { name, source: Source::Run(run.into()) });
         }
-        Ok(subjects)
+        subjects
     }
 
-    fn add(&mut self, name: String, body: &str) {
-        // As it will be read back.
-        let body = body.lines().collect::<Vec<_>>().join("\n").trim_end().to_owned();
-        self.list.push(Subject { name, body });
+    fn add(&mut self, name: String, text: String) {
+        self.list.push(Subject { name, source: Source::Text(text) });
     }
 
     fn refuse(&mut self, path: &Path, cause: impl std::fmt::Display) {

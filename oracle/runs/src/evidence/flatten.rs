@@ -9,12 +9,12 @@ use super::row::Row;
 use crate::differences::instances;
 
 /// A marker is called by its text, even an empty one.
-pub(super) fn name_of(event: &Event) -> Option<&Name> {
+pub(crate) fn name_of(event: &Event) -> Option<&Name> {
     let sample_name = || event.kind.as_ref().filter(|_| event.instant);
     event.text.as_ref().or(event.name.as_ref()).or_else(sample_name)
 }
 
-pub(super) fn rename_of(event: &Event) -> Option<&Name> {
+pub(crate) fn rename_of(event: &Event) -> Option<&Name> {
     event.rename.as_ref().filter(|rename| !rename.is_empty())
 }
 

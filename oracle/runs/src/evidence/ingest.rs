@@ -144,6 +144,9 @@ impl Sink for Ingest<'_, '_> {
 
     fn track_sample(&mut self, sample: &TrackSample) {
         self.invariants.track_sample(sample);
+        if let Some(observer) = &mut self.observer {
+            observer.track_sample(sample);
+        }
         let Some(kind) = sample.category.as_ref().and_then(TrackKind::of) else { return };
         let counter = sample.counter.as_ref().map_or(0, |name| {
             self.source.texts.code(name, Pool::Vocabulary);

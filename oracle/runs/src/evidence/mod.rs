@@ -26,6 +26,7 @@ pub(crate) use agent::{canonical_agent, describe_agent, pack_agent, unpack_agent
 pub(crate) use dictionary::text_key;
 use field::Unit;
 pub(crate) use field::{Field, Fields, bits};
+pub(crate) use flatten::{name_of, rename_of};
 pub(crate) use ingest::Observer;
 use processes::Processes;
 pub(crate) use row::{Row, Sources, first_value, pack_rows, sources_of, unpack_rows};
@@ -63,15 +64,20 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
-    /// Reads the formats of `run` in parallel. `observer` sees the most exact format.
-    pub(crate) fn read(run: &Run, options: &Options, mut observer: Option<Observer>) -> Self {
+    /// Reads the formats of `run` in parallel. Each of `observers` sees one, from the most exact.
+    pub(crate) fn read<'a>(
+        run: &Run,
+        options: &Options,
+        observers: impl IntoIterator<Item = Observer<'a>>,
+    ) -> Self {
+        let mut observers = observers.into_iter();
         let store = Store::new(options.memory);
         let mut sources = unread_sources(run, options.memory);
         let read = |path: &Path, format, sink: &mut dyn Sink| {
             read_within(path, format, options.memory / SHARE_FOR_ONE_READER, sink)
         };
         let mut tasks: Vec<_> =
-            sources.iter_mut().map(|source| (source, observer.take())).collect();
+            sources.iter_mut().map(|source| (source, observers.next())).collect();
         tasks.sort_by_key(|(source, _)| Reverse(source.format != Format::Csv));
         rocprof_oracle_parallel::map(options.threads, tasks, |(source, observer)| {
             ingest::ingest(source, &store, options, observer, &read);

@@ -1,11 +1,9 @@
-//! Totals for each function, kernel and text of a source: for statistics and snapshots.
+//! Totals for each function, kernel and text of a source: for statistics and expectations.
 
 use std::collections::BTreeSet;
 
-use rocprof_oracle_formats::{AgentRef, Category, Event, Extent, Name, NameChecksum, Position};
+use rocprof_oracle_formats::{AgentRef, Category, Event, Name, NameChecksum, Position};
 use rustc_hash::FxHashMap;
-
-use super::agent::pack_agent;
 
 const BYTES_PER_TALLY: usize = 320;
 /// Stands for the names that the memory budget has no room for.
@@ -69,8 +67,6 @@ pub(crate) struct Tally {
     /// Whether the records are rows of `rocpd_region`.
     pub(crate) is_region: bool,
     pub(crate) durations: Durations,
-    /// A hash of the fields that another execution would give again.
-    pub(crate) digest: u64,
     /// If it stands for further names, the checksums of their shown and their plain forms.
     further_names: Option<Box<[NameChecksum; 2]>>,
 }
@@ -117,7 +113,6 @@ impl Tallies {
     /// `lane` stands for the category.
     pub(super) fn add(&mut self, event: &Event, lane: usize, shown: &Name, plain: &Name) {
         let (owner, durations) = (Owner::of(event), Durations::of(event));
-        let digest = stable_digest(event, shown, plain);
         let process = owner.guid.unwrap_or(0) ^ owner.pid.unwrap_or(0);
         let place = (lane as u64) << 1 | u64::from(event.instant);
         let key_of =
@@ -148,7 +143,6 @@ impl Tallies {
             is_instant: event.instant,
             is_region: matches!(event.position, Position::Row("rocpd_region", _)),
             durations: Durations::default(),
-            digest: 0,
             further_names: is_further.then(Box::default),
         });
         if let Some(checksums) = &mut tally.further_names {
@@ -157,7 +151,6 @@ impl Tallies {
             }
         }
         tally.durations.add(&durations);
-        tally.digest = tally.digest.wrapping_add(digest);
         if let Some(agent) = event.agent {
             let (count, busy) = self.agents.entry((owner, agent)).or_default();
             *count += 1;
@@ -166,34 +159,6 @@ impl Tallies {
             }
         }
     }
-}
-
-/// Leaves out times, addresses, counter values, and the ids that threads race for.
-fn stable_digest(event: &Event, shown: &Name, plain: &Name) -> u64 {
-    let text = |name: &Option<Name>| name.as_ref().map_or(0, Name::digest);
-    let names = mix([shown.digest(), plain.digest(), text(&event.kind)]);
-    if event.category.is_api() {
-        return names;
-    }
-    let extent = |extent: Option<Extent>| {
-        extent.map(
-            |extent| if let Extent::Axes(axes) = extent { mix(axes) } else { extent.product() },
-        )
-    };
-    let numbers = [
-        event.agent.map(pack_agent),
-        event.source_agent.map(pack_agent),
-        extent(event.grid),
-        extent(event.workgroup),
-        event.lds_size,
-        event.scratch_size,
-        event.vgpr_count,
-        event.accum_vgpr_count,
-        event.sgpr_count,
-        event.bytes,
-        event.flags,
-    ];
-    mix([names, text(&event.name), mix(numbers.map(|number| number.unwrap_or(u64::MAX)))])
 }
 
 /// A hash of `words` that never changes, since goldens hold it.

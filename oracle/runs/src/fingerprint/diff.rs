@@ -8,22 +8,32 @@ use rocprof_oracle_files::shown;
 use rocprof_oracle_findings::{Finding, Rule, counted};
 use rocprof_oracle_formats::Category;
 
-use super::{Fingerprint, Share};
-use crate::text::{listed, quoted};
+use super::layout::Layout;
+use super::recorder::Limits;
+use super::{
+    Fingerprint, FormatPairs, across_formats, changed_counters, is_sampled, paired, side_by_side,
+};
+use crate::text::listed;
 use crate::{Job, Options, Run, rules};
 
 /// The lines of one finding's detail.
 const MAX_LINES: usize = 60;
+/// The share of the memory budget for one format's kernels, and for its markers. Each is held for
+/// all formats of both runs, and as text.
+const SHARE_FOR_NAMES: u64 = 128;
+const MIN_BYTES_FOR_NAMES: u64 = 1 << 20;
 
-/// Pairs the runs of two jobs, and tells how their files, columns, categories and the counts of each
-/// kernel or function differ. What differs between any two executions is not reported.
+/// Pairs the runs of two jobs, and tells how their files, columns, categories, counters and the
+/// records of each kernel or function differ.
+/// What differs between any two executions is not reported.
 pub fn diff(old: &Job, new: &Job, options: &Options) -> io::Result<Vec<Finding>> {
+    let bytes = (options.memory / SHARE_FOR_NAMES).max(MIN_BYTES_FOR_NAMES) as usize;
+    let of = |run| Fingerprint::of(run, options, Limits { kernels: bytes, markers: bytes });
     let mut findings = Vec::new();
     for pair in pair_runs(old, new) {
         match pair {
             (Some(old), Some(new)) => {
-                let changes =
-                    changes(&Fingerprint::of(old, options)?, &Fingerprint::of(new, options)?);
+                let changes = changes(of(old)?, of(new)?);
                 findings.extend(changes.into_iter().map(|finding| finding.in_file(new.name())));
             }
             (Some(run), None) | (None, Some(run)) => {
@@ -58,39 +68,29 @@ fn common_folder(job: &Job) -> &Path {
         .unwrap_or(Path::new(""))
 }
 
-/// Each key of either map, with what each has for it.
-fn side_by_side<'a, K: Ord, V>(
-    old: &'a BTreeMap<K, V>,
-    new: &'a BTreeMap<K, V>,
-) -> impl Iterator<Item = (&'a K, Option<&'a V>, Option<&'a V>)> {
-    let keys: BTreeSet<_> = old.keys().chain(new.keys()).collect();
-    keys.into_iter().map(|key| (key, old.get(key), new.get(key)))
-}
-
-fn changes(old: &Fingerprint, new: &Fingerprint) -> Vec<Finding> {
-    let mut findings =
-        Vec::from_iter(grouped(&rules::CHANGED_FILES, "file", changed_files(old, new)));
-    findings.extend(grouped(&rules::CHANGED_COLUMNS, "set of columns", changed_columns(old, new)));
-    let formats = format_pairs(old, new);
-    findings.extend(grouped(
-        &rules::CHANGED_CATEGORIES,
-        "category count",
-        changed_counts(old, new, &formats),
-    ));
-    let none = BTreeMap::new();
-    for (category, before, after) in side_by_side(&old.records, &new.records) {
-        let names = side_by_side(before.unwrap_or(&none), after.unwrap_or(&none));
-        let lines = names.filter_map(|(name, before, after)| {
-            Some(format!("{}: {}", quoted(name), changed_share(before, after, &formats)?))
-        });
-        let noun = if *category == Category::KernelDispatch {
-            "kernel".to_owned()
-        } else {
-            format!("{category} name")
-        };
-        findings.extend(grouped(&rules::CHANGED_RECORDS, &noun, lines.collect()));
+fn changes(old: Fingerprint, new: Fingerprint) -> Vec<Finding> {
+    let (before, after) = (&old.layout, &new.layout);
+    let formats = format_pairs(before, after);
+    let mut findings = vec![
+        grouped(&rules::CHANGED_FILES, "file", changed_files(before, after)),
+        grouped(&rules::CHANGED_COLUMNS, "set of columns", changed_columns(before, after)),
+        grouped(
+            &rules::CHANGED_CATEGORIES,
+            "category count",
+            changed_counts(before, after, &formats),
+        ),
+        grouped(
+            &rules::CHANGED_COUNTERS,
+            "counter",
+            changed_counters(&old.counters, &new.counters),
+        ),
+    ];
+    for (category, before, after) in paired(old.records, new.records) {
+        let is_kernels = category == Category::KernelDispatch.as_str();
+        let noun = if is_kernels { "kernel".to_owned() } else { format!("{category} name") };
+        findings.push(grouped(&rules::CHANGED_RECORDS, &noun, before.changes(after, &formats)));
     }
-    findings
+    findings.into_iter().flatten().collect()
 }
 
 fn grouped(rule: &Rule, noun: &str, lines: Vec<String>) -> Option<Finding> {
@@ -110,7 +110,7 @@ fn grouped(rule: &Rule, noun: &str, lines: Vec<String>) -> Option<Finding> {
     }
 }
 
-fn changed_files(old: &Fingerprint, new: &Fingerprint) -> Vec<String> {
+fn changed_files(old: &Layout, new: &Layout) -> Vec<String> {
     let or_plain = |facts: &str| {
         if facts.is_empty() { "as rocprofv3 writes it".to_owned() } else { facts.to_owned() }
     };
@@ -124,7 +124,7 @@ fn changed_files(old: &Fingerprint, new: &Fingerprint) -> Vec<String> {
     side_by_side(&old.files, &new.files).filter_map(line).collect()
 }
 
-fn changed_columns(old: &Fingerprint, new: &Fingerprint) -> Vec<String> {
+fn changed_columns(old: &Layout, new: &Layout) -> Vec<String> {
     let line = |(table, before, after): (
         &String,
         Option<&BTreeSet<String>>,
@@ -153,7 +153,7 @@ fn changed_columns(old: &Fingerprint, new: &Fingerprint) -> Vec<String> {
 }
 
 /// The formats that both runs have, or else the most exact of each.
-fn format_pairs<'a>(old: &'a Fingerprint, new: &'a Fingerprint) -> Vec<[&'a String; 2]> {
+fn format_pairs<'a>(old: &'a Layout, new: &'a Layout) -> Vec<[&'a String; 2]> {
     let shared: Vec<_> = old
         .formats
         .iter()
@@ -165,65 +165,20 @@ fn format_pairs<'a>(old: &'a Fingerprint, new: &'a Fingerprint) -> Vec<[&'a Stri
     if shared.is_empty() { most_exact() } else { shared }
 }
 
-/// Says a change once if all formats that show it agree, and otherwise says in which it is.
-fn across_formats(
-    formats: &[[&String; 2]],
-    change: impl Fn([&String; 2]) -> Option<Option<String>>,
-) -> Option<String> {
-    let mut changes = Vec::<(Option<String>, Vec<&String>)>::new();
-    for (format, change) in formats.iter().filter_map(|pair| Some((pair[1], change(*pair)?))) {
-        match changes.iter_mut().find(|(known, _)| *known == change) {
-            Some((_, formats)) => formats.push(format),
-            None => changes.push((change, vec![format])),
-        }
-    }
-    if changes.len() == 1 {
-        return changes.pop()?.0;
-    }
-    let parts = changes
-        .into_iter()
-        .filter_map(|(change, formats)| Some(format!("{} in {}", change?, listed(formats))));
-    parts.reduce(|text, part| format!("{text}; {part}"))
-}
-
-fn changed_counts(old: &Fingerprint, new: &Fingerprint, formats: &[[&String; 2]]) -> Vec<String> {
+fn changed_counts(old: &Layout, new: &Layout, formats: &FormatPairs) -> Vec<String> {
     let lines = side_by_side(&old.counts, &new.counts).filter_map(|(category, before, after)| {
         let change = across_formats(formats, |[old, new]| {
             let counts = [
                 before.and_then(|counts| counts.get(old)),
                 after.and_then(|counts| counts.get(new)),
             ];
-            let [before, after] = counts.map(|count| {
-                count.map_or("0".to_owned(), |count| {
-                    count.map_or("some".to_owned(), |count| count.to_string())
-                })
+            let [before, after] = counts.map(|count| match count {
+                Some(_) if is_sampled(category) => "some".to_owned(),
+                _ => count.unwrap_or(&0).to_string(),
             });
             (counts != [None; 2]).then(|| (before != after).then(|| format!("{before} -> {after}")))
         });
         Some(format!("{category}: {}", change?))
     });
     lines.collect()
-}
-
-type Shares = BTreeMap<String, Share>;
-
-fn changed_share(
-    before: Option<&Shares>,
-    after: Option<&Shares>,
-    formats: &[[&String; 2]],
-) -> Option<String> {
-    across_formats(formats, |[old, new]| {
-        let shares =
-            [before.and_then(|shares| shares.get(old)), after.and_then(|shares| shares.get(new))];
-        let [before, after] = shares.map(|share| share.copied().unwrap_or_default());
-        (shares != [None; 2]).then(|| {
-            match (before.count == after.count, old == new && before.digest != after.digest) {
-                (false, _) => Some(format!("{} -> {}", before.count, after.count)),
-                (true, true) => {
-                    Some("the same count, with other kinds, agents or sizes".to_owned())
-                }
-                (true, false) => None,
-            }
-        })
-    })
 }

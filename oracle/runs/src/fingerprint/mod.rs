@@ -1,119 +1,109 @@
 //! What another execution of the same workload would give again: the stuff of goldens and diffs.
 
 mod diff;
-mod snapshot;
+mod fields;
+pub mod golden;
+mod layout;
+mod names;
+mod recorder;
+mod version_1;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
-use rocprof_oracle_formats::{AgentRef, Category, Format, Name};
+use rocprof_oracle_formats::Category;
 
 pub use diff::diff;
-pub use snapshot::snapshot;
+use layout::Layout;
+use names::Names;
+use recorder::{Limits, Recorder};
+pub use version_1::snapshot;
 
-use crate::evidence::{Evidence, Field, Source, SourceFile, unpack_agent};
-use crate::text::without_descriptor_suffix;
+use crate::text::{listed, quoted};
 use crate::{Options, Run};
 
-/// The records of one name in one format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Share {
-    count: u64,
-    digest: u64,
-}
-
-/// Keys that are texts name a format, or a file by its format and part.
-#[derive(Debug, Default)]
 struct Fingerprint {
-    /// Each file, with its writer, schema version and whether it could be read.
-    files: BTreeMap<String, String>,
-    /// The columns of each table of each file.
-    columns: BTreeMap<String, BTreeSet<String>>,
-    /// The formats, the most exact first.
-    formats: Vec<String>,
-    /// `None` where the number depends on timing.
-    counts: BTreeMap<Category, BTreeMap<String, Option<u64>>>,
-    records: BTreeMap<Category, BTreeMap<Name, BTreeMap<String, Share>>>,
+    layout: Layout,
+    /// Whether each counter was above 0 in any dispatch.
+    counters: BTreeMap<String, bool>,
+    /// By category.
+    records: BTreeMap<String, Names>,
 }
 
 impl Fingerprint {
-    fn of(run: &Run, options: &Options) -> io::Result<Self> {
-        let evidence = Evidence::read(run, options, None);
-        evidence.store.check()?;
-        let mut fingerprint = Self::default();
-        evidence.sources.iter().for_each(|source| fingerprint.add(source));
-        Ok(fingerprint)
-    }
-
-    fn add(&mut self, source: &Source) {
-        let label = &source.label;
-        self.formats.push(label.clone());
-        source.files.iter().for_each(|file| self.add_file(source, file));
-        if let Some(style) = agent_labels(source) {
-            self.columns
-                .insert(format!("{label} agent labels"), BTreeSet::from([style.to_owned()]));
+    fn of(run: &Run, options: &Options, limits: Limits) -> io::Result<Self> {
+        let (layout, recorders) = Layout::read(run, options, || Recorder::new(limits))?;
+        let (mut counters, mut records) = (BTreeMap::new(), BTreeMap::new());
+        for (format, recorder) in layout.formats.iter().zip(recorders) {
+            for (name, has_counted) in &recorder.counters {
+                *counters.entry(name.to_string()).or_default() |= *has_counted;
+            }
+            recorder.add_to(&mut records, format);
         }
-        let is_sampled = |category: &Category| {
-            matches!(category, Category::PcSampleHostTrap | Category::PcSampleStochastic)
-        };
-        for (category, count) in &source.counts {
-            let count = (!is_sampled(category)).then_some(*count);
-            self.counts.entry(category.clone()).or_default().insert(label.clone(), count);
-        }
-        for tally in source.tallies.iter().filter(|tally| !is_sampled(&tally.category)) {
-            let names = self.records.entry(tally.category.clone()).or_default();
-            // Direct Perfetto's spelling shares the kernel's line, and stays in the digest.
-            let name = match tally.category {
-                Category::KernelDispatch => without_descriptor_suffix(&tally.shown).into(),
-                _ => tally.shown.clone(),
-            };
-            let share = names.entry(name).or_default().entry(label.clone()).or_default();
-            share.count += tally.durations.count;
-            share.digest = share.digest.wrapping_add(tally.digest);
-        }
-    }
-
-    fn add_file(&mut self, source: &Source, file: &SourceFile) {
-        let contents = &file.contents;
-        let name = match source.format {
-            Format::Csv => format!("{} {}", source.label, file.part),
-            _ => source.label.clone(),
-        };
-        let facts = [
-            source.is_converted().then(|| "converted".to_owned()),
-            (source.format != Format::Csv && source.files.len() > 1)
-                .then(|| format!("{} files", source.files.len())),
-            contents
-                .schema_version
-                .as_ref()
-                .map(|version| format!("version {}", version.escape_debug())),
-            (!contents.complete).then(|| "cannot be read to its end".to_owned()),
-        ];
-        for (table, columns) in &contents.columns {
-            let is_only_table = source.format == Format::Csv && contents.columns.len() == 1;
-            let key = if is_only_table {
-                name.clone()
-            } else {
-                format!("{name} {}", table.escape_debug())
-            };
-            self.columns
-                .entry(key)
-                .or_default()
-                .extend(columns.iter().map(|column| column.escape_debug().to_string()));
-        }
-        self.files.insert(name, facts.into_iter().flatten().collect::<Vec<_>>().join(", "));
+        Ok(Self { layout, counters, records })
     }
 }
 
-/// How the source spells an agent, which has changed between releases and broken its readers.
-fn agent_labels(source: &Source) -> Option<&'static str> {
-    let with_agents = [Category::KernelDispatch, Category::MemoryCopy, Category::CounterCollection];
-    let agent =
-        with_agents.iter().find_map(|category| source.first_row(category)?.get(Field::Agent))?;
-    match unpack_agent(agent) {
-        AgentRef::Logical(_) => Some("<number>"),
-        AgentRef::Index(_) => Some("Agent <number>"),
-        AgentRef::Typed(..) => Some("<type> <number>"),
-        _ => None,
+/// Whether the number of its records depends on timing.
+fn is_sampled(category: &Category) -> bool {
+    use Category::{Kfd, PcSampleHostTrap, PcSampleStochastic, SpmCounterCollection};
+    matches!(category, PcSampleHostTrap | PcSampleStochastic | SpmCounterCollection | Kfd)
+}
+
+/// A line for each counter that has stopped counting, or has started to.
+fn changed_counters(old: &BTreeMap<String, bool>, new: &BTreeMap<String, bool>) -> Vec<String> {
+    let line = |(name, before, after): (&String, Option<&bool>, Option<&bool>)| {
+        let change = match (before?, after?) {
+            (true, false) => "was above 0, and is 0 in every dispatch",
+            (false, true) => "was 0 in every dispatch, and is above 0",
+            _ => return None,
+        };
+        Some(format!("{} {change}", quoted(name)))
+    };
+    side_by_side(old, new).filter_map(line).collect()
+}
+
+/// Each key of either map, with what each has for it.
+fn side_by_side<'a, K: Ord, V>(
+    old: &'a BTreeMap<K, V>,
+    new: &'a BTreeMap<K, V>,
+) -> impl Iterator<Item = (&'a K, Option<&'a V>, Option<&'a V>)> {
+    let keys: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+    keys.into_iter().map(|key| (key, old.get(key), new.get(key)))
+}
+
+/// Each category of either run, with the names that each has in it.
+fn paired(
+    mut old: BTreeMap<String, Names>,
+    mut new: BTreeMap<String, Names>,
+) -> impl Iterator<Item = (String, Names, Names)> {
+    let categories: BTreeSet<_> = old.keys().chain(new.keys()).cloned().collect();
+    categories.into_iter().map(move |category| {
+        let [old, new] = [&mut old, &mut new].map(|it| it.remove(&category).unwrap_or_default());
+        (category, old, new)
+    })
+}
+
+/// The format of the old run and that of the new which are compared.
+type FormatPairs<'a> = [[&'a String; 2]];
+
+/// Says a change once if all formats that show it agree, and otherwise says in which it is.
+fn across_formats(
+    formats: &FormatPairs,
+    change: impl Fn([&String; 2]) -> Option<Option<String>>,
+) -> Option<String> {
+    let mut changes = Vec::<(Option<String>, Vec<&String>)>::new();
+    for (format, change) in formats.iter().filter_map(|pair| Some((pair[1], change(*pair)?))) {
+        match changes.iter_mut().find(|(known, _)| *known == change) {
+            Some((_, formats)) => formats.push(format),
+            None => changes.push((change, vec![format])),
+        }
     }
+    if changes.len() == 1 {
+        return changes.pop()?.0;
+    }
+    let parts = changes
+        .into_iter()
+        .filter_map(|(change, formats)| Some(format!("{} in {}", change?, listed(formats))));
+    parts.reduce(|text, part| format!("{text}; {part}"))
 }

@@ -4,11 +4,12 @@ use std::fs;
 
 use rocprof_oracle_formats::Format::{self, Csv, Json, Rocpd};
 use rocprof_oracle_formats::write::{self, write_run};
-use rocprof_oracle_formats::{Category, Extent};
-use rocprof_oracle_runs::{Options, diff, rules, snapshot};
+use rocprof_oracle_formats::{AgentRef, Category, Event, Extent};
+use rocprof_oracle_runs::golden::{Mismatch, snapshot};
+use rocprof_oracle_runs::{Options, diff, rules};
 use rocprof_oracle_testkit::files_under;
 
-use crate::lab::{KERNEL, Lab, Verdict, job_in, nth, plain_sample};
+use crate::lab::{KERNEL, Lab, Verdict, job_in, nth, plain_sample, small_sample};
 
 fn snapshot_of(lab: &Lab) -> String {
     snapshot(&job_in(lab.folder()).runs[0], &Options::default()).unwrap()
@@ -45,7 +46,14 @@ fn fresh_capture() -> Lab {
 
 #[test]
 fn a_snapshot_is_short_and_readable() {
-    insta::assert_snapshot!(snapshot_of(&Lab::of(plain_sample(), &[Csv])));
+    insta::assert_snapshot!(snapshot_of(&Lab::of(small_sample(), &[Json, Csv])));
+}
+
+#[test]
+fn version_1_stays_as_it_was_released() {
+    let lab = Lab::of(plain_sample(), &[Csv]);
+    let text = rocprof_oracle_runs::snapshot(&job_in(lab.folder()).runs[0], &Options::default());
+    insta::assert_snapshot!(text.unwrap());
 }
 
 #[test]
@@ -68,14 +76,128 @@ fn one_record_of_one_format_changes_its_line() {
         );
         changes(&old, &new).assert_trips(&rules::CHANGED_RECORDS, &["\"intruder\": 0 -> 1"]);
     }
-    new.rewrite(Format::ALL, |events| nth(events, KERNEL, 0).grid = Some(Extent::Axes([1, 1, 1])));
-    let (before, after) = (snapshot_of(&old), snapshot_of(&new));
-    assert_eq!(
-        before.lines().zip(after.lines()).filter(|(old, new)| old != new).count(),
-        4,
-        "{after}"
-    );
-    changes(&old, &new).assert_trips(&rules::CHANGED_RECORDS, &["the same count"]);
+}
+
+/// What a golden of `old` says of `new`, which `diff` must say too.
+#[track_caller]
+fn told(old: &Lab, new: &Lab) -> Vec<String> {
+    let told = Mismatch::between(&snapshot_of(old), &snapshot_of(new)).changes;
+    let diffed = format!("{:?}", changes(old, new).findings);
+    for line in &told {
+        let change = line.split_once(' ').unwrap().1;
+        assert!(diffed.contains(&change.escape_debug().to_string()), "{change} in {diffed}");
+    }
+    told
+}
+
+#[test]
+fn a_mismatch_names_the_field_and_both_values() {
+    type Edit = fn(&mut Event);
+    let cases: [(Category, Edit, &str); 5] = [
+        (KERNEL, |it| it.scratch_size = Some(777), "scratch size 0 -> 0 (once) | 777 (once)"),
+        (KERNEL, |it| it.grid = Some(Extent::Axes([512, 7, 1])), "-> 512 x 7 x 1 (once)"),
+        (KERNEL, |it| it.agent = Some(AgentRef::Node(0)), "agent node 2"),
+        (Category::MemoryCopy, |it| it.bytes = Some(12), "-> 12 (once)"),
+        (
+            Category::HipApi,
+            |it| it.kind = Some("HIP_RUNTIME_API".into()),
+            r#"kind "HIP_RUNTIME_API_EXT" -> "HIP_RUNTIME_API" (once)"#,
+        ),
+    ];
+    let (old, new) =
+        (Lab::of(plain_sample(), &[Json, Rocpd]), Lab::of(plain_sample(), &[Json, Rocpd]));
+    for (category, edit, words) in cases {
+        new.rewrite(&[Json], |events| edit(nth(events, category.clone(), 0)));
+        let [line] = &told(&old, &new)[..] else { panic!("{:#?}", told(&old, &new)) };
+        assert!(line.starts_with(category.as_str()) && line.ends_with(" in json"), "{line}");
+        assert!(line.contains(words), "{line}");
+    }
+}
+
+#[test]
+fn values_that_only_trade_places_are_a_mismatch() {
+    let launch = |lab: &Lab, sizes: [[u64; 2]; 2]| {
+        lab.rewrite(&[Json], |events| {
+            let first = nth(events, KERNEL, 0).clone();
+            for (index, [grid, group]) in sizes.into_iter().enumerate() {
+                let kernel = nth(events, KERNEL, index);
+                (kernel.name, kernel.kernel_id) = (first.name.clone(), first.kernel_id);
+                kernel.grid = Some(Extent::Axes([grid, 1, 1]));
+                kernel.workgroup = Some(Extent::Axes([group, 1, 1]));
+            }
+        });
+    };
+    let (old, new) = (Lab::of(plain_sample(), &[Json]), Lab::of(plain_sample(), &[Json]));
+    launch(&old, [[512, 64], [1024, 128]]);
+    launch(&new, [[512, 128], [1024, 64]]);
+    assert!(told(&old, &new)[0].ends_with("the same count, with its values combined otherwise"));
+}
+
+#[test]
+fn a_counter_that_dies_or_comes_to_life_is_a_mismatch() {
+    for format in [Json, Rocpd, Csv, Format::Perfetto] {
+        let (live, dead) = (Lab::of(small_sample(), &[format]), Lab::of(small_sample(), &[format]));
+        let zero_from = |first: u64| {
+            dead.rewrite(&[format], |events| {
+                let late = events.iter_mut().filter(|event| event.dispatch_id >= Some(first));
+                let counters = late.flat_map(|event| &mut event.counters);
+                counters.filter(|it| &*it.name == "GRBM_COUNT").for_each(|it| it.value = 0.0);
+            });
+        };
+        zero_from(2);
+        assert_eq!(snapshot_of(&live), snapshot_of(&dead), "{format}");
+        zero_from(1);
+        let died = r#"counter "GRBM_COUNT" was above 0, and is 0 in every dispatch"#;
+        assert_eq!(told(&live, &dead), [died], "{format}");
+        changes(&dead, &live).assert_trips(&rules::CHANGED_COUNTERS, &["and is above 0"]);
+    }
+}
+
+/// A run with so many further markers and copies, each with a text or size of its own.
+fn with_many_names(count: u64, edit: impl FnOnce(&mut Vec<Event>)) -> Lab {
+    let lab = Lab::of(plain_sample(), &[Json]);
+    lab.rewrite(&[Json], |events| {
+        let [marker, copy] =
+            [Category::MarkerApi, Category::MemoryCopy].map(|it| nth(events, it, 0).clone());
+        for number in 1000..1000 + count {
+            let (mut marker, mut copy) = (marker.clone(), copy.clone());
+            (marker.name, marker.correlation) = (Some(format!("z {number}").into()), Some(number));
+            copy.bytes = Some(number);
+            events.extend([marker, copy]);
+        }
+        edit(events);
+    });
+    lab
+}
+
+#[test]
+fn many_names_and_values_are_summed_up_whatever_their_order_and_the_memory() {
+    let old = with_many_names(600, |_| {});
+    let text = snapshot_of(&old);
+    assert!(text.contains("and the names from") && text.contains("more, with a sum of"), "{text}");
+    assert_eq!(text, snapshot_of(&with_many_names(600, |events| events.reverse())));
+    let mut options = Options::default();
+    options.memory = 0;
+    assert_eq!(text, snapshot(&job_in(old.folder()).runs[0], &options).unwrap());
+
+    let told = |edit: fn(&mut Event)| {
+        let last_marker = |events: &mut Vec<Event>| edit(events.iter_mut().nth_back(1).unwrap());
+        Mismatch::between(&text, &snapshot_of(&with_many_names(600, last_marker))).changes
+    };
+    let [line] = &told(|marker| marker.name = Some("zz".into()))[..] else { panic!() };
+    assert!(line.ends_with("on: the same count, with other names or values"), "{line}");
+    // A name that moves the end of the list is not blamed on the names there.
+    let lines = told(|marker| marker.name = Some("a".into()));
+    assert_eq!((lines.len(), &*lines[0]), (2, r#"marker_api "a": 0 -> 1"#), "{lines:#?}");
+}
+
+#[test]
+fn an_edited_golden_is_left_to_a_diff() {
+    let text = snapshot_of(&Lab::of(small_sample(), &[Csv]));
+    for edited in [text.replace('"', ""), text.replace("\n\n", "\n\n\n\n"), String::new()] {
+        let mismatch = Mismatch::between(&edited, &text);
+        assert_ne!(mismatch.remainders[0], mismatch.remainders[1]);
+    }
 }
 
 #[test]

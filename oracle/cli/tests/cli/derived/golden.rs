@@ -2,13 +2,16 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Barrier;
+use std::thread;
 
 use assert_cmd::assert::Assert;
-use rocprof_oracle_testkit::{compile_c_library, files_under, native_library, repository};
+use rocprof_oracle::Goldens;
+use rocprof_oracle_testkit::{compile_c_library, corpus, files_under, native_library, repository};
 use tempfile::{TempDir, tempdir};
 
 use super::capture::{Capture, rules_in};
-use crate::support::{Printed, assert_contains, check, message, oracle};
+use crate::support::{Printed, assert_contains, check, copy_folder, message, oracle};
 
 const SNAP: &str = "70_9_shader_engine_N_3.att.snap";
 
@@ -66,8 +69,65 @@ fn a_golden_of_a_run_survives_a_fresh_capture_but_not_a_renamed_kernel() {
     golden("check", run(52111, 9_000_031, "reduce").path(), dir.path(), &[], 0);
     let report = fails_with(run(41000, 1_000_007, "reduce2").path(), &dir);
     assert_eq!(rules_in(&report, ""), ["golden/mismatch"]);
-    let diff = report["findings"][0]["detail"].as_str().unwrap();
-    assert!(diff.lines().any(|line| line.starts_with('+') && line.contains("reduce2")), "{diff}");
+    assert_contains(message(&report, "golden/mismatch"), r#"kernel_dispatch "reduce": 1 -> 0"#);
+    assert_contains(report["findings"][0]["detail"].as_str().unwrap(), r#""reduce2": 0 -> 1"#);
+}
+
+#[test]
+fn an_update_turns_a_run_golden_of_version_1_into_version_2() {
+    let (released, dir) = (repository().join("golden/released/1cef2be"), tempdir().unwrap());
+    copy_folder(&released.join("goldens"), dir.path());
+    let inputs = released.join("inputs");
+    golden("check", &inputs, dir.path(), &["--memory", "1M"], 0);
+    let told = golden("update", &inputs, dir.path(), &["--memory", "1M"], 0).out();
+    assert_contains(&told, "1 file changed");
+    let updated = told.lines().find_map(|line| line.strip_prefix("updated ")).unwrap();
+    assert_contains(&fs::read_to_string(updated).unwrap(), "golden 2\nrun snapshot 2\n");
+    golden("check", &inputs, dir.path(), &[], 0);
+}
+
+#[test]
+fn updates_at_once_leave_the_goldens_of_one_of_them() {
+    let jobs = ["left", "right"].map(|side| {
+        let job = tempdir().unwrap();
+        for name in ["a", "b", "c", side] {
+            copy_folder(run(41000, 1_000_007, side).path(), &job.path().join(name));
+        }
+        job
+    });
+    for _ in 0..8 {
+        let (dir, start) = (tempdir().unwrap(), Barrier::new(jobs.len()));
+        let goldens = jobs.each_ref().map(|job| Goldens::new(job.path(), dir.path()));
+        thread::scope(|scope| {
+            for goldens in &goldens {
+                scope.spawn(|| {
+                    start.wait();
+                    assert!(goldens.update().unwrap().report.passed());
+                });
+            }
+        });
+        let passing = goldens.iter().filter(|it| it.check().unwrap().report.passed());
+        assert_eq!(passing.count(), 1, "{:#?}", files_under(dir.path(), ""));
+    }
+}
+
+#[test]
+#[ignore = "needs the reference corpus"]
+fn real_counters_that_die_or_miscount_waves_can_fail_a_gate() {
+    let [stable, default] =
+        ["stable", "default"].map(|state| corpus("single-format/counter-power-state").join(state));
+    for (old, new) in [(&stable, &default), (&default, &stable)] {
+        let report = fails_with(new, &blessed(old));
+        assert_eq!(report["findings"].as_array().unwrap().len(), 3, "{report:#}");
+        assert_contains(message(&report, "golden/mismatch"), "0 in every dispatch");
+        let diff = oracle(["diff"]).args([old, new]).assert().code(1).out();
+        assert_contains(&diff, "run-diff/counters");
+    }
+    for (name, warns) in [("rep1", true), ("rep2", false)] {
+        let report =
+            check(&corpus("single-format/counter-waves").join(name), &["--strict"], warns.into());
+        assert_eq!(rules_in(&report, "counters/waves").len(), usize::from(warns), "{name}");
+    }
 }
 
 #[test]
@@ -94,9 +154,9 @@ fn windows_line_endings_are_fine_and_a_newer_version_is_refused() {
     let (file, text) = (dir.path().join(SNAP), fs::read_to_string(dir.path().join(SNAP)).unwrap());
     fs::write(&file, format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
     golden("check", capture.path(), dir.path(), &[], 0);
-    fs::write(&file, text.replace("golden 1", "golden 2")).unwrap();
-    assert_contains(message(&fails_with(capture.path(), &dir), "golden/unreadable"), "version 2");
-    assert_contains(&golden("update", capture.path(), dir.path(), &[], 2).err(), "version 2");
+    fs::write(&file, text.replace("golden 1", "golden 3")).unwrap();
+    assert_contains(message(&fails_with(capture.path(), &dir), "golden/unreadable"), "version 3");
+    assert_contains(&golden("update", capture.path(), dir.path(), &[], 2).err(), "version 3");
 }
 
 #[test]

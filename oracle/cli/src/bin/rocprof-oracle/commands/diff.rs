@@ -9,6 +9,7 @@ use super::Outcome;
 use super::decoder_args::{IsaArgs, LimitArgs, decoder_options};
 use super::policy_args::PolicyFileArgs;
 use super::report_args::ReportArgs;
+use crate::size::parse_size;
 
 #[derive(clap::Args)]
 #[command(
@@ -33,6 +34,9 @@ pub(crate) struct Args {
     /// The release that `rust` follows [default: that of the first library]
     #[arg(long, value_name = "PROFILE", value_parser = super::decoder_args::parse_profile, requires = "decoders")]
     profile: Option<Behaviours>,
+    /// The memory for reading runs; what does not fit goes to TMPDIR
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = parse_size)]
+    memory: u64,
     #[command(flatten)]
     isa: IsaArgs,
     #[command(flatten)]
@@ -52,9 +56,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
             let diff = DecoderDiff::new(builds.clone(), &args.paths).decoder_options(options);
             Ok(diff.policy(policy).run()?)
         }),
-        (_, [old, new]) => args
-            .report
-            .deliver(&args.paths, || Ok(OutputDiff::new(old, new).policy(policy).run()?)),
+        (_, [old, new]) => args.report.deliver(&args.paths, || {
+            Ok(OutputDiff::new(old, new).memory(args.memory).policy(policy).run()?)
+        }),
         _ => bail!("give two runs or catalogs, or --old and --new with thread traces"),
     }
 }

@@ -9,6 +9,7 @@ use super::decoder_args::{IsaArgs, LimitArgs, RUST, decoder_options};
 use super::policy_args::PolicyFileArgs;
 use super::report_args::ReportArgs;
 use crate::output;
+use crate::size::parse_size;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -37,6 +38,9 @@ struct Common {
     /// What the Rust decoder imitates: a release, with any switches, or a file of `probe --save`
     #[arg(long, value_name = "PROFILE", value_parser = super::decoder_args::parse_profile)]
     profile: Option<Behaviours>,
+    /// The memory for reading runs; what does not fit goes to TMPDIR
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = parse_size)]
+    memory: u64,
     #[command(flatten)]
     isa: IsaArgs,
     #[command(flatten)]
@@ -54,6 +58,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
         let goldens = Goldens::new(&args.path, &args.dir)
             .decoder(&args.decoder)
             .decoder_options(decoder_options(args.profile, &args.isa, &args.limits)?)
+            .memory(args.memory)
             .policy(args.policy.file());
         let report = if is_update { goldens.update() } else { goldens.check() }?;
         for change in report.changes.iter().filter(|_| args.report.is_text()) {
