@@ -29,18 +29,18 @@ impl Role {
 
     /// `None` for the categories that have no invariants, such as those of other tools.
     pub(crate) fn of(category: &Category) -> Option<Self> {
-        Some(match category.as_str() {
-            "hip_api" | "hsa_api" | "rccl_api" | "rocdecode_api" | "rocjpeg_api"
-            | "rocshmem_api" | "hipfile_api" => Self::Call,
-            "marker_api" => Self::Marker,
-            "kernel_dispatch" => Self::Kernel,
-            "counter_collection" => Self::Counters,
-            "memory_copy" => Self::Copy,
-            "memory_allocation" => Self::Allocation,
-            "scratch_memory" => Self::Scratch,
-            "pc_sample_host_trap" | "pc_sample_stochastic" => Self::Sample,
-            "hip_graph" => Self::GraphLaunch,
-            "spm_counter_collection" => Self::StreamingCounters,
+        Some(match category {
+            Category::MarkerApi => Self::Marker,
+            Category::KernelDispatch => Self::Kernel,
+            Category::CounterCollection => Self::Counters,
+            Category::MemoryCopy => Self::Copy,
+            Category::MemoryAllocation => Self::Allocation,
+            Category::ScratchMemory => Self::Scratch,
+            Category::PcSampleHostTrap | Category::PcSampleStochastic => Self::Sample,
+            Category::HipGraph => Self::GraphLaunch,
+            Category::SpmCounterCollection => Self::StreamingCounters,
+            Category::Other(_) => return None,
+            _ if category.is_api() => Self::Call,
             _ => return None,
         })
     }

@@ -66,6 +66,14 @@ impl Counters {
     }
 }
 
+/// Streamed values have no sum for a dispatch, so each is judged alone.
+pub(super) fn check_streamed(record: &mut Record) {
+    let counters = &record.event.counters;
+    if let Some(bad) = counters.iter().find(|it| !(0.0..WRAPPED).contains(&it.value)) {
+        add_bad_value(record, &bad.name, bad.value);
+    }
+}
+
 fn add_bad_value(record: &mut Record, name: &str, value: f64) {
     // Metrics such as `VALUBusy` are formulas, which may subtract. Hardware counters are in capitals.
     let is_metric = name.trim_end_matches("_sum").contains(|letter: char| letter.is_lowercase());
@@ -76,7 +84,9 @@ fn add_bad_value(record: &mut Record, name: &str, value: f64) {
         ..0.0 => negative,
         _ => Defect::new(&COUNTER_VALUE, "a counter has wrapped"),
     };
-    record.add_as(Role::Counters, defect, format_args!("has {value} for {}", quoted(name)));
+    // Perfetto has the values on its kernels.
+    let role = if record.role == Role::Kernel { Role::Counters } else { record.role };
+    record.add_as(role, defect, format_args!("has {value} for {}", quoted(name)));
 }
 
 /// `cycles` is the sum over the chiplets.

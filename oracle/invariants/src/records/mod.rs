@@ -85,6 +85,7 @@ impl RecordChecks {
     /// Returns which counters the record has.
     pub(crate) fn check(&mut self, record: &mut Record) -> CounterSet {
         if record.role == Role::StreamingCounters {
+            counters::check_streamed(record);
             return CounterSet::default();
         }
         ids::check(record);
