@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use rocprof_oracle_files::{Scratch, file_name};
+use rocprof_oracle_files::{StagingFolder, file_name};
 use rocprof_oracle_records::Summary;
 
 use super::timeline::Timeline;
@@ -82,8 +82,7 @@ pub fn convert<E: From<Error>>(
         let viewer = Paths::new(capture, formats, folder).viewer;
         viewer.iter().flatten().try_for_each(|path| ensure_replaceable(path, capture))?;
     }
-    let staging = fs::create_dir_all(folder).and_then(|()| Scratch::inside(folder));
-    let staging = staging.map_err(Error::at(folder))?;
+    let staging = StagingFolder::new(folder).map_err(Error::at(folder))?;
     let (staged, replaced) = (staging.path().join("new"), staging.path().join("old"));
     let mut converted = Vec::new();
     for capture in captures {

@@ -4,26 +4,21 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use rocprof_oracle_files::Scratch;
-use xxhash_rust::xxh3::xxh3_64;
+use rocprof_oracle_files::StagingFolder;
 
 use super::WriteError;
 
 pub(crate) struct Staging {
-    scratch: Scratch,
+    scratch: StagingFolder,
     target: PathBuf,
-    /// Held for as long as the folder is in use.
-    _lock: Option<File>,
 }
 
 impl Staging {
     /// Stages files for `target`, which is created if need be, and cleared of what a killed
     /// conversion left in it.
     pub(crate) fn new(target: &Path) -> Result<Self, WriteError> {
-        let scratch = fs::create_dir_all(target).and_then(|()| Scratch::inside(target));
-        let scratch = scratch.map_err(WriteError::at(target))?;
-        remove_abandoned(target);
-        Ok(Self { _lock: lock(scratch.path()).ok(), scratch, target: target.to_owned() })
+        let scratch = StagingFolder::new(target).map_err(WriteError::at(target))?;
+        Ok(Self { scratch, target: target.to_owned() })
     }
 
     pub(crate) fn target(&self) -> &Path {
@@ -79,34 +74,6 @@ impl Staging {
     }
 }
 
-/// Some shared file systems keep locks for each host, so only the same host may trust one.
-fn lock_name() -> String {
-    let host = fs::read("/proc/sys/kernel/hostname").unwrap_or_default();
-    format!("rocprof-oracle-{:016x}.lock", xxh3_64(&host))
-}
-
-/// Marks `folder` as in use. The file takes its name only once it is locked.
-fn lock(folder: &Path) -> io::Result<File> {
-    let unnamed = folder.join("unnamed");
-    let file = File::create_new(&unnamed)?;
-    file.try_lock()?;
-    fs::rename(unnamed, folder.join(lock_name()))?;
-    Ok(file)
-}
-
-/// Removes the staging folders in `target` whose lock nobody holds. A failure leaves only litter.
-fn remove_abandoned(target: &Path) {
-    let lock_name = lock_name();
-    for entry in fs::read_dir(target).into_iter().flatten().flatten() {
-        let is_staging = entry.file_name().to_string_lossy().starts_with(".rocprof-oracle-")
-            && entry.file_type().is_ok_and(|kind| kind.is_dir());
-        let lock = || File::options().write(true).open(entry.path().join(&lock_name));
-        if is_staging && lock().is_ok_and(|lock| lock.try_lock().is_ok()) {
-            let _ = fs::remove_dir_all(entry.path());
-        }
-    }
-}
-
 fn create_parent(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)
 }
@@ -137,24 +104,4 @@ fn holds_only_otf2_parts(folder: &Path) -> io::Result<bool> {
         }
     }
     Ok(true)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn what_a_killed_conversion_left_is_removed_and_a_running_one_is_not() {
-        let target = tempfile::tempdir().unwrap();
-        let [killed, foreign] = ["killed", "foreign"].map(|name| {
-            let folder = target.path().join(format!(".rocprof-oracle-{name}"));
-            fs::create_dir_all(folder.join("new")).unwrap();
-            folder
-        });
-        drop(lock(&killed).unwrap());
-        let running = Staging::new(target.path()).unwrap();
-        let _later = Staging::new(target.path()).unwrap();
-        assert!(!killed.exists());
-        assert!(foreign.exists() && running.scratch.path().exists());
-    }
 }
