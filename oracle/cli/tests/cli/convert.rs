@@ -7,7 +7,7 @@ use assert_cmd::assert::Assert;
 use rocprof_oracle_formats::Format;
 use rocprof_oracle_formats::sample::Sample;
 use rocprof_oracle_formats::write::Options;
-use rocprof_oracle_testkit::{files_under, repository};
+use rocprof_oracle_testkit::{case, files_under, repository};
 use tempfile::tempdir;
 
 use crate::support::{Printed, assert_contains, check, copy_folder, oracle};
@@ -62,6 +62,29 @@ fn a_database_gives_the_files_that_were_written_beside_it() {
         let converted = folder.path().join(file.file_name().unwrap());
         assert_eq!(sorted_lines(&converted), sorted_lines(&file));
     }
+}
+
+#[test]
+fn with_no_memory_names_go_to_scratch_files_and_a_missing_tmpdir_is_named() {
+    let (folder, source) = (tempdir().unwrap(), fixture("basic/70000_results.json"));
+    convert(&[&source], ALL, folder.path(), &["--stats", "--memory", "1KiB"]).success();
+    check(folder.path(), &["--strict", "--require", ALL], 0);
+    assert!(names(folder.path()).iter().all(|name| name.starts_with("70000_")));
+
+    let mut command = oracle(["convert", "--to", "csv", "--memory", "1KiB", "-o"]);
+    command.arg(folder.path().join("refused")).arg(&source);
+    let refusal = command.env("TMPDIR", folder.path().join("gone")).assert().code(2);
+    assert_contains(&refusal.err(), "gone (TMPDIR)");
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn long_and_nearly_equal_durations_of_the_corpus_get_their_deviation() {
+    let folder = tempdir().unwrap();
+    convert(&[case("convert/close-durations")], "csv,json", folder.path(), &["--stats"]).success();
+    check(folder.path(), &["--strict"], 0);
+    let statistics = &files_under(folder.path(), "marker_api_stats.csv")[0];
+    assert_contains(&fs::read_to_string(statistics).unwrap(), ",390.302");
 }
 
 #[test]
