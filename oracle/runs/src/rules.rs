@@ -290,7 +290,7 @@ rocprof_oracle_findings::rules! {
         cause: "rocpd convert quotes an empty text twice.",
     }
     UPSTREAM_EVENT_COUNT = Warning "upstream/declared-event-count" {
-        meaning: "Converted OTF2 declares a wrong number of events for GPU locations, or of definitions.",
+        meaning: "Converted OTF2 declares a wrong number of events for GPU locations, or of definitions. otf2-print 3.0.2 can refuse such an archive.",
         cause: "rocpd's C++ converter counts only the first record of each, and its Python one a definition too many.",
     }
     UPSTREAM_ACCELERATOR_NODE = Note "upstream/no-accelerator-node" {
