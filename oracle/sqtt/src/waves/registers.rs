@@ -8,8 +8,18 @@ use crate::profile::{Switch, Switches};
 
 /// The register through which the runtime sends markers.
 pub(super) const MARKER_REGISTER: u64 = 0xc342;
+/// The compute register that is written when a dispatch has launched its last wave. Its number is
+/// that of the hardware's register map: upstream's source gave only its name.
+pub(super) const DISPATCH_END_REGISTER: u64 = 0x7e;
 /// `\0ROC`: markers follow.
 const MARKERS_ON: u32 = 0x434f_5200;
+
+/// Whether a write to this register can change a record on gfx10 and later. It must hold for every
+/// address that [`Registers::write_compute`] keeps.
+#[inline(always)]
+pub(super) fn is_heeded(address: u64) -> bool {
+    matches!(address, 0x07..=0x13 | MARKER_REGISTER | DISPATCH_END_REGISTER)
+}
 
 /// One of the eight queues of work, each of which has its own registers.
 #[derive(Clone, Copy, Debug)]

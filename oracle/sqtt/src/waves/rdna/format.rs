@@ -74,6 +74,18 @@ pub(super) struct MiscBits {
 }
 
 impl MiscBits {
+    /// The bits of a `misc` packet that can change a record, whatever header came before it.
+    pub(super) fn heeded_in_any_version(switches: Switches) -> u64 {
+        let newest = if switches.has(Switch::KnowsGfx1250) { Gfx1250 } else { Gfx12 };
+        let has_events = switches.has(Switch::EventsAndDispatches);
+        let heeded = [Gfx10, Gfx11, newest].into_iter().flat_map(|architecture| {
+            let misc = Self::new(architecture, switches);
+            let events = misc.events.into_iter().filter(move |_| has_events).map(|(bits, _)| bits);
+            events.chain([misc.lost, misc.save_context, misc.cluster_first, misc.cluster_last])
+        });
+        heeded.fold(0, |all, bits| all | bits.max() << bits.low())
+    }
+
     fn new(architecture: Architecture, switches: Switches) -> Self {
         let bits = |field| Layout::bits_of(architecture, Kind::Misc, field);
         let cluster = |field| bits(field).raised(switches.has(Switch::ClusterBitsHigher).into());

@@ -5,10 +5,12 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
+use super::burst::{Filter, MISC, REG, starts_with};
 use super::scan::{self, Labels, RUN_BYTES, Scanner};
 use super::tail::{Tail, Transition};
 use super::token::{CLOCK_ONLY, IDLE, KindSet, Token, keeps_idle_packets};
 use crate::packet::Kind;
+use crate::packet::clock::Timestamp;
 use crate::packet::dispatch::Dispatch;
 use crate::packet::window::Window;
 use crate::profile::{Switch, Switches};
@@ -22,7 +24,7 @@ const CAPACITY: usize = 2 * ENOUGH_TOKENS + RUN_BYTES;
 const RESERVE: u64 = 64 + scan::MAX_NIBBLES;
 /// After a long packet, this many short ones in a row restart the scanner. Long packets come in
 /// bursts, during which starting the scanner costs more than it saves.
-const SHORT_PACKETS_TO_RESTART: u8 = 3;
+const SHORT_PACKETS_TO_RESTART: u8 = 5;
 
 pub(super) struct Splitter<'a> {
     window: Window<'a>,
@@ -37,6 +39,7 @@ pub(super) struct Splitter<'a> {
     kept: KindSet,
     /// The kinds that need [`Self::take_one`]: longer than 64 bits, or changing other packets.
     special: KindSet,
+    filter: Filter,
     position: u64,
     clock: i64,
     /// Whether odd tags are extensions of a wave start.
@@ -72,15 +75,17 @@ impl<'a> Splitter<'a> {
             true => &[clock_only][..],
             false => &[clock_only, IDLE.without(Kind::Unknown)],
         };
+        let loss_acts_early = architecture == Architecture::Gfx11
+            && switches.has(Switch::LossActsEarly)
+            && switches.has(Switch::LossEndsWave);
         Self {
             window,
             switches,
             table: Dispatch::get(architecture, switches),
             scanner: Scanner::get(architecture, switches),
             is_ready_late: architecture < Architecture::Gfx12,
-            loss_acts_early: architecture == Architecture::Gfx11
-                && switches.has(Switch::LossActsEarly)
-                && switches.has(Switch::LossEndsWave),
+            loss_acts_early,
+            filter: Filter::new(switches, loss_acts_early),
             kept: KindSet::all_but(dropped),
             special: KindSet::of(match architecture < Architecture::Gfx12 {
                 true => &[Kind::WaveReady],
@@ -179,30 +184,51 @@ impl<'a> Splitter<'a> {
     /// Takes packets of any length that need no special care, until the scanner can restart.
     #[inline(never)]
     fn take_burst(&mut self, enough: usize) {
-        let last = self.window.end().saturating_sub(RESERVE);
-        let (mut position, mut clock, mut until_restart) =
-            (self.position, self.clock, self.until_restart);
-        while until_restart > 0 && position < last && self.count < enough {
-            let word = self.window.bits(position) as u64;
-            let step = self.table.steps[usize::from(word as u8)];
-            if self.special.has(step.kind) {
+        let (table, filter, start) = (self.table, self.filter, self.position & !1);
+        let length = self.window.end().saturating_sub(start + RESERVE) as usize;
+        let (mut offset, mut clock, mut count) =
+            ((self.position - start) as usize, self.clock, self.count);
+        let mut until_restart = self.until_restart;
+        let mut stamp = None;
+        let bytes = self.window.bytes_from(start);
+        while until_restart > 0 && offset < length && count < enough {
+            let bits = u128::from_le_bytes(*bytes[offset / 2..].first_chunk().expect("a reserve"));
+            let word = (bits >> (4 * (offset & 1))) as u64;
+            let step = &table.steps[usize::from(word as u8)];
+            let (nibbles, is_kept, is_long) = if starts_with(word, MISC) {
+                (MISC.bits / 4, filter.keeps_misc(word), true)
+            } else if starts_with(word, REG) {
+                (REG.bits / 4, filter.keeps_reg(word), true)
+            } else if word as u8 == 0 {
+                // Whole bytes, since padding is one nibble long or two.
+                offset += word.trailing_zeros() as usize / 8 * 2;
+                continue;
+            } else if self.special.has(step.kind) {
                 break;
-            }
-            position += u64::from(step.nibbles);
-            clock = clock.wrapping_add(step.delta(word));
-            until_restart = if self.scanner.is_short(word) {
-                until_restart - 1
             } else {
-                SHORT_PACKETS_TO_RESTART
+                self.saw_idle_packet |= IDLE.has(step.kind);
+                (step.nibbles, self.kept.has(step.kind), !self.scanner.is_short(word))
             };
-            self.saw_idle_packet |= IDLE.has(step.kind);
+            offset += usize::from(nibbles);
+            clock = clock.wrapping_add(step.delta(word));
+            until_restart = if is_long { SHORT_PACKETS_TO_RESTART } else { until_restart - 1 };
             if step.kind == Kind::Timestamp {
-                clock = self.timestamp(word, clock);
+                match table.timestamp.read(word) {
+                    Timestamp { delta, realtime: 0, marks_loss: false, .. } => {
+                        clock = clock.wrapping_add(delta)
+                    }
+                    _ => {
+                        stamp = Some(word);
+                        break;
+                    }
+                }
             }
-            self.tokens[self.count] = Token { time: clock, word, extra: 0 };
-            self.count += usize::from(self.kept.has(step.kind));
+            self.tokens[count] = Token { time: clock, word, extra: 0 };
+            count += usize::from(is_kept);
         }
-        (self.position, self.clock, self.until_restart) = (position, clock, until_restart);
+        (self.position, self.count, self.until_restart) =
+            (start + offset as u64, count, until_restart);
+        self.clock = stamp.map_or(clock, |word| self.timestamp(word, clock));
     }
 
     /// Takes one packet of any kind, and returns whether all tokens so far are settled.

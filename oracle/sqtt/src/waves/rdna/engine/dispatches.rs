@@ -5,10 +5,6 @@ use rustc_hash::FxHashMap;
 use crate::waves::registers::Pipe;
 use crate::waves::wave::Place;
 
-/// The compute register that is written when a dispatch has launched its last wave. Its number is
-/// that of the hardware's register map: upstream's source gave only its name.
-pub(super) const DISPATCH_END_REGISTER: u64 = 0x7e;
-
 /// The dispatches of one pipe, which are numbered from 1.
 #[derive(Clone, Copy, Default)]
 struct Progress {

@@ -2,7 +2,6 @@
 
 use rocprof_oracle_records::{Event, EventKind, Realtime, ShaderData};
 
-use super::dispatches::DISPATCH_END_REGISTER;
 use super::{Engine, field};
 use crate::Architecture::{self, Gfx10, Gfx1250};
 use crate::packet::{Field, Kind, Layout, Packet};
@@ -12,7 +11,7 @@ use crate::waves::rdna::format::{Format, PlaceBits};
 use crate::waves::rdna::ops::{Ops, Rates};
 use crate::waves::rdna::packet_cache::PacketCache;
 use crate::waves::rdna::token::{IDLE, Token};
-use crate::waves::registers::{MARKER_REGISTER, Marker, Pipe};
+use crate::waves::registers::{DISPATCH_END_REGISTER, MARKER_REGISTER, Marker, Pipe};
 use crate::waves::wave::Place;
 
 impl Engine<'_> {
@@ -116,6 +115,10 @@ impl Engine<'_> {
 
     #[inline(never)]
     fn header(&mut self, word: u64) {
+        // Joined buffers each start with the same header, whose tables are built already.
+        if self.last_header.replace(word) == Some(word) {
+            return;
+        }
         let version = field!(word, Header.Version);
         self.format = Format::new(version, self.switches);
         let architecture = self.format.architecture;

@@ -31,7 +31,9 @@ impl Builder {
     fn apply_in_chunks(&mut self, simd: impl Simd, mut queued: Queued<'_>, switches: Switches) {
         let mut recorded = [WaveEvent::default(); MAX_CHUNK];
         while let events @ [next, ..] = queued.events() {
+            // A chunk starts with an issue, and looking for one costs as much as applying it.
             if events.len() >= MIN_CHUNK
+                && (next.is(WaveEventKind::Valu) || next.is(WaveEventKind::Inst))
                 && self.runs_normally_at(*next, queued.epoch)
                 && let Some(chunk) = Chunk::find(simd, queued.ahead(), events.len(), &mut recorded)
             {
