@@ -16,6 +16,7 @@ use crate::measure::{Cost, Goal, ORACLE, Table, best_of, on_cores, once};
 
 pub(crate) const CASES: &[Case] = &[
     ("decode", decode),
+    ("every-capture", every_capture),
     ("two-cores", two_cores),
     ("cross-check", cross_check),
     ("scale", scale),
@@ -53,16 +54,17 @@ impl Workload {
         Self { folder, traces, megabytes: bytes as f64 / MB as f64 }
     }
 
-    /// The library alone, on the traces in turn.
+    /// AMD's library alone, on the traces in turn.
     fn bare_native(&self) -> Command {
+        self.bare(&native_library("0.1.6"))
+    }
+
+    fn bare(&self, library: &Path) -> Command {
         let program = self.folder.path().join("bare");
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/ratios/bare.c");
         compile_c(&source, &program, &["-O2", "-ldl"]);
         let mut command = on_cores(1, program);
-        command
-            .arg(native_library("0.1.6"))
-            .arg(self.folder.path().join("isa.txt"))
-            .args(&self.traces);
+        command.arg(library).arg(self.folder.path().join("isa.txt")).args(&self.traces);
         command
     }
 
@@ -124,6 +126,39 @@ fn decode(table: &mut Table) {
             native.seconds / split.seconds,
             Goal::None,
             &workload.speeds(&split, &native),
+        );
+    }
+}
+
+fn every_capture(table: &mut Table) {
+    // Cargo builds it beside this program, as a dependency.
+    let drop_in = std::env::current_exe().unwrap().with_file_name("librocprof_oracle_capi.so");
+    let mut ratios = [Vec::new(), Vec::new()];
+    for listing in files_under(&corpus("traces"), "isa.txt") {
+        let capture = rocprof_oracle_files::file_name(listing.parent().unwrap());
+        let workload = Workload::new(&capture, 1, 10 * MB);
+        let commands =
+            [&mut workload.bare_native(), &mut workload.summary(1), &mut workload.bare(&drop_in)];
+        let [native, ours, behind_c] = best_of(5, commands);
+        assert_same_instructions(&ours, "/instructions", &native);
+        assert_eq!(behind_c.stdout, native.stdout);
+        let rows = [("decode", ours, 2.0), ("drop-in", behind_c, 1.5)];
+        for ((what, cost, goal), ratios) in rows.into_iter().zip(&mut ratios) {
+            let (name, ratio) =
+                (format!("{capture}: {what}, times native"), native.seconds / cost.seconds);
+            table.row(&name, ratio, Goal::AtLeast(goal), &workload.speeds(&cost, &native));
+            ratios.push(ratio);
+        }
+    }
+    let goals = [("decode", Goal::AtLeast(5.0)), ("drop-in", Goal::None)];
+    for ((what, goal), mut ratios) in goals.into_iter().zip(ratios) {
+        ratios.sort_by(f64::total_cmp);
+        let basis = format!("{} captures, the worst {:.2}", ratios.len(), ratios[0]);
+        table.row(
+            &format!("{what}, times native: the median"),
+            ratios[ratios.len() / 2],
+            goal,
+            &basis,
         );
     }
 }
