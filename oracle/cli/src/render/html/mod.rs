@@ -14,7 +14,7 @@ use crate::report::Report;
 
 /// More would make a page that a browser struggles with, and say nothing new.
 const MAX_PICTURES: usize = 12;
-/// How many findings of a rule, or examples of a finding, are in view before the rest are folded.
+/// How many pictures, findings of a rule or examples are in view before the rest are folded.
 const UNFOLDED: usize = 3;
 /// How many tables of what was checked are.
 const UNFOLDED_TABLES: usize = 8;
@@ -40,11 +40,11 @@ pub(super) fn render(report: &Report) -> String {
                 }
                 (verdicts::table(report))
                 (causes(report))
+                (pictures(report))
                 @if !report.findings.is_empty() { h2 { "Findings" } }
                 @for (group, _) in overview::by_rule(report, Limits::NONE) {
                     (rule(&group, report.fails_on(&group[0])))
                 }
-                (pictures(report))
                 (sections(report))
                 footer { "rocprof-oracle " (escape(&report.oracle)) }
             }
@@ -137,16 +137,18 @@ fn pictures(report: &Report) -> Markup {
             h2 { "The first disagreement of each trace" }
             (timeline::legend())
         }
-        @for (trace, decoder, pair) in pairs.iter().take(MAX_PICTURES) {
-            figure {
-                figcaption {
-                    div.path { (escape(&trace.path)) }
-                    "The wave in " (escape(&pair.wave)) ", at cycle " (pair.time)
+        (folded(&pairs[..pairs.len().min(MAX_PICTURES)], UNFOLDED, |pairs| html! {
+            @for (trace, decoder, pair) in pairs {
+                figure {
+                    figcaption {
+                        div.path { (escape(&trace.path)) }
+                        (timeline::caption(pair))
+                    }
+                    (timeline::draw(pair, [&format!("rust {}", trace.profile), &decoder.to_string()]))
                 }
-                (timeline::draw(pair, [&format!("rust {}", trace.profile), &decoder.to_string()]))
             }
-        }
-        @if pairs.len() > MAX_PICTURES { p { "... and " (pairs.len() - MAX_PICTURES) " more." } }
+        }))
+        @if pairs.len() > MAX_PICTURES { p { (pairs.len() - MAX_PICTURES) " more are not drawn." } }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use maud::{Markup, html};
+use rocprof_oracle_findings::counted;
 use rocprof_oracle_records::{Instruction, WaveState};
 use rocprof_oracle_traces::{WavePair, WaveView};
 
@@ -28,6 +29,17 @@ pub(super) fn legend() -> Markup {
             @for state in ["idle", "exec", "wait", "stall"] { span class=(state) { (state) } }
             br;
             "Its instructions:" span.same { "the same in both" } span.differs { "different" }
+        }
+    }
+}
+
+pub(super) fn caption(pair: &WavePair) -> Markup {
+    let [first, second] = pair.sides.each_ref().map(|wave| Side::new(wave, pair.time).time);
+    html! {
+        "The wave in " (escape(&pair.wave)) ", at cycle " (first)
+        @if first != second {
+            ". The second decoder puts that instruction "
+            b { (counted(first.abs_diff(second), "cycle")) @if second < first { " earlier" } @else { " later" } }
         }
     }
 }
