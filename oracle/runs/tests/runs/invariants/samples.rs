@@ -1,13 +1,16 @@
 //! PC samples.
 
+use rocprof_oracle_findings::Finding;
 use rocprof_oracle_findings::Severity::{Error, Warning};
 use rocprof_oracle_formats::Category::{PcSampleHostTrap, PcSampleStochastic};
 use rocprof_oracle_formats::Format::{self, Csv, Json};
 use rocprof_oracle_formats::{Arbiter, Event};
 use rocprof_oracle_invariants::rules::*;
+use rocprof_oracle_testkit::files_under;
 use serde_json::json;
 
-use super::{Draft, KERNEL, SECOND, trips};
+use super::{Draft, KERNEL, SECOND, has, invariants_of, trips};
+use crate::lab::{Verdict, run_sql};
 
 const SAMPLED: &[Format] = &[Json, Csv];
 /// Only JSON has the arbiter and the wave's place.
@@ -168,5 +171,36 @@ fn an_arbiter_that_contradicts_itself_or_the_wave() {
             JSON,
             at(gpu, "ds_read_b32 v0", state, pipes),
         );
+    }
+}
+
+/// The findings about a database with one stochastic sample of its first kernel, after `edit`.
+fn in_a_database(edit: &str) -> Vec<Finding> {
+    let mut run = Draft::lawful();
+    let kernel = run.first(KERNEL).clone();
+    let (time, correlation) = (kernel.start.unwrap(), kernel.correlation.unwrap());
+    let folder = run.write(&[Format::Rocpd]);
+    let statements = format!(
+        "CREATE TABLE rocpd_gpu_pc_sample@ (id INTEGER PRIMARY KEY, timestamp, dispatch_id,
+             correlation_id, exec_mask, code_object_id, wave_issued, inst_type, wave_count);
+         INSERT INTO rocpd_gpu_pc_sample@ VALUES (1, {time}, 1, {correlation}, 255, 1, 1, 1, 8);
+         UPDATE rocpd_gpu_pc_sample@ SET {edit}"
+    );
+    run_sql(&files_under(folder.path(), ".db")[0], &statements);
+    invariants_of(Verdict::of(folder.path()))
+}
+
+#[test]
+fn the_samples_of_a_database() {
+    assert_eq!(in_a_database("id = 1"), []);
+    for (edit, expected) in [
+        ("correlation_id = 0", (TORN_SAMPLE, Error, "only one of")),
+        ("code_object_id = 0", (TORN_SAMPLE, Error, "no instruction")),
+        ("exec_mask = 0", (BLANK_SAMPLES, Warning, "no lane")),
+        ("wave_count = 33", (SAMPLE_HARDWARE, Error, "wave count")),
+        ("inst_type = 15", (SAMPLE_STATE, Error, "the issued type")),
+        ("dispatch_id = 9", (SAMPLE_KERNEL, Warning, "has no kernel")),
+    ] {
+        assert!(has(&in_a_database(edit), &expected), "{edit}: {:#?}", in_a_database(edit));
     }
 }
