@@ -96,7 +96,7 @@ impl Layout {
             writeln!(out, "  {file}{}{facts}", if facts.is_empty() { "" } else { ": " })?;
         }
         writeln!(out, "\ncounts:")?;
-        for (category, counts) in &self.counts {
+        for (category, counts) in in_released_order(&self.counts) {
             let show = |(format, count)| match is_sampled(category) {
                 true => format!("{format} some"),
                 false => format!("{format} {count}"),
@@ -121,6 +121,13 @@ impl Layout {
         }
         Ok(())
     }
+}
+
+/// The categories that the first release knew, and then all others by name, as it listed them.
+pub(super) fn in_released_order<T>(map: &BTreeMap<Category, T>) -> Vec<(&Category, &T)> {
+    let mut entries = Vec::from_iter(map);
+    entries.sort_by_key(|(it, _)| (**it > Category::PcSampleStochastic).then(|| it.as_str()));
+    entries
 }
 
 /// How the source spells an agent, which has changed between releases and broken its readers.

@@ -10,7 +10,7 @@ use rocprof_oracle_formats::{Category, Event, Name, Sink};
 use rustc_hash::FxHashSet;
 
 use super::fields::Record;
-use super::layout::Layout;
+use super::layout::{Layout, in_released_order};
 use crate::evidence::{mix, text_key};
 use crate::text::{quoted, without_descriptor_suffix};
 use crate::{Options, Run};
@@ -106,7 +106,9 @@ impl Display for Snapshot<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         writeln!(out, "run snapshot 1")?;
         self.layout.write_files_and_counts(out, is_sampled)?;
-        for (category, names) in self.records.iter().filter(|(it, _)| !is_sampled(it)) {
+        for (category, names) in
+            in_released_order(&self.records).into_iter().filter(|(it, _)| !is_sampled(it))
+        {
             write_names(out, category, names)?;
         }
         self.layout.write_columns(out)

@@ -57,6 +57,21 @@ fn version_1_stays_as_it_was_released() {
 }
 
 #[test]
+fn version_1_lists_later_categories_by_name() {
+    let lab = Lab::of(plain_sample(), &[Json]);
+    lab.rewrite(&[Json], |events| {
+        nth(events, Category::RcclApi, 0).category = Category::RocshmemApi;
+        nth(events, Category::RcclApi, 0).category = Category::HipfileApi;
+    });
+    let text = rocprof_oracle_runs::snapshot(&job_in(lab.folder()).runs[0], &Options::default());
+    let text = text.unwrap();
+    for start in ["\n  ", "\n\n"] {
+        let place = |category| text.find(&format!("{start}{category}:")).unwrap();
+        assert!(["scratch_memory", "hipfile_api", "rocshmem_api"].map(place).is_sorted(), "{text}");
+    }
+}
+
+#[test]
 fn a_fresh_capture_changes_nothing() {
     let (old, new) = (Lab::new(), fresh_capture());
     assert_eq!(snapshot_of(&old), snapshot_of(&new));
