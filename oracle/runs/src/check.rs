@@ -18,7 +18,7 @@ use crate::flows::check_flows;
 use crate::invariants::check_invariants;
 use crate::launches::check_launches;
 use crate::perfetto_overlap::restore_kernel_times;
-use crate::provenance::describe_run;
+use crate::provenance::{check_columns, describe_run};
 use crate::replay::restore_replay_passes;
 use crate::side_tables::check_side_tables;
 use crate::statistics::{check_statistics, check_summaries};
@@ -122,6 +122,7 @@ fn judge(run: &Run, options: &Options, mut evidence: Evidence) -> io::Result<Che
     check_statistics(&evidence, &agreed, &mut outcome);
     check_summaries(run, &evidence, options.memory, &mut outcome);
     outcome.findings.extend(check_side_tables(&evidence));
+    outcome.findings.extend(check_columns(&evidence));
     outcome.findings.extend(check_flows(&evidence));
     evidence.store.check()?;
     let Outcome { mut report, mut findings, differences } = outcome;

@@ -33,6 +33,10 @@ rocprof_oracle_findings::rules! {
         meaning: "Records lack a field that their writer gives to every record, in the release that the run is from.",
         cause: "The writer dropped or renamed a column, key or annotation, or left it empty.",
     }
+    LOST_COLUMN = Warning "formats/lost-column" {
+        meaning: "Records lack a column, key or annotation, although the file has those that its writer gives with it.",
+        cause: "The writer dropped or renamed it, so scripts and queries that read it will fail.",
+    }
     REGRESSION = Error "formats/regression" {
         meaning: "A file has a known difference between formats, but is from a release that should not have it.",
         cause: "A mended defect came back, or the files of the run are from different releases.",

@@ -40,12 +40,16 @@ pub(crate) fn conversion_without_its_tail(folder: &Path) {
     let calls = sample.events().filter(|event| event.category == Category::HsaApi);
     write_run(folder, &options, &sample.process(), calls).unwrap();
     let guid = peek(&file_ending(folder, ".db"), Format::Rocpd).processes[0].guid.clone().unwrap();
-    let direct = fs::read_to_string(file_ending(folder, "hsa_api_trace.csv")).unwrap();
-    files_under(folder, ".csv").iter().for_each(|file| fs::remove_file(file).unwrap());
-    let (header, rows) = direct.split_once('\n').unwrap();
-    let kept = rows.lines().take(rows.lines().count() - 1);
-    let rows: String = kept.map(|row| format!("\"{guid}\",{row}\n")).collect();
-    fs::write(folder.join("out_hsa_api_trace.csv"), format!("\"Guid\",{header}\n{rows}")).unwrap();
+    for (name, lost) in [("hsa_api_trace.csv", 1), ("agent_info.csv", 0)] {
+        let file = file_ending(folder, name);
+        let direct = fs::read_to_string(&file).unwrap();
+        fs::remove_file(file).unwrap();
+        let (header, rows) = direct.split_once('\n').unwrap();
+        let kept = rows.lines().take(rows.lines().count() - lost);
+        let rows: String = kept.map(|row| format!("\"{guid}\",{row}\n")).collect();
+        fs::write(folder.join(format!("out_{name}")), format!("\"Guid\",{header}\n{rows}"))
+            .unwrap();
+    }
 }
 
 pub(crate) fn file_ending(folder: &Path, ending: &str) -> PathBuf {

@@ -2,6 +2,7 @@
 
 mod dating;
 mod release;
+mod written_columns;
 mod written_fields;
 
 use std::collections::BTreeSet;
@@ -10,6 +11,7 @@ use rocprof_oracle_formats::{AgentKind, Writer};
 
 pub(crate) use dating::date_sources;
 pub(crate) use release::{Release, Releases};
+pub(crate) use written_columns::check_columns;
 pub(crate) use written_fields::written_fields;
 
 use crate::evidence::{Evidence, Source};

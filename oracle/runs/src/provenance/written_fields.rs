@@ -109,6 +109,11 @@ pub(crate) fn written_fields(source: &Source, category: &Category) -> Fields {
     if is_brief { written & !Field::mask(&[Grid, Workgroup]) } else { written }
 }
 
+/// Whether the category is a trace or counters, of which files by rocprofv3 have been seen.
+pub(super) fn has_known_fields(category: &Category) -> bool {
+    records_of(category).is_some_and(|records| records != PcSamples)
+}
+
 /// `None` for our own conversions, which have only the fields that their origin had.
 fn layout_of(source: &Source) -> Option<Layout> {
     Some(match (source.format, source.writer) {

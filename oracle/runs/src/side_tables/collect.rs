@@ -49,6 +49,10 @@ impl SideTableCollector {
         for (key, value) in entry.object.iter().filter(|(key, _)| is_compared(key)) {
             flatten(key.to_lowercase(), value, &mut object);
         }
+        // rocpd repeats a counter's name as its symbol.
+        if let (Table::Counters, Some(name)) = (table, entry.object.get("name")) {
+            flatten("symbol".to_owned(), name, &mut object);
+        }
         if table == Table::Agents {
             [&mut columns, &mut object].into_iter().for_each(property::name_agent_types);
         }
@@ -75,7 +79,7 @@ impl SideTableCollector {
         columns: &PropertyList,
         copy: &PropertyList,
     ) {
-        for (key, value) in columns.iter().filter(|(key, _)| !table.is_often_redacted(key)) {
+        for (key, value) in columns.iter().filter(|(key, _)| !table.is_detail(key)) {
             let copied = copy.iter().find(|(other, _)| other == key).map(|(_, copied)| copied);
             if let Some(copied) = copied.filter(|copied| !copied.agrees_with(value, false)) {
                 self.contradictions.add(|| {

@@ -173,7 +173,7 @@ impl Comparison<'_> {
     ) {
         let all = lists.iter().map(|(source, list)| (*source, values(list, key)));
         let (held, absent): (Vec<_>, Vec<_>) = all.partition(|(_, values)| !values.is_empty());
-        let is_detail = table.is_often_redacted(key);
+        let is_detail = table.is_detail(key);
         let describe = || {
             let sides =
                 held.iter().map(|(it, values)| format!("{} has {}", it.label, listed(values)));

@@ -92,13 +92,15 @@ impl Table {
         matches!(self, Self::Agents | Self::CodeObjects | Self::KernelSymbols)
     }
 
-    /// Whether people edit this property out of a file before they share it.
-    pub(super) fn is_often_redacted(self, key: &str) -> bool {
+    /// Whether a difference in this property is only a warning. People edit most of these out of a
+    /// file before they share it.
+    pub(super) fn is_detail(self, key: &str) -> bool {
         match self {
             Self::Process => !matches!(key, "ppid" | "init_time" | "fini_time"),
             Self::CodeObjects => key == "uri",
             Self::Agents => key.starts_with("uuid"),
-            Self::KernelSymbols | Self::Counters => false,
+            Self::Counters => key == "symbol",
+            Self::KernelSymbols => false,
         }
     }
 

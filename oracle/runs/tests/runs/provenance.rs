@@ -135,3 +135,18 @@ fn a_kernel_that_one_format_invents_needs_no_launch() {
     });
     assert_eq!(errors(&lab.verdict()), [(rules::COUNT.id, "_results.pftrace")]);
 }
+
+#[test]
+fn a_column_that_is_missing_from_its_set_warns() {
+    let has_all =
+        |lab: &Lab| lab.verdict().findings.iter().all(|it| it.rule != rules::LOST_COLUMN.id);
+    for (format, suffix, column) in
+        [(Perfetto, ".pftrace", "end_ns"), (Json, ".json", r#""external":0"#)]
+    {
+        let lab = Lab::of(plain_sample(), &[format]);
+        assert!(has_all(lab.disown(suffix)), "{:#?}", lab.verdict().findings);
+        lab.replace(suffix, column, column.replacen('e', "a", 1));
+        let name = column.trim_matches(['"', ':', '0']);
+        lab.verdict().assert_trips(&rules::LOST_COLUMN, &[name]);
+    }
+}

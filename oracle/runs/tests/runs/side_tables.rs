@@ -59,6 +59,7 @@ fn each_table_of_the_database_is_compared_with_json() {
                 "code object 9 is only in rocpd",
             ),
             ("UPDATE rocpd_info_pmc@ SET block = 'XY'", error, "block of counter"),
+            ("UPDATE rocpd_info_pmc@ SET symbol = 'XY'", warning, "symbol of counter"),
             ("UPDATE rocpd_info_process@ SET fini = fini + 1", error, "fini_time of the process"),
             ("UPDATE rocpd_info_node@ SET hostname = 'other'", warning, "node_hostname"),
         ],

@@ -60,7 +60,7 @@ const TABLES: [Table; 4] = [
         name: "info_pmc",
         key_in_json: "counters",
         has_copy: false,
-        same: "name description block expression is_constant is_derived",
+        same: "name symbol description block expression is_constant is_derived",
         renamed: &[],
     },
 ];
