@@ -208,9 +208,12 @@ fn names_the_same_agent(case: &Case) -> bool {
 }
 
 fn puts_a_scratch_free_on_agent_zero(case: &Case) -> bool {
+    // With type-relative labels it writes " 0", since there is no type either.
     let is_zero = matches!(
         unpack_agent(case.value()),
-        AgentRef::Index(0) | AgentRef::Typed(AgentKind::Cpu | AgentKind::Other, 0)
+        AgentRef::Index(0)
+            | AgentRef::Logical(0)
+            | AgentRef::Typed(AgentKind::Cpu | AgentKind::Other, 0)
     );
     *case.category == Category::ScratchMemory
         && case.is_converted(Format::Csv)
