@@ -215,8 +215,8 @@ mod tests {
 
     #[test]
     fn a_period_without_end_keeps_its_rhythm() {
-        assert_eq!(misfit(&["100:100:0"], &[0, 100, 200_050], None), None);
-        assert_eq!(misfit(&["100:100:0"], &[0, 100, 200_150], None), Some(200_150));
+        assert_eq!(misfit(&["100:100:0"], &[0, 50, 100, 200_050], None), None);
+        assert_eq!(misfit(&["100:100:0"], &[0, 50, 100, 200_150], None), Some(200_150));
         assert_eq!(misfit(&["0:1:0"], &[0, 7, 1 << 60], None), None);
     }
 
