@@ -110,8 +110,8 @@ fn empty_run(run: &Run, evidence: &Evidence, report: &RunReport, options: &Optio
     let no_event = format!("there is no event in {}", listed(&report.formats));
     if lacks_record_files && statistics > 0 {
         rules::PARTIAL_RUN.finding(format!(
-            "the run has statistics without their records: {} could be checked only for impossible \
-             values and wrong percentages",
+            "the run has statistics without their records: {} could be checked only against each \
+             other",
             counted(statistics as u64, "row")
         ))
     } else if options.is_near_thread_trace_output {

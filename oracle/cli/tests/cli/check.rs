@@ -214,3 +214,14 @@ fn a_run_without_events_passes_only_beside_thread_traces() {
     trace(folder.path());
     check(&folder, &[], 0);
 }
+
+#[test]
+fn statistics_alone_pass_with_a_warning_and_are_too_little_to_diff() {
+    let (whole, kept) = (tempdir().unwrap(), tempdir().unwrap());
+    clean_run(whole.path());
+    let statistics = file_ending(whole.path(), "kernel_stats.csv");
+    fs::copy(statistics, kept.path().join("1_kernel_stats.csv")).unwrap();
+    message(&check(&kept, &[], 0), "run/partial");
+    check(&kept, &["--strict"], 1);
+    oracle(["diff"]).args([kept.path(), kept.path()]).assert().failure();
+}

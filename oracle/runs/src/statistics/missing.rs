@@ -10,7 +10,7 @@ use crate::text::listed;
 
 const TOTALS_FILE: &str = "domain_stats";
 
-fn is_statistics_file(file: &SourceFile) -> bool {
+pub(super) fn is_statistics_file(file: &SourceFile) -> bool {
     file.part.ends_with("_stats")
 }
 

@@ -4,6 +4,7 @@ mod missing;
 mod row;
 mod summary;
 mod sums;
+mod without_records;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -109,7 +110,21 @@ fn check_file(evidence: &Evidence, agreed: &Agreed, source: &Source, file: &Sour
     }
     check_busy_agents(source, file, &mut faults);
     for (sheet, rows) in sheets {
-        let recomputed = Recomputed::of(evidence, agreed, source, file, sheet);
+        let mut recomputed = Recomputed::of(evidence, agreed, source, file, sheet);
+        let is_alone = sheet.source == StatisticSource::Csv
+            && !sheet.is_totals
+            && sheet.category.is_none_or(|it| !evidence.categories().contains(it));
+        if is_alone && file.contents.complete {
+            // A renamed file may be of another run than the totals beside it.
+            let category = sheet.category.filter(|_| missing::is_statistics_file(file));
+            match category.and_then(|it| without_records::total_of(source, it)) {
+                Some(total) => {
+                    let problem = without_records::wrong_sum(&rows, total);
+                    problem.into_iter().for_each(|problem| faults.wrong.add(|| problem));
+                }
+                None => recomputed.untrimmed_total = without_records::total_before_trimming(&rows),
+            }
+        }
         recomputed.check(&rows, file.contents.complete, &mut faults);
     }
     faults
@@ -136,14 +151,13 @@ fn basis<'a>(
         Format::Rocpd => {
             *category == Category::MarkerApi || !other.tallies_of(category).any(|it| it.is_instant)
         }
+        // Its kernels have other names, and are moved where they overlap.
+        Format::Perfetto => !other.is_converted() && *category != Category::KernelDispatch,
         _ => false,
     };
-    let disputed = agreed.disputed(category);
-    if disputed == 0 {
-        return evidence.best_source(category);
-    }
     let holders = evidence.select(|other| other.row_count(category) > 0);
-    evidence.each(holders & !disputed).find(|other| keeps_names_and_times(other))
+    let mut undisputed = evidence.each(holders & !agreed.disputed(category));
+    undisputed.find(|other| keeps_names_and_times(other) && other.is_complete(category))
 }
 
 /// Whether the tally is of a process that `file` describes. A source can be many databases.
@@ -219,6 +233,8 @@ struct Recomputed<'a> {
     /// Whether some records are tallied only among further names.
     lacks_names: bool,
     checksum: NameChecksum,
+    /// What the percentages are shares of, if rows were cut off the sheet.
+    untrimmed_total: Option<f64>,
 }
 
 impl<'a> Recomputed<'a> {
@@ -249,6 +265,7 @@ impl<'a> Recomputed<'a> {
             is_whole: true,
             lacks_names: false,
             checksum: NameChecksum::default(),
+            untrimmed_total: None,
         };
         for category in evidence.categories().into_iter().filter(|category| covers(category)) {
             let basis = basis(evidence, agreed, (source, sheet), category);
@@ -302,8 +319,8 @@ impl<'a> Recomputed<'a> {
         if self.lacks_names || rows.iter().any(|row| row.folded.is_some()) {
             return self.check_sums(rows, is_complete, faults);
         }
-        let stored_total: f64 =
-            rows.iter().filter_map(|row| row.total).map(|total| total as f64).sum();
+        let stored_totals = rows.iter().filter_map(|row| row.total).map(|total| total as f64);
+        let stored_total = self.untrimmed_total.unwrap_or_else(|| stored_totals.sum());
         let true_total: f64 = self.subjects.values().map(|durations| durations.total as f64).sum();
         let is_named = self.is_named();
         for row in rows {

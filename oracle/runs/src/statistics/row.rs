@@ -100,10 +100,13 @@ pub(super) fn impossibility(row: &Statistic) -> Option<String> {
         .then(|| format!("the average {mean} is not the total {total} over {calls} calls"))
 }
 
+/// CSV prints two decimals, four below 1, and three digits below 0.001.
+pub(super) fn percentage_precision(percent: f64) -> f64 {
+    if percent >= 1.0 { 0.005 } else { 0.00005 }
+}
+
 pub(super) fn wrong_percentage(row: &Statistic, share: f64) -> Option<String> {
     let (stored, exact) = (row.percent?, 100.0 * share);
-    // CSV prints two decimals, four below 1, and three digits below 0.001.
-    let precision = if exact >= 1.0 { 0.005 } else { 0.00005 };
-    ((stored - exact).abs() > precision * 1.01)
+    ((stored - exact).abs() > percentage_precision(exact) * 1.01)
         .then(|| format!("{stored} percent, but its share is {exact}"))
 }

@@ -4,12 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use rocprof_oracle_findings::Severity;
-use rocprof_oracle_formats::Format::{self, Csv, Json, Rocpd};
+use rocprof_oracle_formats::Format::{self, Csv, Json, Perfetto, Rocpd};
 use rocprof_oracle_formats::write::{self, write_run};
 use rocprof_oracle_runs::{Options, rules};
 use rocprof_oracle_testkit::files_under;
 
-use crate::lab::{Lab, Verdict, plain_sample};
+use crate::lab::{Lab, Verdict, edit_lines, plain_sample};
 
 fn remove(folder: &Path, suffix: &str) {
     files_under(folder, suffix).iter().for_each(|file| fs::remove_file(file).unwrap());
@@ -30,6 +30,33 @@ fn statistics_without_their_records_are_checked_as_far_as_they_allow() {
     lab.verdict().assert_passes();
     lab.replace("rccl_api_stats.csv", ",100.0,", ",90.0,");
     lab.verdict().assert_trips(&rules::STATISTICS, &["ncclAllReduce"]);
+}
+
+#[test]
+fn statistics_add_up_to_their_totals_or_without_those_may_be_trimmed() {
+    let lab = Lab::of(plain_sample(), &[Csv]);
+    remove(lab.folder(), "_trace.csv");
+    edit_lines(&lab.file("hip_api_stats.csv"), |lines| lines.truncate(3));
+    lab.verdict().assert_trips(&rules::STATISTICS, &["the file of totals has"]);
+    remove(lab.folder(), "domain_stats.csv");
+    lab.verdict().assert_passes();
+    edit_lines(&lab.file("hip_api_stats.csv"), |lines| {
+        let mut cells: Vec<_> = lines[2].split(',').collect();
+        cells[4] = "1.5";
+        lines[2] = cells.join(",");
+    });
+    lab.verdict().assert_trips(&rules::STATISTICS, &["1.5 percent"]);
+}
+
+#[test]
+fn kernel_statistics_are_not_held_to_the_names_in_perfetto() {
+    let lab = Lab::of(plain_sample(), &[Perfetto, Csv]);
+    remove(lab.folder(), "_trace.csv");
+    lab.replace("kernel_stats.csv", "softmax_rows", "softmax_rows(float*)");
+    let is_blamed = || lab.verdict().findings.iter().any(|it| it.rule == rules::STATISTICS.id);
+    assert!(!is_blamed());
+    lab.replace("rccl_api_stats.csv", "ncclAllReduce", "ncclAllGather");
+    assert!(is_blamed());
 }
 
 #[test]
