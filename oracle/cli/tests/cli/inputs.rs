@@ -34,7 +34,7 @@ pub(crate) fn run_with_kernel_renamed(folder: &Path, name: &str) {
     rows.iter().for_each(|row| writer.write_record(row).unwrap());
 }
 
-/// A database of calls, and the CSV file that `rocpd convert` would make of all but the last.
+/// A database of calls, and the CSV files that `rocpd convert` would make of all but the last.
 pub(crate) fn conversion_without_its_tail(folder: &Path) {
     let (sample, options) = (Sample::new(1), Options::new(&[Format::Rocpd, Format::Csv]));
     let calls = sample.events().filter(|event| event.category == Category::HsaApi);

@@ -6,6 +6,7 @@ mod support;
 mod archives;
 mod avail;
 mod baseline;
+mod cases;
 mod catalogs;
 mod causes;
 mod check;
