@@ -242,7 +242,7 @@ rocprof_oracle_findings::rules! {
         cause: "rocprofv3 does not pass them to its rocpd writer.",
     }
     UPSTREAM_ZERO_LENGTH = Warning "upstream/zero-length-lost" {
-        meaning: "Converted CSV or OTF2 lacks the calls that took no time.",
+        meaning: "Converted CSV or OTF2 lacks the calls that took no time, or converted Perfetto their arguments.",
         cause: "rocpd stores them as samples, and its converter reads only regions.",
     }
     UPSTREAM_EMPTY_KERNEL_NAME = Warning "upstream/empty-kernel-name" {

@@ -17,6 +17,8 @@ use examples::Calls;
 
 use crate::check::Outcome;
 use crate::compare::Agreed;
+use crate::differences::DifferenceCounts;
+use crate::differences::arguments::{INSTANT_ARGUMENTS, STRING_ARGUMENTS};
 use crate::evidence::{Evidence, Field, Source, Sources};
 use crate::majority::Majority;
 use crate::rules;
@@ -44,7 +46,8 @@ pub(crate) fn check_arguments(evidence: &Evidence, agreed: &Agreed, outcome: &mu
             outcome.findings.push(evidence.place(finding, source.bit(), &Category::HipApi));
         }
     }
-    for ((category, part, majority), Group { count, first }) in differences {
+    outcome.differences.absorb(differences.known);
+    for ((category, part, majority), Group { count, first }) in differences.unexplained {
         let what = if part == Part::Types { "argument types" } else { "arguments" };
         let what = format!("the {what} of {}", counted(count, format_args!("{category} call")));
         let describe = |id| calls.describe(id, majority.sources(), part == Part::Types);
@@ -65,7 +68,7 @@ fn compare_all<'a>(
     if let Some((source, replacement)) = replaced {
         arguments[source.index] = replacement;
     }
-    let mut differences = Differences::new();
+    let mut differences = Differences::default();
     for category in evidence.categories().into_iter().filter(|category| category.is_api()) {
         let sources = evidence.select(|source| {
             let has_some = arguments[source.index].categories.contains(category);
@@ -79,8 +82,9 @@ fn compare_all<'a>(
             compare(evidence, category, (sources, &arguments), &mut differences);
         }
     }
-    let ids = differences.values().flat_map(|calls| &calls.first).copied().collect();
-    let sources = differences.keys().fold(0, |all, (.., majority)| all | majority.sources());
+    let ids = differences.unexplained.values().flat_map(|calls| &calls.first).copied().collect();
+    let sources =
+        differences.unexplained.keys().fold(0, |all, (.., majority)| all | majority.sources());
     (differences, Calls::read(evidence, sources, &ids))
 }
 
@@ -118,7 +122,11 @@ impl Group {
     }
 }
 
-type Differences<'a> = BTreeMap<(&'a Category, Part, Majority), Group>;
+#[derive(Default)]
+struct Differences<'a> {
+    unexplained: BTreeMap<(&'a Category, Part, Majority), Group>,
+    known: DifferenceCounts,
+}
 
 fn compare<'a>(
     evidence: &'a Evidence,
@@ -135,8 +143,9 @@ fn compare<'a>(
     let mut cursors: Vec<_> = evidence.each(sources).map(calls_of).collect();
     let (mut sides, mut signatures) = (Vec::new(), Signatures::default());
     let mut absences = Sorter::new(&evidence.store);
+    let Differences { unexplained, known } = differences;
     let mut add = |part, majority, id| {
-        differences.entry((category, part, majority)).or_default().add(id);
+        unexplained.entry((category, part, majority)).or_default().add(id);
     };
     while let Some(id) = cursors.iter_mut().filter_map(|(_, calls)| Some(calls.peek()?[0])).min() {
         sides.clear();
@@ -157,31 +166,41 @@ fn compare<'a>(
         };
         match Majority::of(&sides, |(source, _)| source.bit(), agree) {
             Some(majority) => add(Part::Values, majority, id),
-            None => signatures.add(&sides, id),
+            None => {
+                signatures.add(&sides, id);
+                for (source, _) in sides.iter().filter(|side| side.1.values != sides[0].1.values) {
+                    known.add_many(&STRING_ARGUMENTS, source.index, 1);
+                }
+            }
         }
     }
     let absences = absences.finish();
     for source in evidence.each(sources) {
-        for_each_loss(evidence, source, category, &absences, |id, holders| {
-            add(Part::Values, Majority::against(source.bit(), holders), id);
+        for_each_loss(evidence, source, category, &absences, |id, holders, is_instant| {
+            if is_instant && source.is_converted() {
+                known.add(&INSTANT_ARGUMENTS, source.index, || format!("correlation id {id}"));
+            } else {
+                add(Part::Values, Majority::against(source.bit(), holders), id);
+            }
         });
     }
     for (majority, calls) in signatures.contradictions() {
-        let group = differences.entry((category, Part::Types, majority)).or_default();
+        let group = unexplained.entry((category, Part::Types, majority)).or_default();
         group.count += calls.count;
         group.first.extend(calls.first);
         group.first.truncate(MAX_EXAMPLES);
     }
 }
 
-/// Visits the calls that `source` has without their arguments, with the sources that have those.
-/// A call that it lacks altogether is for the comparison of records to report.
+/// Visits the calls that `source` has without their arguments, with the sources that have those and
+/// whether the call took no time. A call that it lacks altogether is for the comparison of records
+/// to report.
 fn for_each_loss(
     evidence: &Evidence,
     source: &Source,
     category: &Category,
     absences: &Sorted<3>,
-    mut visit: impl FnMut(u64, Sources),
+    mut visit: impl FnMut(u64, Sources, bool),
 ) {
     let mut absences = absences.cursor().filter(|key| key[0] == source.index as u64).peekable();
     if absences.peek().is_none() {
@@ -189,17 +208,14 @@ fn for_each_loss(
     }
     let mut ids = Sorter::new(&evidence.store);
     source.for_each_row(category, |row| {
-        // The converter draws a call of no length as an instant, which gets no arguments.
-        if !(source.is_converted() && row.is_zero_length()) {
-            ids.push(row.or_zero([Field::Correlation]));
-        }
+        ids.push([row.get(Field::Correlation).unwrap_or(0), row.is_zero_length().into()]);
     });
     let ids = ids.finish();
     let mut ids = ids.cursor().peekable();
     for [_, id, holders] in absences {
-        while ids.next_if(|[other]| *other < id).is_some() {}
-        if ids.peek() == Some(&[id]) {
-            visit(id, holders);
+        while ids.next_if(|[other, _]| *other < id).is_some() {}
+        if let Some([_, is_instant]) = ids.peek().filter(|[other, _]| *other == id) {
+            visit(id, holders, *is_instant != 0);
         }
     }
 }

@@ -1,13 +1,14 @@
 //! The intended differences between formats, and upstream's known defects.
 //!
 //! Nothing else excuses a disagreement about records. [`values`] has the differences in a field,
-//! [`absences`] the reasons to lack a record, [`files`] the reasons to lack a file, and this file
-//! the differences that take a whole file to predict.
+//! [`absences`] the reasons to lack a record, [`files`] the reasons to lack a file, [`arguments`]
+//! the differences in those, and this file the ones that take a whole file to predict.
 //!
 //! An entry that loses data is a defect, and gets a warning. An entry that occurs outside its
 //! releases is an error. `tests` must have a scenario for every entry.
 
 pub(crate) mod absences;
+pub(crate) mod arguments;
 mod files;
 pub(crate) mod instances;
 #[cfg(test)]
@@ -72,6 +73,7 @@ impl Difference {
             .chain(values)
             .chain(PREDICTED)
             .chain([&files::SMALL_CSV_DROPPED, &files::SOME_CSV_KEPT])
+            .chain([&arguments::STRING_ARGUMENTS, &arguments::INSTANT_ARGUMENTS])
     }
 }
 

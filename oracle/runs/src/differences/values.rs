@@ -154,7 +154,7 @@ table! {
         "converted CSV names virtual and scratch memory as ordinary allocations",
         rules::UPSTREAM_LOST_NAME;
         [Name, Operation] drops_the_level_of_memory;
-    intended "graph-executions" in SINCE_7_0,
+    intended "graph-executions" in Releases::since(Release::V7_13),
         "the converters have names of their own for the launch of a HIP graph";
         [Name, Operation, Kind] |case| {
             *case.category == Category::HipGraph
@@ -164,7 +164,7 @@ table! {
                     (F::Name, "[Graph Execution]") | (F::Operation, "hipGraphLaunch") | (F::Kind, "Graph Launch")
                 )
         };
-    intended "kfd-prefix" in SINCE_7_0,
+    intended "kfd-prefix" in Releases::since(Release::V7_13),
         "an operation of KFD is spelt with or without ROCPROFILER_ in front";
         [Name, Operation] |case| {
             *case.category == Category::Kfd && case.text().strip_prefix("ROCPROFILER_") == Some(case.true_text())

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rocprof_oracle_formats::sample::Sample;
 use rocprof_oracle_formats::write::{self, write_run};
-use rocprof_oracle_formats::{Contents, Event, Format, Sink, Writer, read};
+use rocprof_oracle_formats::{ArgumentDigest, Contents, Event, Format, Sink, Writer, read};
 
 use super::{Evidence, Source, SourceFile, ingest};
 use crate::Options;
@@ -43,6 +43,13 @@ impl MadeUp {
         (contents.complete, contents.processes) = (true, vec![sample().process()]);
         for event in self.events.iter().filter(|_| !path.ends_with("agent_info")) {
             sink.event(event);
+            let mut digest = ArgumentDigest::default();
+            for it in &event.arguments {
+                digest.add(it.name.as_bytes(), it.type_name.as_bytes(), it.value.as_bytes());
+            }
+            if let Some(id) = event.correlation.filter(|_| digest.count > 0) {
+                sink.argument_digest(&event.category, id, digest);
+            }
             contents.categories.push(event.category.clone());
         }
         contents

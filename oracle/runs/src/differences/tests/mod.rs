@@ -8,6 +8,7 @@ use rocprof_oracle_findings::{Finding, Severity};
 use rocprof_oracle_formats::{Category, Event, Format, Name, Writer};
 
 use super::Difference;
+use crate::arguments::check_arguments;
 use crate::check::Outcome;
 use crate::compare::compare;
 use crate::evidence::Evidence;
@@ -41,6 +42,7 @@ fn compared(sources: &[MadeUp], release: Release) -> (RunReport, Vec<Finding>) {
     restore_replay_passes(&mut evidence, &mut outcome);
     let options = Options { threads: 1, time_window: true, ..Options::default() };
     let agreed = compare(&evidence, &options, &mut outcome);
+    check_arguments(&evidence, &agreed, &mut outcome);
     if sources.iter().any(|source| source.is_written) {
         check_tracks(&evidence, &agreed, &mut outcome);
     }

@@ -2,7 +2,7 @@
 
 use rocprof_oracle_formats::Format::{Csv, Json, Otf2, Perfetto, Rocpd};
 use rocprof_oracle_formats::Writer::{ConvertedCpp, ConvertedPython, Oracle};
-use rocprof_oracle_formats::{AgentKind, AgentRef, Category, Event, Extent};
+use rocprof_oracle_formats::{AgentKind, AgentRef, Argument, Category, Event, Extent};
 
 use super::*;
 
@@ -26,6 +26,14 @@ fn counter(values: &[f64]) -> Event {
     record.counters = vec![record.counters[0].clone(); values.len()];
     record.counters.iter_mut().zip(values).for_each(|(counter, value)| counter.value = *value);
     record
+}
+
+/// `call` with one argument.
+fn taking(call: &Event, type_name: &str, value: &str) -> Event {
+    let mut argument = Argument::default();
+    (argument.name, argument.type_name, argument.value) =
+        ("x".into(), type_name.into(), value.into());
+    with(call, |call| call.arguments = vec![argument])
 }
 
 pub(super) const SCENARIOS: &[Scenario] = &[
@@ -144,6 +152,17 @@ pub(super) const SCENARIOS: &[Scenario] = &[
     }),
     ("whole-counters", |miss| {
         json_and(Csv, counter(&[1.75, 2.5]), counter(&[if miss { 2.0 } else { 3.0 }]))
+    }),
+    ("string-arguments", |miss| {
+        let (call, type_name) = (named("hipMalloc"), if miss { "size_t" } else { "char const*" });
+        json_and(Rocpd, taking(&call, type_name, "gemm"), taking(&call, type_name, "gem"))
+    }),
+    ("instant-arguments", |miss| {
+        let instant =
+            with(&named("hipMalloc"), |it| it.end = it.start.map(|at| at + u64::from(miss)));
+        let other = taking(&named("hipLaunchKernel"), "int", "1");
+        let calls = [taking(&instant, "int", "2"), other.clone()];
+        vec![origin(Rocpd, &calls), by(ConvertedCpp, Perfetto, &[instant, other])]
     }),
     ("made-up-values", |miss| {
         let [call] = records(Category::RcclApi);
