@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use rocprof_oracle_files::shown;
-use rocprof_oracle_findings::{Finding, Severity};
+use rocprof_oracle_findings::{Finding, Severity, counted};
 use rocprof_oracle_sqtt::{Behaviours, Profile};
 use rocprof_oracle_traces::IsaFinder;
 use serde::{Deserialize, Serialize};
@@ -99,14 +99,14 @@ impl Output {
 impl fmt::Display for OutputReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let counts = [
-            (self.waves, "waves"),
-            (self.instructions, "instructions"),
-            (self.records, "other records"),
-            (self.statistics, "rows of statistics"),
-            (self.address_traces, "address traces"),
+            (self.waves, "wave"),
+            (self.instructions, "instruction"),
+            (self.records, "other record"),
+            (self.statistics, "statistics row"),
+            (self.address_traces, "address trace"),
         ];
         let counts = counts.iter().filter(|(count, _)| *count > 0);
-        let counts: Vec<_> = counts.map(|(count, what)| format!("{count} {what}")).collect();
+        let counts: Vec<_> = counts.map(|&(count, what)| counted(count, what)).collect();
         let counts = if counts.is_empty() { "nothing".to_owned() } else { counts.join(", ") };
         let mut profiles = name_profiles(&self.profiles);
         let was_run = |name: &String| name.parse::<Behaviours>().is_ok_and(|it| it.was_run());
