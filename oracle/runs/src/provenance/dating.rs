@@ -13,8 +13,9 @@ struct Clue(Releases, fn(&Source) -> bool);
 
 const CLUES: &[Clue] = &[
     Clue(Releases::until(R::V6_2), has_the_first_counter_layout),
+    // The converter can print a missing agent as a bare number too.
     Clue(Releases::until(R::V6_4), |source| {
-        is_labelled(source, |label| matches!(label, AgentRef::Logical(_)))
+        !source.is_converted() && is_labelled(source, |label| matches!(label, AgentRef::Logical(_)))
     }),
     Clue(Releases::until(R::V6_4), |source| {
         matches!(source.format, Format::Csv | Format::Perfetto)
