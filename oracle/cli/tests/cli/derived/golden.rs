@@ -125,7 +125,7 @@ fn real_counters_that_die_or_miscount_waves_can_fail_a_gate() {
     }
     for (name, warns) in [("rep1", true), ("rep2", false)] {
         let report =
-            check(&corpus("single-format/counter-waves").join(name), &["--strict"], warns.into());
+            check(corpus("single-format/counter-waves").join(name), &["--strict"], warns.into());
         assert_eq!(rules_in(&report, "counters/waves").len(), usize::from(warns), "{name}");
     }
 }
