@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rocprof_oracle_files::Scratch;
+use rusqlite::config::DbConfig;
 
 use super::convert::{Source, convert_sources};
 use super::extra_tables::{ExtraTables, RunFiles};
@@ -188,6 +189,27 @@ impl Connection {
         let query = self.prepare(sql)?;
         self.guard.stop_after(limit);
         Ok(query)
+    }
+
+    /// Refuses SQL with a name in double quotes that is no column. SQLite would take it for text.
+    pub fn check_quoted_names(&self, sql: &str) -> Result<(), Error> {
+        let connection = self.backend.connection();
+        let allow_text = |is_allowed: bool| {
+            connection
+                .set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, is_allowed)
+                .map_err(Error::sql)
+        };
+        allow_text(false)?;
+        let cause =
+            connection.prepare(sql).err().map(|error| error.to_string()).unwrap_or_default();
+        allow_text(true)?;
+        // A stored view may have such text, which is not the statement's fault.
+        match cause.strip_prefix("no such column: ").and_then(|rest| rest.split_once(" - should")) {
+            Some((name, _)) if sql.contains(name) => {
+                Err(Error::Sql(format!("no such column: {name}; text goes in single quotes")))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Runs one statement, with these values for its `?`s, and returns all its rows.

@@ -144,6 +144,7 @@ impl Query {
         scope: &str,
     ) -> Result<Vec<Finding>, Error> {
         let Keys { sql, rows: expected_rows, value, .. } = &self.0;
+        connection.check_quoted_names(sql)?;
         let mut statement = connection.prepare_within(sql, limit)?;
         let columns = statement.columns();
         if columns.is_empty() {

@@ -146,6 +146,7 @@ fn sql_that_is_wrong_writes_or_never_ends_is_refused() {
     for (sql, cause) in [
         ("SELEKT 1", "syntax error"),
         ("SELECT * FROM kernals", "no such table"),
+        ("SELECT 1 FROM kernels WHERE \"durtion\" < 0", "no such column"),
         ("-- nothing", "empty"),
         ("SELECT 1; SELECT 2", "one statement"),
         ("DELETE FROM pc_samples", "only statements that read"),
