@@ -143,6 +143,10 @@ impl Faults {
         Self { file: file.to_owned(), faults: Vec::new() }
     }
 
+    pub(crate) fn has(&self, kind: FaultKind) -> bool {
+        self.faults.iter().any(|fault| fault.kind == kind)
+    }
+
     /// Names the file that the next faults are in.
     pub(crate) fn enter(&mut self, file: &Path) {
         file.clone_into(&mut self.file);

@@ -128,7 +128,8 @@ impl<'a> Output<'a> {
             Category::SpmCounterCollection => event.counters.iter().any(|it| it.time.is_none()),
             _ => event.start.is_none() || event.end.is_none(),
         };
-        if lacks_time {
+        // A time that a spreadsheet rounded has been reported with its cause.
+        if lacks_time && !self.faults.has(FaultKind::LostDigits) {
             let cause = format_args!("a {category} record lacks its start or end");
             self.faults.add(FaultKind::BadValue, at, cause);
         }

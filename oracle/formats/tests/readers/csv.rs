@@ -46,7 +46,7 @@ fn what_a_spreadsheet_does_changes_no_record() {
 #[test]
 fn lost_digits_are_named() {
     let rounded = read(markers(&["a"]).replace("10001", "6.38560E+13"));
-    assert!(rounded.kinds().contains(&FaultKind::LostDigits));
+    assert_eq!(rounded.kinds(), [FaultKind::LostDigits]);
 
     let row = |id| format!("HIP_RUNTIME_API,f,7,8,{id},207312281333{id}510,207312281333{id}990\n");
     let cut = format!("{}\n{}", HEADER.replace('"', ""), (1..=4).map(row).collect::<String>());

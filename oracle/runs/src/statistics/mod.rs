@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rocprof_oracle_findings::{Examples, counted};
 use rocprof_oracle_formats::{
-    Category, Format, Name, NameChecksum, Statistic, StatisticSource, Writer,
+    Category, FaultKind, Format, Name, NameChecksum, Statistic, StatisticSource, Writer,
 };
 
 use row::{impossibility, is_view, mismatch, wrong_percentage};
@@ -160,6 +160,12 @@ fn basis<'a>(
     undisputed.find(|other| keeps_names_and_times(other) && other.is_complete(category))
 }
 
+/// Whether a spreadsheet rounded the records, so that sound statistics no longer fit them.
+fn has_lost_digits(source: &Source, category: &Category) -> bool {
+    let mut faults = source.file_of(category).into_iter().flat_map(|file| &file.contents.faults);
+    faults.any(|fault| fault.kind == FaultKind::LostDigits)
+}
+
 /// Whether the tally is of a process that `file` describes. A source can be many databases.
 fn belongs_to(
     file: &SourceFile,
@@ -269,6 +275,7 @@ impl<'a> Recomputed<'a> {
         };
         for category in evidence.categories().into_iter().filter(|category| covers(category)) {
             let basis = basis(evidence, agreed, (source, sheet), category);
+            let basis = basis.filter(|basis| !has_lost_digits(basis, category));
             let Some(basis) = basis.filter(|basis| basis.is_complete(category)) else {
                 this.is_whole = false;
                 continue;

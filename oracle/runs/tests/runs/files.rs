@@ -74,6 +74,14 @@ fn each_fault_has_its_rule() {
     }
 }
 
+#[test]
+fn statistics_are_not_blamed_for_times_that_a_spreadsheet_rounded() {
+    let lab = Lab::of(plain_sample(), &[Csv]);
+    let verdict = lab.replace("kernel_trace.csv", ",5000000000", ",5.0E+").verdict();
+    verdict.assert_trips(&rules::LOST_DIGITS, &["70000_"]);
+    assert!(verdict.findings.iter().all(|finding| finding.rule != rules::STATISTICS.id));
+}
+
 fn add_journal(lab: &Lab) -> &Lab {
     let mut journal = b"\xd9\xd5\x05\xf9\x20\xa1\x63\xd7".to_vec();
     journal.resize(512, 0);
