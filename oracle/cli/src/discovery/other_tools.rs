@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rocprof_oracle_files::file_name;
-use rocprof_oracle_formats::FileName;
+use rocprof_oracle_formats::{FaultKind, FileName, Format, peek};
 
 const HEAD_BYTES: u64 = 16 << 10;
 
@@ -17,6 +17,8 @@ pub(super) enum Tool {
     RocprofV1OrV2,
     Compute,
     Systems,
+    /// Such as a user's script.
+    Unknown,
 }
 
 impl fmt::Display for Tool {
@@ -27,6 +29,7 @@ impl fmt::Display for Tool {
             Self::RocprofV1OrV2 => "rocprof v1 or v2",
             Self::Compute => "rocprof-compute",
             Self::Systems => "rocprofiler-systems",
+            Self::Unknown => "another program",
         })
     }
 }
@@ -55,7 +58,7 @@ pub(super) fn writer_of(file: &Path) -> Option<Tool> {
     let name = plain_name(file);
     let (stem, extension) = name.rsplit_once('.')?;
     let tool = match extension {
-        "csv" => of_table(file, stem),
+        "csv" => of_table(file, stem).or_else(|| is_namesake(file).then_some(Tool::Unknown)),
         "json" if FileName::parse(&name).is_some() => of_json(file),
         "db" if FileName::parse(&name).is_some() => of_database(file),
         "db" => (stem.split('-').any(|word| word == "rocpd")).then_some(Tool::Systems),
@@ -80,6 +83,24 @@ fn of_table(file: &Path, stem: &str) -> Option<Tool> {
     } else {
         *tool
     })
+}
+
+/// Whether a table is only named like one of rocprofv3's: it has a header of its own, its prefix is
+/// no process id, and no results have that prefix.
+fn is_namesake(file: &Path) -> bool {
+    let Some(FileName { prefix, .. }) = FileName::parse(&file_name(file)) else { return false };
+    let gap = if prefix.is_empty() { "" } else { "_" };
+    let has_results = ["json", "db", "pftrace"]
+        .into_iter()
+        .any(|extension| file.with_file_name(format!("{prefix}{gap}results.{extension}")).exists());
+    let head = head(file);
+    let columns: Vec<&str> = head.lines().next().unwrap_or_default().split(',').collect();
+    let is_header =
+        columns.len() > 1 && columns.iter().all(|column| column.contains(char::is_alphabetic));
+    is_header
+        && !has_results
+        && prefix.parse::<u32>().is_err()
+        && peek(file, Format::Csv).faults.iter().any(|fault| fault.kind == FaultKind::Foreign)
 }
 
 /// rocprof v1 appends to its trace, so a run that it did not finish leaves no valid JSON.

@@ -14,7 +14,7 @@ rocprof_oracle_findings::rules! {
         cause: "The data was copied without what its links point to. `tar -h` stores the targets.",
     }
     OTHER_TOOL = Note "input/other-tool" {
-        meaning: "Files are output of rocprof v1 or v2, rocprof-compute or rocprofiler-systems. The Perfetto traces and databases of rocprofiler-systems get the rules for one file, and the rest is not checked.",
+        meaning: "Files are output of rocprof v1 or v2, rocprof-compute or rocprofiler-systems, or tables that are only named like those of rocprofv3. The Perfetto traces and databases of rocprofiler-systems get the rules for one file, and the rest is not checked.",
         cause: "Several profilers wrote to one folder.",
     }
     EXCLUDED = Note "input/excluded" {

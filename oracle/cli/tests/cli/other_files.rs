@@ -62,9 +62,13 @@ fn other_profilers_are_named_and_alone_they_do_not_pass() {
             "GPU_ID,Kernel_Name,Counter_Name,Counter_Value\n2,fill,SQ_WAVES,4\n",
         ),
     ];
-    for (files, tool) in
-        [(&v1[..], "rocprof v1"), (&v2, "rocprof v2"), (&compute, "rocprof-compute")]
-    {
+    let script = [("my_kernel_trace.csv", "name,us\nfill,1\n")];
+    for (files, tool) in [
+        (&v1[..], "rocprof v1"),
+        (&v2, "rocprof v2"),
+        (&compute, "rocprof-compute"),
+        (&script, "another program"),
+    ] {
         let report = check(beside_a_run(files), &["--strict"], 0);
         assert_eq!(run_count(&report), 1);
         assert_contains(message(&report, "input/other-tool"), &format!("output of {tool} was not"));
