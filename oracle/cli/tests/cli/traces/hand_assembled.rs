@@ -123,6 +123,13 @@ fn no_listing_is_written_of_code_that_cannot_be_read() {
 }
 
 #[test]
+fn a_listing_does_not_replace_a_trace() {
+    let capture = capture(&[("k.elf", kernel())]);
+    let mut command = oracle(["isa", &capture.path("host"), "-o", &capture.path(TRACE)]);
+    assert_contains(&command.assert().code(2).err(), "is an input");
+}
+
+#[test]
 #[ignore = "needs LLVM"]
 fn it_is_read_however_little_its_header_says() {
     let edited = |offset: usize, bytes: &[u8]| {

@@ -12,6 +12,7 @@ use rocprof_oracle_traces::IsaFinder;
 
 use super::Outcome;
 use super::decoder_args::IsaArgs;
+use super::report_args::refuse_input;
 use crate::output;
 
 const LISTING: &str = "isa.txt";
@@ -31,6 +32,9 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<Outcome> {
     let (inputs, finder) = (discover(&args.paths)?, args.isa.finder()?);
     ensure!(!inputs.traces.is_empty(), "no thread trace was found");
+    if let Some(target) = &args.output {
+        refuse_input(target, &args.paths, "listing")?;
+    }
     let mut listings: BTreeMap<PathBuf, Listing> = BTreeMap::new();
     for trace in &inputs.traces {
         let target = args.output.clone().map_or_else(|| beside(trace), Ok)?;

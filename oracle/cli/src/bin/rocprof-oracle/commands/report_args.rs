@@ -76,7 +76,7 @@ impl ReportArgs {
     /// Writes each file as that of an unfinished check. If the process is killed, a pipeline then
     /// finds that, and neither nothing nor yesterday's pass.
     fn reserve_files(&self, inputs: &[PathBuf]) -> Result<()> {
-        self.files::<Report>().try_for_each(|(file, _)| refuse_input(file, inputs))?;
+        self.files::<Report>().try_for_each(|(file, _)| refuse_input(file, inputs, "report"))?;
         let unfinished = Report::of_error(UNFINISHED);
         // A failure must not keep the later files from being superseded.
         let mut outcome = Ok(());
@@ -126,7 +126,8 @@ fn is_stream(file: &Path) -> bool {
     fs::metadata(file).is_ok_and(|existing| !existing.is_file() && !existing.is_dir())
 }
 
-fn refuse_input(file: &Path, inputs: &[PathBuf]) -> Result<()> {
+/// Fails if `file`, which is to hold the `output`, is one of `inputs` or a profiler's file.
+pub(super) fn refuse_input(file: &Path, inputs: &[PathBuf], output: &str) -> Result<()> {
     let Some(target) = file.canonicalize().ok().filter(|target| target.is_file()) else {
         return Ok(());
     };
@@ -136,7 +137,7 @@ fn refuse_input(file: &Path, inputs: &[PathBuf]) -> Result<()> {
         rocprof_oracle_traces::is_trace(file) || rocprof_oracle_formats::recognise(file).is_some();
     ensure!(
         !is_named && !is_profile,
-        "{} is an input; give the report another name",
+        "{} is an input; give the {output} another name",
         file.display()
     );
     Ok(())
