@@ -80,10 +80,14 @@ impl Probe {
             findings.push(rules::DISAGREEMENT.finding(message).in_file(&self.library));
             format!("{decoder} could not be measured")
         } else {
-            let differences = counted(decoder.switches.len() as u64, "behaviour");
-            let mut summary = match decoder.switches.is_empty() {
-                true => format!("{decoder} has the behaviours of {}", decoder.profile),
-                false => format!("{decoder} differs from {} in {differences}", decoder.profile),
+            let (baseline, count) = match self.decoding.profile {
+                Some(stated) => ("the stated profile".into(), behaviours.differences(stated).len()),
+                None => (decoder.profile.to_string(), decoder.switches.len()),
+            };
+            let differences = counted(count as u64, "behaviour");
+            let mut summary = match count {
+                0 => format!("{decoder} has the behaviours of {baseline}"),
+                _ => format!("{decoder} differs from {baseline} in {differences}"),
             };
             if let Some(target) = &self.target {
                 findings.extend(save(&library, target)?);

@@ -174,6 +174,8 @@ fn live_native_mixed_builds_are_held_to_a_profile_a_saved_file_and_a_golden() {
         assert_eq!(findings(&report, "decoder/behaviour")[0]["severity"], "error");
     }
     assert_contains(&golden("check", &release).code(1).out(), "which the golden");
+    let said = oracle(["probe", &release, "--profile", &saved]).assert().code(1).out();
+    assert_contains(&said, "differs from the stated profile in");
     oracle(["probe", &mixed, "--save", &mixed]).assert().code(2);
 
     oracle(["record", "--decoder", &mixed]).arg(capture.root()).assert().code(0);
