@@ -9,7 +9,7 @@ use rocprof_oracle_traces::{Change, Compared, EngineKind, Explainer, Identity, I
 use serde::Serialize;
 
 use super::build::Build;
-use crate::decoding::{DecoderOptions, unverified_remarks, with_trace};
+use crate::decoding::{DecoderOptions, RUST, unverified_remarks, with_trace};
 use crate::discovery::{Inputs, discover};
 use crate::policy::PolicyFile;
 use crate::report::Report;
@@ -115,7 +115,7 @@ impl DecoderDiff {
             let of_build = |change| BuildChange { change, first_in: first_in.clone(), build };
             changes.extend(step.changes().into_iter().map(of_build));
         }
-        findings.extend(changes.iter().map(|change| self.finding(change, &finder)));
+        findings.extend(changes.iter().map(|change| self.finding(change, &builds, &finder)));
 
         let last = builds.len() - 1;
         let compared = steps[last - 1].compared();
@@ -148,15 +148,24 @@ impl DecoderDiff {
         versions.iter().zip(&self.builds).map(name).collect()
     }
 
-    fn finding(&self, change: &BuildChange, finder: &IsaFinder) -> Finding {
+    /// Names a build in the command for one step, where plain `rust` could follow another library.
+    fn argument(&self, builds: &[Build], index: usize) -> String {
+        let given = self.builds[index].as_path();
+        match builds[index].decoder().filter(|_| given == RUST && builds.len() > 2) {
+            Some(engine) => format!("{RUST}@{}", engine.behaviours()),
+            None => shown(given),
+        }
+    }
+
+    fn finding(&self, change: &BuildChange, builds: &[Build], finder: &IsaFinder) -> Finding {
         let BuildChange { change, first_in, build } = change;
         // For a trace in an archive, that is the archive.
         let trace = Path::new(&change.example.trace);
         let input = trace.ancestors().find(|path| path.exists()).unwrap_or(trace);
-        let (old, new) = (&self.builds[build - 1], &self.builds[*build]);
-        let words = ["diff".as_ref(), "--old".as_ref(), &**old, "--new".as_ref(), &**new, input];
+        let (old, new) = (self.argument(builds, build - 1), self.argument(builds, *build));
+        let words = ["diff".to_owned(), "--old".into(), old, "--new".into(), new, shown(input)];
         let profile = self.decoding.profile.map(|profile| format!("--profile={profile}"));
-        let command = words.map(shown).into_iter().chain(profile).chain(finder.flags());
+        let command = words.into_iter().chain(profile).chain(finder.flags());
         let message = match self.builds.len() {
             2 => change.message.clone(),
             _ => format!("first in {first_in}: {}", change.message),

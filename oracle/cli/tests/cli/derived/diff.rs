@@ -132,6 +132,9 @@ fn a_folder_of_recordings_is_a_build() {
     let changes = history(&["rust@0.1.3".as_ref(), "rust@0.1.4".as_ref(), &*recorded], &trace);
     assert!(changes.iter().any(|it| it.starts_with("recording of 0.1.6: ")), "{changes:#?}");
     diff([Path::new("rust"), &recorded], &trace, &[], 0);
+    let mut steps = oracle(["diff", "--decoder"]);
+    steps.arg(&recorded).args(["--decoder", "rust", "--decoder", "rust@0.1.3"]).arg(&trace);
+    assert_contains(&steps.assert().code(1).out(), "--old rust@0.1.6 --new rust@0.1.3");
     let unrecorded = diff([Path::new("rust"), &recorded], Capture::new().path(), &[], 1);
     assert_contains(&unrecorded.out(), "holds no recording of this trace");
 }
