@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::{fmt, io, iter};
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OptionalExtension, params};
 use rustc_hash::FxHashMap;
 
@@ -103,6 +104,8 @@ impl Budget {
             }
             let file = tempfile::NamedTempFile::new_in(&self.folder)?.into_temp_path();
             let connection = Connection::open(&file)?;
+            // Otherwise SQLite plans a look-up again for each id that is bound to it.
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
             connection.execute_batch(CREATE)?;
             Ok(query(database.insert(connection))?)
         };
