@@ -37,6 +37,6 @@ pub(crate) fn group(report: &mut Report) {
 }
 
 /// Whether `finding` is of a kind that causes stand for.
-pub(crate) fn is_explained(finding: &Finding) -> bool {
+fn is_explained(finding: &Finding) -> bool {
     [rules::DISAGREEMENT.id, rules::NO_RECORDS.id].contains(&&*finding.rule)
 }

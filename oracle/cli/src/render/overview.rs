@@ -8,7 +8,6 @@ use rocprof_oracle_runs::RunReport;
 use rocprof_oracle_traces::TraceReport;
 
 use super::inputs::{Kind, findings_by_input};
-use crate::causes::is_explained;
 use crate::report::{Cause, Report, Verdict};
 
 /// One kind of input, or one run.
@@ -237,9 +236,8 @@ pub(super) fn by_rule(
 ) -> impl DoubleEndedIterator<Item = (Vec<Finding>, u64)> {
     let groups = report.findings.chunk_by(|a, b| a.rule == b.rule && a.severity == b.severity);
     groups.map(move |group| {
-        let has_causes = !report.causes.is_empty() && is_explained(&group[0]);
-        let is_major = group[0].severity == Severity::Error && !has_causes;
-        let limit = if is_major { limits.errors } else { limits.others };
+        let limit =
+            if group[0].severity == Severity::Error { limits.errors } else { limits.others };
         let (shown, left_out) = group.split_at(group.len().min(limit));
         (without_repeated_details(shown), left_out.len() as u64)
     })

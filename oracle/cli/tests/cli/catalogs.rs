@@ -116,6 +116,7 @@ fn the_real_listings_pass_and_diff_names_what_changed() {
 #[test]
 #[ignore = "needs the corpus"]
 fn the_corpus_counter_that_is_always_zero_gets_a_note() {
-    let report = check(corpus("runs/made-counters"), &["--strict"], 0);
+    let report = check(corpus("runs/made-counters"), &[], 0);
+    assert_eq!(crate::support::findings(&report, "counters/always-zero")[0]["severity"], "note");
     assert_contains(message(&report, "counters/always-zero"), "SQ_LDS_BANK_CONFLICT");
 }

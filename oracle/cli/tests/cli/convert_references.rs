@@ -8,16 +8,31 @@ use serde_json::Value;
 use tempfile::tempdir;
 
 use crate::convert::{ALL, convert};
-use crate::support::{Printed, check, oracle};
+use crate::support::{Printed, oracle};
 
 const PASSING_RUNS: &str = "real-matmul real-kernels-json real-kernel-stats real-counter-passes \
     real-pc-sampling made-basic made-awkward made-counters made-counters-only made-ranks \
     made-options made-text-empty made-text-newline made-text-no-rocpd made-basic-converted \
     made-counters-converted made-options-converted";
 
-fn assert_agrees(sources: &[PathBuf], output: &Path) {
-    let report = oracle(["check", "--format", "json"]).arg(output).args(sources).assert().json();
-    assert_eq!(report["verdict"], "pass", "{sources:?}: {:#}", report["findings"]);
+/// The report on `paths`, which come from the run `name` and must pass. `made-awkward` has invented
+/// kernels that break true invariants, in whatever format.
+fn passing_report(name: &str, paths: &[impl AsRef<Path>], flags: &[&str]) -> Value {
+    let policy = tempfile::NamedTempFile::new().unwrap();
+    let mut command = oracle(["check", "--format", "json"]);
+    if name.starts_with("made-awkward") {
+        let notes = ["no-duration", "kernel-limits", "repeated-times"]
+            .map(|rule| format!("'invariant/{rule}' = 'note'\n"));
+        std::fs::write(&policy, format!("[severity]\n{}", notes.concat())).unwrap();
+        command.arg("--policy").arg(policy.path());
+    }
+    let report = command.args(flags).args(paths.iter().map(AsRef::as_ref)).assert().json();
+    assert_eq!(report["verdict"], "pass", "{name}: {:#}", report["findings"]);
+    report
+}
+
+fn assert_agrees(name: &str, sources: &[PathBuf], output: &Path) {
+    passing_report(name, &[&[output.to_owned()], sources].concat(), &[]);
 }
 
 /// The records of `category` in `format`, over all runs of a report.
@@ -26,8 +41,8 @@ fn total(report: &Value, category: &str, format: &str) -> u64 {
     runs.filter_map(|run| run["counts"][category][format].as_u64()).sum()
 }
 
-fn assert_others_read(folder: &Path) {
-    let report = check(folder, &[], 0);
+fn assert_others_read(name: &str, folder: &Path) {
+    let report = passing_report(name, &[folder], &[]);
     let script = repository().join("oracle/cli/tests/cli/read_converted.py");
     let counts: Value = serde_json::from_str(&run(python().arg(script).arg(folder))).unwrap();
     let mut printed = String::new();
@@ -59,7 +74,7 @@ fn assert_others_read(folder: &Path) {
 #[test]
 #[ignore = "needs otf2-print, sqlite3 and Python with perfetto"]
 fn other_programs_read_the_fixtures() {
-    assert_others_read(&repository().join("fixtures/runs"));
+    assert_others_read("fixtures", &repository().join("fixtures/runs"));
 }
 
 #[test]
@@ -68,8 +83,8 @@ fn every_passing_run_converts_to_files_that_agree_with_it_and_that_others_read()
     for name in PASSING_RUNS.split(' ') {
         let (source, output) = ([corpus(&format!("runs/{name}"))], tempdir().unwrap());
         convert(&source, ALL, output.path(), &[]).success();
-        assert_agrees(&source, output.path());
-        assert_others_read(output.path());
+        assert_agrees(name, &source, output.path());
+        assert_others_read(name, output.path());
     }
 }
 
@@ -84,7 +99,7 @@ fn each_of_rocprofv3s_formats_converts_to_files_that_agree_with_it() {
             if !sources.is_empty() {
                 let output = tempdir().unwrap();
                 convert(&sources, ALL, output.path(), &[]).success();
-                assert_agrees(&sources, output.path());
+                assert_agrees(name, &sources, output.path());
             }
         }
     }
@@ -97,7 +112,7 @@ fn the_databases_that_rocpd_convert_gets_wrong_convert_cleanly() {
         let (sources, output) =
             (files_under(&corpus(&format!("runs/{name}")), ".db"), tempdir().unwrap());
         convert(&sources, ALL, output.path(), &[]).success();
-        assert_agrees(&sources, output.path());
-        check(output.path(), &["--strict"], 0);
+        assert_agrees(name, &sources, output.path());
+        passing_report(name, &[output.path()], &["--strict"]);
     }
 }
