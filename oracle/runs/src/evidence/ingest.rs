@@ -280,6 +280,10 @@ impl Ingest<'_, '_> {
 
     /// Direct CSV does not number the passes: it has one dispatch run again after it has ended.
     fn note_replay(&mut self, event: &Event) {
+        // What was converted from Perfetto has no dispatch ids, so nothing ties its records together.
+        if event.dispatch_id.is_none() {
+            return;
+        }
         let dispatch = (Owner::of(event), event.dispatch_id);
         let runs_again = |(previous, [start, end]): (_, [Option<u64>; 2])| {
             previous == dispatch && start < event.start && end <= event.start && end < event.end

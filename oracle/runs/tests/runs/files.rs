@@ -156,7 +156,7 @@ fn what_is_unknown_is_counted_and_named() {
     verdict.assert_trips(&rules::UNKNOWN, &["teleport"]);
     verdict.assert_trips(&rules::UNKNOWN, &["Mood"]);
     let table = verdict.reports[0].table().to_string();
-    assert!(table.ends_with("teleport              2    0\n"), "{table}");
+    assert!(table.ends_with("teleport              2    -\n"), "{table}");
 }
 
 #[test]

@@ -132,5 +132,8 @@ fn a_million_wrong_records_would_be_one_finding() {
         events.iter_mut().filter(|event| is_kernel(event)).for_each(|kernel| bump(&mut kernel.end))
     });
     let [finding] = &lab.verdict().findings[..] else { panic!("{:#?}", lab.verdict().findings) };
-    assert_eq!((finding.count, finding.examples.len()), (80, 3));
+    assert_eq!(
+        (finding.count, finding.examples.len()),
+        (80, rocprof_oracle_findings::MAX_EXAMPLES)
+    );
 }
