@@ -94,6 +94,8 @@ pub(crate) fn repeat(trace: &[u8], bytes: u64, path: &Path) -> u64 {
     while file.metadata().unwrap().len() < bytes {
         file.write_all(&trace[HEADER_BYTES..]).unwrap();
     }
+    // A real trace may end inside a packet, which at a length that no GPU writes is an error.
+    file.set_len((file.metadata().unwrap().len() + 16).next_multiple_of(32)).unwrap();
     // Otherwise the disk is still being written while the clock runs.
     file.sync_all().unwrap();
     file.metadata().unwrap().len()
