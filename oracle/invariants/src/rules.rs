@@ -154,8 +154,8 @@ rocprof_oracle_findings::rules! {
         cause: "Kernels were lost, or put down to another graph.",
     }
     REALTIME = Error "invariant/realtime" {
-        meaning: "A thread trace's realtime clock runs backwards or stands still, or gives a shader clock of 10 GHz or more.",
-        cause: "A timestamp packet was damaged or decoded wrongly, or the stated frequency is wrong.",
+        meaning: "A thread trace's realtime clock stands still, or gives a shader clock of 10 GHz or more. A step backwards is a warning.",
+        cause: "A timestamp packet was damaged or decoded wrongly, or the stated frequency is wrong. The clock also steps back where buffers were joined, and when it wraps.",
     }
     COUNTER_UNIT = Warning "invariant/trace-counters" {
         meaning: "A thread trace has counter samples, and none from the compute unit whose waves it traced.",

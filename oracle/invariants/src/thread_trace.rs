@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use rocprof_oracle_findings::{Examples, Finding, counted};
+use rocprof_oracle_findings::{Examples, Finding, Severity, counted};
 use rocprof_oracle_records::{Batch, Realtime, Sink};
 
 use crate::rules::{COUNTER_UNIT, REALTIME};
@@ -28,9 +28,11 @@ pub struct TraceChecker {
 impl TraceChecker {
     /// The findings about the trace at `path`.
     pub fn findings(&self, path: &Path) -> Vec<Finding> {
-        let backwards = self.backwards.clone().finding(&REALTIME, |count| {
+        let mut backwards = self.backwards.clone().finding(&REALTIME, |count| {
             format!("the realtime clock runs backwards at {}", counted(count, "sample"))
         });
+        // Sound samples do that too: in joined buffers, and when gfx11's 36 bits wrap.
+        backwards.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
         let findings = [backwards.or_else(|| self.rate()), self.counters()];
         findings.into_iter().flatten().map(|finding| finding.in_file(path)).collect()
     }
@@ -94,7 +96,7 @@ mod tests {
     fn messages(checker: &TraceChecker, rule: &str) -> String {
         let findings = checker.findings(Path::new("a.att"));
         assert!(findings.iter().all(|finding| finding.rule == rule));
-        findings.into_iter().map(|finding| finding.message).collect()
+        findings.iter().map(|it| format!("{}: {}", it.severity, it.message)).collect()
     }
 
     /// What is said of clock samples that are a million cycles apart.
@@ -110,8 +112,8 @@ mod tests {
     #[test]
     fn realtime_rises_and_gives_a_shader_clock_under_10_ghz() {
         assert_eq!(clock(&[0, 50_000, 100_000]), "");
-        assert!(clock(&[0, 50_000, 40_000]).contains("runs backwards at 1 sample"));
-        assert!(clock(&[0, 10_000]).contains("10 GHz or more"));
+        assert!(clock(&[0, 50_000, 40_000]).starts_with("warning: the realtime clock runs back"));
+        assert!(clock(&[0, 10_000]).starts_with("error: the shader clock is at 10 GHz"));
         assert!(clock(&[7, 7]).contains("take 0 ticks"));
     }
 
