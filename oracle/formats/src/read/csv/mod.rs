@@ -5,6 +5,7 @@ mod numbers;
 mod records;
 mod rows;
 mod split;
+mod statistic;
 mod summary;
 
 use std::path::Path;
@@ -13,6 +14,7 @@ pub(super) use header::is_output_name;
 use header::{Header, Layout};
 use rows::{Row, Rows};
 use serde_json::Value;
+use statistic::StatisticColumns;
 pub use summary::is_summary;
 
 use super::recognise::{ends_with_word, plain_name};
@@ -156,9 +158,11 @@ fn read_statistics(
     category: Option<Category>,
     output: &mut Output<'_>,
 ) -> Step {
-    let integers = ["calls", "totaldurationns", "minns", "maxns"].map(|key| header.column(key));
-    let reals = ["averagens", "percentage", "stddev"].map(|key| header.column(key));
-    let name_column = header.column("name");
+    let columns = StatisticColumns::find(
+        header,
+        ["calls", "totaldurationns", "minns", "maxns"],
+        ["averagens", "percentage", "stddev"],
+    );
     let mut sheet = Sheet::new(output.sink.statistics_limit());
     let outcome = loop {
         let row = match rows.next(&mut output.faults) {
@@ -166,26 +170,12 @@ fn read_statistics(
             end => break end.map(drop),
         };
         let faults = &mut output.faults;
-        for &column in integers.iter().chain(&reals).flatten() {
+        for column in columns.numeric() {
             if row.raw(column).trim().is_empty() {
                 row.report(column, FaultKind::BadValue, "is empty", faults);
             }
         }
-        let [calls, total, min, max] = integers.map(|column| row.integer(column?, faults));
-        let [mean, percent, deviation] = reals.map(|column| row.real(column?, faults));
-        sheet.push(Statistic {
-            position: row.position,
-            category: category.clone(),
-            name: name_column.map(|column| Name::from(&*row.text(column))),
-            calls,
-            total,
-            min,
-            max,
-            mean,
-            percent,
-            deviation,
-            ..Statistic::default()
-        });
+        sheet.push(Statistic { category: category.clone(), ..columns.read(&row, faults) });
     };
     output.contents.statistics = sheet.finish();
     outcome?;

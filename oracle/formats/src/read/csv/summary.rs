@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::header::{Header, Layout};
 use super::rows::Rows;
-use crate::model::{Faults, Name, Statistic, StatisticSource, Step};
+use super::statistic::StatisticColumns;
+use crate::model::{Faults, Statistic, StatisticSource, Step};
 use crate::read::Output;
 use crate::read::recognise::plain_name;
 use crate::read::sheet::Sheet;
@@ -20,29 +21,18 @@ pub fn is_summary(path: &Path) -> bool {
 }
 
 pub(super) fn read(header: &Header, rows: &mut Rows<'_>, output: &mut Output<'_>) -> Step {
-    let integers = ["processid", "calls", "durationnsec", "minnsec", "maxnsec"];
-    let integers = integers.map(|key| header.column(key));
-    let reals = ["averagensec", "percentinc", "stddev"].map(|key| header.column(key));
+    let pid_column = header.column("processid");
+    let columns = StatisticColumns::find(
+        header,
+        ["calls", "durationnsec", "minnsec", "maxnsec"],
+        ["averagensec", "percentinc", "stddev"],
+    );
     let mut sheet = Sheet::new(output.sink.statistics_limit());
     while let Some(row) = rows.next(&mut output.faults)? {
-        let faults = &mut output.faults;
-        let [pid, calls, total, min, max] = integers.map(|column| row.integer(column?, faults));
+        let pid = pid_column.and_then(|column| row.integer(column, &mut output.faults));
         // The deviation of a single call is an empty cell.
-        let [mean, percent, deviation] = reals.map(|column| row.real(column?, faults));
-        sheet.push(Statistic {
-            source: StatisticSource::RocpdSummary,
-            position: row.position,
-            pid,
-            name: header.column("name").map(|column| Name::from(&*row.text(column))),
-            calls,
-            total,
-            min,
-            max,
-            mean,
-            percent,
-            deviation,
-            ..Statistic::default()
-        });
+        let statistic = columns.read(&row, &mut output.faults);
+        sheet.push(Statistic { source: StatisticSource::RocpdSummary, pid, ..statistic });
     }
     output.contents.statistics = sheet.finish();
     Ok(())
