@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rocprof_oracle_files::file_name;
 use rocprof_oracle_formats::{FaultKind, FileName, Format, peek};
@@ -89,10 +89,7 @@ fn of_table(file: &Path, stem: &str) -> Option<Tool> {
 /// no process id, and no results have that prefix.
 fn is_namesake(file: &Path) -> bool {
     let Some(FileName { prefix, .. }) = FileName::parse(&file_name(file)) else { return false };
-    let gap = if prefix.is_empty() { "" } else { "_" };
-    let has_results = ["json", "db", "pftrace"]
-        .into_iter()
-        .any(|extension| file.with_file_name(format!("{prefix}{gap}results.{extension}")).exists());
+    let has_results = has_sibling(file, &prefix, ["results.json", "results.db", "results.pftrace"]);
     let head = head(file);
     let columns: Vec<&str> = head.lines().next().unwrap_or_default().split(',').collect();
     let is_header =
@@ -124,12 +121,14 @@ fn has_v1_tables(file: &Path) -> bool {
 
 fn is_beside_rocprofv3_files(file: &Path) -> bool {
     FileName::parse(&file_name(file)).is_some_and(|FileName { prefix, .. }| {
-        let gap = if prefix.is_empty() { "" } else { "_" };
-        let sibling = |stem| -> PathBuf { file.with_file_name(format!("{prefix}{gap}{stem}")) };
-        ["agent_info.csv", "domain_stats.csv", "results.otf2"]
-            .into_iter()
-            .any(|it| sibling(it).exists())
+        has_sibling(file, &prefix, ["agent_info.csv", "domain_stats.csv", "results.otf2"])
     })
+}
+
+/// Whether one of `names` is beside `file`, after rocprofv3's `prefix`.
+fn has_sibling(file: &Path, prefix: &str, names: [&str; 3]) -> bool {
+    let gap = if prefix.is_empty() { "" } else { "_" };
+    names.iter().any(|name| file.with_file_name(format!("{prefix}{gap}{name}")).exists())
 }
 
 /// Whether a file in which the header of a rocprofv3 CSV file was found is that table, and not a
