@@ -24,13 +24,32 @@ pub(crate) struct TimestampBits {
     /// gfx10 has a type, and the later ones a bit for a sample.
     kind: Bits,
     sample: Bits,
+    /// The bits of those three fields, and their values in a plain delta and in a plain sample.
+    flags: u64,
+    delta_flags: u64,
+    sample_flags: u64,
 }
 
 impl TimestampBits {
     pub(crate) fn new(architecture: Architecture) -> Self {
         let [value, lost, kind, sample] = [Field::Value, Field::Lost, Field::Type, Field::Realtime]
             .map(|field| Layout::bits_of(architecture, Kind::Timestamp, field));
-        Self { value, lost, kind, sample }
+        let placed = |bits: Bits, value: u64| (value & bits.max()) << bits.low();
+        let flags = [lost, kind, sample].iter().map(|&bits| placed(bits, u64::MAX)).sum();
+        let (delta_flags, sample_flags) = (placed(kind, 1), placed(kind, 2) | placed(sample, 1));
+        Self { value, lost, kind, sample, flags, delta_flags, sample_flags }
+    }
+
+    /// The delta of a packet that says nothing else. Quicker than [`Self::read`].
+    #[inline(always)]
+    pub(crate) fn plain_delta(&self, word: u64) -> Option<i64> {
+        (word & self.flags == self.delta_flags).then(|| self.value.of(word) as i64)
+    }
+
+    /// The same for a reading of the constant-rate clock.
+    #[inline(always)]
+    pub(crate) fn plain_sample(&self, word: u64) -> Option<u64> {
+        (word & self.flags == self.sample_flags).then(|| self.value.of(word))
     }
 
     pub(crate) fn read(&self, word: u64) -> Timestamp {
@@ -70,6 +89,7 @@ impl Resets {
 
     /// The clock after such a packet at `position`, which stays covered. `check_slot` sees the packets
     /// that are passed over on the way to the timestamp.
+    #[inline(always)]
     pub(crate) fn apply(
         &mut self,
         table: &Dispatch,
@@ -78,7 +98,7 @@ impl Resets {
         clock: i64,
         check_slot: fn(Kind, u64) -> Result<(), Cause>,
     ) -> Result<i64, DecodeError> {
-        let word = window.bits(position) as u64;
+        let word = window.word(position);
         let step = &table.steps[usize::from(word as u8)];
         let is_eager = self.switches.has(Switch::Gfx9EagerTimestamps);
         if position == self.claimed {
@@ -94,7 +114,7 @@ impl Resets {
         let mut ahead = position + u64::from(step.nibbles);
         while ahead - position <= 2 * MAX_RESET_DISTANCE_BYTES as u64 {
             window.cover(position, ahead + 16)?;
-            let word = window.bits(ahead) as u64;
+            let word = window.word(ahead);
             let step = &table.steps[usize::from(word as u8)];
             let needed =
                 if self.switches.has(Switch::ReadsPastTheEnd) { 1 } else { step.nibbles.into() };

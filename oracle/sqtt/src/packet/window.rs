@@ -77,6 +77,12 @@ impl<'a> Window<'a> {
         u128::from_le_bytes(*bytes) >> (4 * (position & 1))
     }
 
+    /// The 64 bits from a covered position on a whole byte, as all of gfx9's are.
+    #[inline]
+    pub(crate) fn word(&self, position: u64) -> u64 {
+        u64::from_le_bytes(*self.bytes_from(position).first_chunk().expect("the padding is longer"))
+    }
+
     /// The bytes from the one that holds a covered position, and the padding.
     #[inline]
     pub(crate) fn bytes_from(&self, position: u64) -> &[u8] {

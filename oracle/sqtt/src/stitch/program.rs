@@ -206,6 +206,24 @@ impl<'a> Program<'a> {
         Some(heard)
     }
 
+    /// Goes on from `id` over at most `limit` instructions that fit the same records as it does, such
+    /// as the padding behind a kernel. Returns the last of them, and how many there were.
+    pub(super) fn last_alike(&self, id: LineId, limit: u32) -> (LineId, u32) {
+        let traits = |line: &Line| (line.class, line.is_wait, line.is_landmark, line.barrier_wait);
+        let first = &self.lines[id as usize];
+        if first.barrier_wait != BarrierWait::No {
+            return (id, 0);
+        }
+        // Lines are numbered as waves first reach them, so the next is known without a load.
+        let lines = &self.lines[id as usize..];
+        let count = (lines.iter().zip(&lines[1..]).zip(id + 1..).take(limit as usize))
+            .take_while(|&((line, next), next_id)| {
+                line.then[0] == Some(next_id) && traits(next) == traits(first)
+            })
+            .count() as u32;
+        (id + count, count)
+    }
+
     /// Gives the records in `range` their PCs from `id` on, for as long as each plainly is its
     /// instruction's and the way on is known. Returns the next record and its instruction.
     #[inline(never)]

@@ -161,7 +161,7 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     /// Tries one record on one instruction, and returns whether the walk can go on.
     fn step(&mut self, record: Instruction) -> Result<bool, Cause> {
-        let (line, category) = (self.line, record.category());
+        let (mut line, category) = (self.line, record.category());
         if line == NO_CODE || category == PENDING {
             return Ok(false);
         }
@@ -177,7 +177,15 @@ impl<'w, 'a> Walk<'w, 'a> {
                 }
             }
             Verdict::Passed => {}
-            Verdict::Missed => self.misses += 1,
+            Verdict::Missed => {
+                self.misses += 1;
+                // On gfx9 a verdict also depends on the instruction that follows.
+                if self.program.gfxip != 9 {
+                    let alike;
+                    (line, alike) = self.program.last_alike(line, MAX_MISSES - self.misses);
+                    self.misses += alike;
+                }
+            }
             Verdict::Swapped => {
                 self.misses += 1;
                 return Ok(true);

@@ -101,7 +101,7 @@ impl Registers {
     }
 
     /// Where the waves that `pipe` launches begin.
-    #[inline]
+    #[inline(always)]
     pub(super) fn entry(&self, pipe: Pipe) -> Pc {
         let own = &self.pipes[pipe.index()];
         let address = own.program.get() << 8 & ((1 << 48) - 1);

@@ -19,8 +19,22 @@ pub(in crate::waves) const FIRST_PACKET: u64 = 16;
 const LONGEST_PACKET: u64 = 16;
 const PACKETS_BETWEEN_LIMIT_CHECKS: u32 = 256;
 
+const MISC: &Layout = layout(Kind::Misc);
+const ISSUE: &Layout = layout(Kind::Issue);
+const INST: &Layout = layout(Kind::Inst);
+
 const fn layout(kind: Kind) -> &'static Layout {
     Layout::of(Gfx9, kind).expect("gfx9 has this kind")
+}
+
+#[inline(always)]
+fn tag(word: u64) -> u8 {
+    word as u8 & 0xf
+}
+
+#[inline(always)]
+fn is_delta(word: u64) -> bool {
+    (tag(word) == MISC.tag) & (field!(word, Misc.Type) == 0)
 }
 
 /// Takes the packets that [`split`] finds. A packet is in the low bits of `word`.
@@ -56,10 +70,10 @@ pub(super) fn split(
 ) -> Result<Option<u64>, DecodeError> {
     let table = Dispatch::get(Gfx9, switches);
     let (mut position, mut clock, mut resets) = (FIRST_PACKET, 0i64, Resets::new(switches));
-    let mut countdown = PACKETS_BETWEEN_LIMIT_CHECKS;
+    let (mut countdown, level) = (PACKETS_BETWEEN_LIMIT_CHECKS, Level::new());
     loop {
         window.cover(position, position + LONGEST_PACKET)?;
-        let (offset, word) = (position / 2, window.bits(position) as u64);
+        let (offset, word) = (position / 2, window.word(position));
         let step = table.steps[usize::from(word as u8)];
         let is_cut = position + u64::from(step.nibbles) > window.end();
         if is_cut && (position >= window.end() || !switches.has(Switch::ReadsPastTheEnd)) {
@@ -76,15 +90,32 @@ pub(super) fn split(
         position += u64::from(step.nibbles);
 
         let bytes = &window.bytes_from(position)[..(window.end() - position) as usize / 2];
-        let taken = dispatch!(Level::new(), _ => take_common(bytes, &mut clock, packets))
-            .map_err(|(at, cause)| cause.at(position / 2 + at as u64))?;
-        position += 2 * taken as u64;
+        let (deltas, rest) = bytes.split_at(take_deltas(bytes, &mut clock));
+        position += 2 * deltas.len() as u64;
+        if rest.first().is_some_and(|&byte| [ISSUE.tag, INST.tag].contains(&tag(byte.into()))) {
+            let taken = dispatch!(level, _ => take_common(rest, &mut clock, packets))
+                .map_err(|(at, cause)| cause.at(position / 2 + at as u64))?;
+            position += 2 * taken as u64;
+        }
         countdown -= 1;
         if countdown == 0 {
             countdown = PACKETS_BETWEEN_LIMIT_CHECKS;
             packets.check_limits().map_err(|cause| cause.at(position / 2))?;
         }
     }
+}
+
+/// Takes the bare deltas at the start of `bytes`, of which an idle unit writes long runs. Returns how
+/// many bytes they were.
+#[inline(always)]
+fn take_deltas(bytes: &[u8], clock: &mut i64) -> usize {
+    let words = bytes.as_chunks().0.iter().map(|&word| u16::from_le_bytes(word).into());
+    let mut taken = 0;
+    for word in words.take_while(|&word| is_delta(word)) {
+        *clock += 4 * field!(word, Misc.Delta) as i64;
+        taken += usize::from(MISC.bits / 8);
+    }
+    taken
 }
 
 /// Takes the three kinds that make up nearly all of a trace, and returns how many bytes they were.
@@ -94,11 +125,6 @@ fn take_common(
     clock: &mut i64,
     packets: &mut impl Packets,
 ) -> Result<usize, (usize, Cause)> {
-    const MISC: &Layout = layout(Kind::Misc);
-    const ISSUE: &Layout = layout(Kind::Issue);
-    const INST: &Layout = layout(Kind::Inst);
-    let tag = |word: u64| word as u8 & 0xf;
-    let is_delta = |word: u64| (tag(word) == MISC.tag) & (field!(word, Misc.Type) == 0);
     let (mut rest, mut time) = (bytes, *clock);
     while let Some(&word) = rest.first_chunk() {
         // Whether a delta comes first cannot be guessed, so it is taken without a branch.

@@ -11,6 +11,14 @@ use crate::packet::{Bits, Field, Kind, Layout};
 use crate::profile::{Switch, Switches};
 use crate::waves::wave::Place;
 
+/// `field!(word, Kind.Field)`, for the fields that no architecture has changed.
+macro_rules! field {
+    ($word:expr, $kind:ident . $field:ident) => {
+        const { Layout::bits_of(Gfx10, Kind::$kind, Field::$field) }.of($word)
+    };
+}
+pub(super) use field;
+
 /// The fields that say where a wave runs.
 #[derive(Clone, Copy)]
 pub(super) struct PlaceBits {

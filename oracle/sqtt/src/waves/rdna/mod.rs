@@ -13,7 +13,6 @@
 //!
 //! [`format`] and [`ops`] hold what depends on the header: field positions, and what each op means.
 
-mod burst;
 mod engine;
 mod event;
 mod format;

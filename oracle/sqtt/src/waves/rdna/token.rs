@@ -22,6 +22,25 @@ impl Token {
     pub(super) const SMOOTHED_SAMPLE: u8 = 2;
     /// Added to either sample: an [`IDLE`] packet came since the previous sample.
     pub(super) const AFTER_IDLE_PACKET: u8 = 4;
+
+    #[inline(always)]
+    pub(super) const fn new(time: i64, word: u64) -> Self {
+        Self { time, word, extra: 0 }
+    }
+
+    /// The realtime sample of the `timestamp` packet in `word`.
+    #[inline(always)]
+    pub(super) fn sample(
+        time: i64,
+        word: u64,
+        reading: u64,
+        is_smoothed: bool,
+        after_idle: bool,
+    ) -> Self {
+        let kind = if is_smoothed { Self::SMOOTHED_SAMPLE } else { Self::SAMPLE };
+        let extra = kind | if after_idle { Self::AFTER_IDLE_PACKET } else { 0 };
+        Self { time, word: reading << 8 | word & 0xff, extra }
+    }
 }
 
 /// A set of packet kinds.

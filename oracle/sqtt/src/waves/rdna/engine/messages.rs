@@ -2,12 +2,12 @@
 
 use rocprof_oracle_records::{Event, EventKind, Realtime, ShaderData};
 
-use super::{Engine, field};
+use super::Engine;
 use crate::Architecture::{self, Gfx10, Gfx1250};
 use crate::packet::{Field, Kind, Layout, Packet};
 use crate::profile::Switch;
 use crate::waves::output::BATCH;
-use crate::waves::rdna::format::{Format, PlaceBits};
+use crate::waves::rdna::format::{Format, PlaceBits, field};
 use crate::waves::rdna::ops::{Ops, Rates};
 use crate::waves::rdna::packet_cache::PacketCache;
 use crate::waves::rdna::token::{IDLE, Token};
@@ -21,14 +21,10 @@ impl Engine<'_> {
             self.output.unknown_packet();
         }
         match kind {
-            Kind::Timestamp if extra == Token::LOSS => {
+            Kind::Timestamp => {
                 self.output.packets_lost = true;
                 self.has_unreported_loss = true;
             }
-            Kind::Timestamp => {
-                self.realtime(Realtime { shader_clock: time, realtime_clock: word >> 8 }, extra)
-            }
-            Kind::Reg => self.register(word, time),
             Kind::NewPc => {
                 let packet =
                     unpack(self.architecture, kind, u128::from(extra) << 64 | u128::from(word));
@@ -54,7 +50,9 @@ impl Engine<'_> {
         }
     }
 
-    fn realtime(&mut self, sample: Realtime, how: u8) {
+    #[inline(always)]
+    pub(super) fn realtime(&mut self, &Token { time, word, extra: how }: &Token) {
+        let sample = Realtime { shader_clock: time, realtime_clock: word >> 8 };
         if how & Token::AFTER_IDLE_PACKET != 0 && self.output.realtime.len() >= BATCH {
             self.output.flush_realtime();
         }
@@ -83,7 +81,7 @@ impl Engine<'_> {
         }
     }
 
-    fn register(&mut self, word: u64, time: i64) {
+    pub(super) fn register(&mut self, word: u64, time: i64) {
         let pipe = Pipe { me: field!(word, Reg.Me) as u8, pipe: field!(word, Reg.Pipe) as u8 };
         let (address, value) = (field!(word, Reg.Address), field!(word, Reg.Value) as u32);
         let is_compute = field!(word, Reg.Compute) == 1;

@@ -8,7 +8,7 @@ use rocprof_oracle_records::{EventKind, OtherSimd, Pc};
 use rustc_hash::FxHashMap;
 
 use super::event::{WaveEvent, WaveEventKind};
-use super::format::Format;
+use super::format::{Format, field};
 use super::ops::{Effect, Op, Ops, Rates};
 use super::packet_cache::PacketCache;
 use super::queues::OTHER_SIMD;
@@ -23,14 +23,6 @@ use crate::waves::output::Output;
 use crate::waves::registers::Registers;
 use dispatches::Dispatches;
 use launches::Running;
-
-/// `field!(word, Kind.Field)`, for the packets that no architecture has changed.
-macro_rules! field {
-    ($word:expr, $kind:ident . $field:ident) => {
-        const { Layout::bits_of(Gfx10, Kind::$kind, Field::$field) }.of($word)
-    };
-}
-use field;
 
 pub(super) struct Engine<'a> {
     /// The architecture that the packets are split by.
@@ -164,6 +156,8 @@ impl<'a> Engine<'a> {
             Kind::WaveStart | Kind::WaveStartExt => self.wave_start(kind, word, time)?,
             Kind::WaveEnd => self.wave_end(word, time)?,
             Kind::ShaderData | Kind::ShaderDataShort => self.shader_data(kind, word, time),
+            Kind::Timestamp if token.extra != Token::LOSS => self.realtime(token),
+            Kind::Reg => self.register(word, time),
             _ => self.rare_token(kind, token),
         }
         Ok(())

@@ -1,20 +1,21 @@
 //! Splits a trace into tokens, and keeps the clock.
 //!
-//! Short packets go through the [`Scanner`]. Long ones, and the last bytes of the trace, are read
-//! one at a time.
+//! Short packets go through the [`Scanner`]. Long ones come in a [`burst`], and the last bytes of
+//! the trace are read one packet at a time.
+
+mod burst;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::burst::{Filter, MISC, REG, starts_with};
 use super::scan::{self, Labels, RUN_BYTES, Scanner};
 use super::tail::{Tail, Transition};
 use super::token::{CLOCK_ONLY, IDLE, KindSet, Token, keeps_idle_packets};
 use crate::packet::Kind;
-use crate::packet::clock::Timestamp;
 use crate::packet::dispatch::Dispatch;
 use crate::packet::window::Window;
 use crate::profile::{Switch, Switches};
 use crate::{Architecture, DecodeError};
+use burst::Filter;
 
 /// How many tokens are split off at a time, at least. They should fit the nearest cache.
 const ENOUGH_TOKENS: usize = 256;
@@ -23,8 +24,10 @@ const CAPACITY: usize = 2 * ENOUGH_TOKENS + RUN_BYTES;
 /// The scanner stays this many nibbles from the end of the data, where the tail may begin.
 const RESERVE: u64 = 64 + scan::MAX_NIBBLES;
 /// After a long packet, this many short ones in a row restart the scanner. Long packets come in
-/// bursts, during which starting the scanner costs more than it saves.
-const SHORT_PACKETS_TO_RESTART: u8 = 5;
+/// bursts, during which starting the scanner costs more than it saves. So the number doubles, from
+/// the first of these to the second, with each run that ends within [`WORTHWHILE_RUN_BYTES`].
+const SHORT_PACKETS_TO_RESTART: (u8, u8) = (3, 24);
+const WORTHWHILE_RUN_BYTES: u64 = 16;
 
 pub(super) struct Splitter<'a> {
     window: Window<'a>,
@@ -47,6 +50,8 @@ pub(super) struct Splitter<'a> {
     saw_idle_packet: bool,
     /// How many more short packets in a row restart the scanner.
     until_restart: u8,
+    /// What a long packet sets that to.
+    restart_after: u8,
     tail: Tail,
     is_done: bool,
     level: Level,
@@ -78,10 +83,11 @@ impl<'a> Splitter<'a> {
         let loss_acts_early = architecture == Architecture::Gfx11
             && switches.has(Switch::LossActsEarly)
             && switches.has(Switch::LossEndsWave);
+        let table = Dispatch::get(architecture, switches);
         Self {
             window,
             switches,
-            table: Dispatch::get(architecture, switches),
+            table,
             scanner: Scanner::get(architecture, switches),
             is_ready_late: architecture < Architecture::Gfx12,
             loss_acts_early,
@@ -96,11 +102,12 @@ impl<'a> Splitter<'a> {
             is_extending: false,
             saw_idle_packet: false,
             until_restart: 0,
+            restart_after: SHORT_PACKETS_TO_RESTART.0,
             tail: Tail::new(architecture, switches),
             is_done: false,
             level: Level::new(),
             labels: [0; _],
-            tokens: Box::new([Token { time: 0, word: 0, extra: 0 }; _]),
+            tokens: Box::new([Token::new(0, 0); _]),
             count: 0,
             settled: 0,
             clock_packets_count: architecture == Architecture::Gfx10
@@ -134,7 +141,7 @@ impl<'a> Splitter<'a> {
                 (self.position, !self.is_extending && self.first_time.is_some());
             match self.is_ready_late {
                 _ if !is_plain => {}
-                _ if self.until_restart > 0 => self.take_burst(enough),
+                _ if self.until_restart > 0 => dispatch!(self.level, _ => self.take_burst(enough)),
                 true => dispatch!(self.level, simd => self.scan::<true>(simd)),
                 false => dispatch!(self.level, simd => self.scan::<false>(simd)),
             }
@@ -177,58 +184,14 @@ impl<'a> Splitter<'a> {
             },
         );
         (self.count, self.position, self.clock) = (count, start + run.next, run.clock);
+        if run.is_stopped {
+            let (fewest, most) = SHORT_PACKETS_TO_RESTART;
+            let was_worthwhile = run.next >= 2 * WORTHWHILE_RUN_BYTES;
+            self.restart_after =
+                if was_worthwhile { fewest } else { most.min(2 * self.restart_after) };
+        }
         self.until_restart = run.is_stopped.into();
         self.saw_idle_packet |= run.saw_idle_packet;
-    }
-
-    /// Takes packets of any length that need no special care, until the scanner can restart.
-    #[inline(never)]
-    fn take_burst(&mut self, enough: usize) {
-        let (table, filter, start) = (self.table, self.filter, self.position & !1);
-        let length = self.window.end().saturating_sub(start + RESERVE) as usize;
-        let (mut offset, mut clock, mut count) =
-            ((self.position - start) as usize, self.clock, self.count);
-        let mut until_restart = self.until_restart;
-        let mut stamp = None;
-        let bytes = self.window.bytes_from(start);
-        while until_restart > 0 && offset < length && count < enough {
-            let bits = u128::from_le_bytes(*bytes[offset / 2..].first_chunk().expect("a reserve"));
-            let word = (bits >> (4 * (offset & 1))) as u64;
-            let step = &table.steps[usize::from(word as u8)];
-            let (nibbles, is_kept, is_long) = if starts_with(word, MISC) {
-                (MISC.bits / 4, filter.keeps_misc(word), true)
-            } else if starts_with(word, REG) {
-                (REG.bits / 4, filter.keeps_reg(word), true)
-            } else if word as u8 == 0 {
-                // Whole bytes, since padding is one nibble long or two.
-                offset += word.trailing_zeros() as usize / 8 * 2;
-                continue;
-            } else if self.special.has(step.kind) {
-                break;
-            } else {
-                self.saw_idle_packet |= IDLE.has(step.kind);
-                (step.nibbles, self.kept.has(step.kind), !self.scanner.is_short(word))
-            };
-            offset += usize::from(nibbles);
-            clock = clock.wrapping_add(step.delta(word));
-            until_restart = if is_long { SHORT_PACKETS_TO_RESTART } else { until_restart - 1 };
-            if step.kind == Kind::Timestamp {
-                match table.timestamp.read(word) {
-                    Timestamp { delta, realtime: 0, marks_loss: false, .. } => {
-                        clock = clock.wrapping_add(delta)
-                    }
-                    _ => {
-                        stamp = Some(word);
-                        break;
-                    }
-                }
-            }
-            self.tokens[count] = Token { time: clock, word, extra: 0 };
-            count += usize::from(is_kept);
-        }
-        (self.position, self.count, self.until_restart) =
-            (start + offset as u64, count, until_restart);
-        self.clock = stamp.map_or(clock, |word| self.timestamp(word, clock));
     }
 
     /// Takes one packet of any kind, and returns whether all tokens so far are settled.
@@ -323,25 +286,30 @@ impl<'a> Splitter<'a> {
             false if self.switches.has(Switch::SampleLossReported) => stamp.marks_loss,
             _ => stamp.marks_loss && !stamp.is_sample,
         };
-        let extra = if reports_loss {
-            Token::LOSS
+        if reports_loss {
+            self.push(Token { time, word: word & 0xff, extra: Token::LOSS });
+            if self.loss_acts_early {
+                self.move_loss_forward();
+            }
         } else if stamp.realtime != 0 {
-            // gfx10 and gfx11 smooth only in the tail, and the later ones everywhere but there.
-            let is_smoothed = match self.is_ready_late {
-                true => self.tail.has_begun,
-                false => !self.tail.has_begun && !self.switches.has(Switch::RealtimeNotSmoothed),
-            };
             let after_idle = std::mem::take(&mut self.saw_idle_packet);
-            (if is_smoothed { Token::SMOOTHED_SAMPLE } else { Token::SAMPLE })
-                | if after_idle { Token::AFTER_IDLE_PACKET } else { 0 }
-        } else {
-            return time;
-        };
-        self.push(Token { time, word: stamp.realtime << 8 | word & 0xff, extra });
-        if reports_loss && self.loss_acts_early {
-            self.move_loss_forward();
+            self.push(Token::sample(
+                time,
+                word,
+                stamp.realtime,
+                self.smooths_samples(),
+                after_idle,
+            ));
         }
         time
+    }
+
+    /// gfx10 and gfx11 smooth only in the tail, and the later ones everywhere but there.
+    fn smooths_samples(&self) -> bool {
+        match self.is_ready_late {
+            true => self.tail.has_begun,
+            false => !self.tail.has_begun && !self.switches.has(Switch::RealtimeNotSmoothed),
+        }
     }
 }
 
