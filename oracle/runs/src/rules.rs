@@ -310,7 +310,7 @@ rocprof_oracle_findings::rules! {
         cause: "A rank died or hung at shutdown, or ranks overwrote each other's files.",
     }
     EXPECTED_COUNT = Error "expect/count" {
-        meaning: "A category, kernel or operation has more or fewer records than expected.",
+        meaning: "A category, kernel or operation has more or fewer records than expected. If names past the limit of --memory leave that open, it is a warning.",
         cause: "The profiler lost records in every format alike, or the workload changed.",
     }
     EXPECTED_SKEW = Error "expect/clock-skew" {

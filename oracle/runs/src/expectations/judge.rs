@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use rocprof_oracle_findings::{Finding, counted};
+use rocprof_oracle_findings::{Finding, Severity, counted};
 use rocprof_oracle_formats::Category;
 
 use super::names::{NamePattern, category};
@@ -137,6 +137,11 @@ impl Amounts {
         let mut findings = Vec::new();
         let mut expect = |what: String, amount: &Amount, found, unnamed: u64| {
             let mut finding = amount.check(&rules::EXPECTED_COUNT, &what, scope, found);
+            if finding.is_none() && !amount.allows(found.saturating_add(unnamed)) {
+                let message =
+                    format!("cannot tell whether {scope} has {amount} {what}: it has {found}");
+                finding.insert(rules::EXPECTED_COUNT.finding(message)).severity = Severity::Warning;
+            }
             if let Some(Finding { message, .. }) = finding.as_mut().filter(|_| unnamed > 0) {
                 *message += &format!(", and {unnamed} whose names are past the limit of --memory");
             }
@@ -149,14 +154,16 @@ impl Amounts {
             expect(format!("{category} records"), amount, total(found), 0);
         }
         for (pattern, amount) in &self.kernels {
-            let all = || processes.iter().flat_map(|process| kernels(process));
-            let found = all().filter(|(name, _)| pattern.matches_kernel(name));
-            expect(format!("dispatches of {pattern}"), amount, total(found), unnamed(all()));
+            let all = processes.iter().flat_map(|process| kernels(process));
+            let (found, unnamed) = matching(all, pattern, NamePattern::matches_kernel);
+            expect(format!("dispatches of {pattern}"), amount, found, unnamed);
         }
         for (pattern, amount) in &self.operations {
-            let all = || processes.iter().flat_map(|it| it.operations.values().flatten());
-            let found = all().filter(|(name, _)| pattern.matches(name));
-            expect(format!("records of {pattern}"), amount, total(found), unnamed(all()));
+            let all = processes.iter().flat_map(|it| it.operations.values().flatten());
+            let (found, unnamed) = matching(all, pattern, NamePattern::matches);
+            // A name that was kept has all its records. A kernel's bare name may stand for many.
+            let unnamed = if found > 0 && pattern.is_one_name() { 0 } else { unnamed };
+            expect(format!("records of {pattern}"), amount, found, unnamed);
         }
         findings
     }
@@ -181,9 +188,16 @@ fn total<'a>(names: impl Iterator<Item = Named<'a>>) -> u64 {
     names.map(|(_, count)| *count).fold(0, u64::saturating_add)
 }
 
-/// The records whose names were not kept.
-fn unnamed<'a>(names: impl Iterator<Item = Named<'a>>) -> u64 {
-    total(names.filter(|(name, _)| *name == OVERFLOW_NAME))
+/// The records that `pattern` matches, and those whose names were not kept and which it may match.
+fn matching<'a>(
+    names: impl Iterator<Item = Named<'a>>,
+    pattern: &NamePattern,
+    matches: fn(&NamePattern, &str) -> bool,
+) -> (u64, u64) {
+    let (unnamed, named): (Vec<_>, Vec<_>) = names.partition(|(name, _)| *name == OVERFLOW_NAME);
+    let found = total(named.into_iter().filter(|(name, _)| matches(pattern, name)));
+    let unnamed = total(unnamed.into_iter());
+    if pattern.matches_all() { (found.saturating_add(unnamed), 0) } else { (found, unnamed) }
 }
 
 /// One finding for all the names in `found` that no pattern allows, or for there being no name.

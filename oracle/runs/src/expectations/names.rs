@@ -33,6 +33,14 @@ impl NamePattern {
         self.glob.matches(name)
     }
 
+    pub(super) fn matches_all(&self) -> bool {
+        self.glob.as_str() == "*"
+    }
+
+    pub(super) fn is_one_name(&self) -> bool {
+        !self.text.contains('*')
+    }
+
     /// Whether it matches the kernel's full name or its bare one.
     pub(super) fn matches_kernel(&self, name: &str) -> bool {
         let name = without_descriptor_suffix(name);

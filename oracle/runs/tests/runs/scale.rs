@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use rocprof_oracle_findings::Severity;
 use rocprof_oracle_formats::Format::{Csv, Json, Otf2, Perfetto, Rocpd};
 use rocprof_oracle_formats::sample::Sample;
 use rocprof_oracle_formats::{Category, Event, Name};
@@ -107,6 +108,14 @@ fn markers_with_too_many_texts_to_list_are_still_compared() {
     let verdict = frugal_verdict(&lab);
     verdict.assert_trips(&rules::MANY_NAMES, &["marker_api"]);
     verdict.assert_trips(&rules::FIELD, &["name of 1 marker_api", "correlation id 1299"]);
+    let severities = |expected: &str| {
+        let verdict = frugal_verdict(&lab).expecting(&format!("[operations]\n{expected}"));
+        let found = verdict.findings.into_iter().filter(|it| it.rule == rules::EXPECTED_COUNT.id);
+        Vec::from_iter(found.map(|it| it.severity))
+    };
+    assert_eq!(severities("'1*x' = { max = 299 }"), [Severity::Warning]);
+    assert_eq!(severities("'1*x' = { min = 1, max = 999 }\n'*' = { min = 300 }"), []);
+    assert_eq!(severities(&format!("1000{} = 1", "x".repeat(20_000))), []);
     let verdict = verdict.expecting("[operations]\n'1*x' = 300");
     verdict.assert_trips(&rules::EXPECTED_COUNT, &["whose names are past the limit of --memory"]);
 }
