@@ -1,5 +1,6 @@
 //! Measuring one build of the decoder.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -80,10 +81,11 @@ impl Probe {
             findings.push(rules::DISAGREEMENT.finding(message).in_file(&self.library));
             format!("{decoder} could not be measured")
         } else {
-            let (baseline, count) = match self.decoding.profile {
-                Some(stated) => ("the stated profile".into(), behaviours.differences(stated).len()),
-                None => (decoder.profile.to_string(), decoder.switches.len()),
+            let baseline = match self.decoding.profile {
+                Some(_) => "the stated profile".into(),
+                None => decoder.profile.to_string(),
             };
+            let count = findings.iter().filter(|it| it.rule == rules::BEHAVIOUR.id).count();
             let differences = counted(count as u64, "behaviour");
             let mut summary = match count {
                 0 => format!("{decoder} has the behaviours of {baseline}"),
@@ -119,6 +121,8 @@ fn save(library: &Engine, target: &Path) -> Result<Option<Finding>> {
         }
         answers.push((stem(fixture), records));
     }
-    library.save_probe(target, &answers).with_context(|| format!("cannot write {name}"))?;
+    (target.parent().map_or(Ok(()), fs::create_dir_all))
+        .and_then(|()| library.save_probe(target, &answers))
+        .with_context(|| format!("cannot write {name}"))?;
     Ok(death)
 }

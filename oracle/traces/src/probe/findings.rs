@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rocprof_oracle_findings::{Finding, Severity, counted};
-use rocprof_oracle_sqtt::{Behaviours, Profile, Setting, text};
+use rocprof_oracle_sqtt::{Behaviours, Profile, Setting, Switch, text};
 
 use super::{Probe, Probed};
 use crate::{FailureKind, rules};
@@ -36,7 +36,9 @@ impl Baseline {
             }
             finding
         };
-        differences.iter().map(finding).collect()
+        // The one switch without a probe is never measured.
+        let is_measured = |it: &&Setting| it.switch != Switch::OccupancyComesLate;
+        differences.iter().filter(is_measured).map(finding).collect()
     }
 }
 

@@ -79,6 +79,10 @@ fn a_difference_is_an_error_if_a_defect_is_back_or_a_profile_was_stated() {
     let stated = Baseline::Stated(Profile::V0_1_6.into());
     assert_eq!(severities(stated, "0.1.6,+unload-ignored"), [Error]);
     assert_eq!(severities(stated, "0.1.6"), []);
+    assert_eq!(
+        severities(Baseline::Stated("0.1.6,+occupancy-comes-late".parse().unwrap()), "0.1.6"),
+        []
+    );
 }
 
 #[test]

@@ -156,7 +156,7 @@ fn live_native_mixed_builds_agree_on_the_corpus_and_a_fault_in_long_waves_is_new
 #[ignore = "needs AMD's libraries"]
 fn live_native_mixed_builds_are_held_to_a_profile_a_saved_file_and_a_golden() {
     let (capture, outputs) = (Capture::one_wave(), Capture::one_wave());
-    let (saved, goldens) = (outputs.path("build.jsonl.gz"), outputs.path("goldens"));
+    let (saved, goldens) = (outputs.path("new/build.jsonl.gz"), outputs.path("goldens"));
     let golden = |action, library: &str| {
         let mut command = oracle(["golden", action, "--dir", &goldens, "--decoder", library]);
         command.arg(capture.root()).assert()
@@ -177,6 +177,9 @@ fn live_native_mixed_builds_are_held_to_a_profile_a_saved_file_and_a_golden() {
     let said = oracle(["probe", &release, "--profile", &saved]).assert().code(1).out();
     assert_contains(&said, "differs from the stated profile in");
     oracle(["probe", &mixed, "--save", &mixed]).assert().code(2);
+    let stored = fs::read(&saved).unwrap();
+    oracle(["probe", &release, "--profile", &saved, "--save", &saved]).assert().code(2);
+    assert_eq!(fs::read(&saved).unwrap(), stored);
 
     oracle(["record", "--decoder", &mixed]).arg(capture.root()).assert().code(0);
     let replayed = &check(capture.root(), &[], 0)["traces"][0]["comparisons"][0]["decoder"];
