@@ -11,6 +11,7 @@
 #     OPTIONS --strict)
 #
 # The command comes from the wheel or the tarball of a release; -DROCPROF_ORACLE=FILE names it.
+# CTest runs it in the binary folder, so a policy in the source folder must be named with POLICY.
 # The reports are <NAME>.json, .xml and .html in the current binary folder.
 
 find_program(ROCPROF_ORACLE rocprof-oracle REQUIRED)
@@ -29,6 +30,16 @@ function(rocprof_oracle_add_test)
   if((paths EQUAL 0 AND NOT arg_BUILT_IN) OR (paths GREATER 0 AND arg_BUILT_IN))
     message(FATAL_ERROR "${arg_NAME} needs either PATHS that are not empty, or BUILT_IN")
   endif()
+
+  # A variable that is not set would drop a library, a requirement or the policy without a word.
+  math(EXPR last "${ARGC} - 1")
+  foreach(index RANGE ${last})
+    if(ARGV${index} MATCHES "^(NAME|POLICY|PATHS|DECODERS|REQUIRE|FIXTURES_REQUIRED|OPTIONS)$")
+      set(keyword "${ARGV${index}}")
+    elseif(ARGV${index} STREQUAL "" AND keyword MATCHES "^(POLICY|DECODERS|REQUIRE)$")
+      message(FATAL_ERROR "${arg_NAME} has an empty value for ${keyword}")
+    endif()
+  endforeach()
 
   list(TRANSFORM arg_DECODERS PREPEND "--decoder=")
   list(TRANSFORM arg_REQUIRE PREPEND "--require=")

@@ -7,7 +7,7 @@
 #       --wrap "rocprof-oracle merge oracle-$job/shard-*.json --report-html oracle-$job/report.html"
 #
 # The second command exits with the verdict, and oracle-$job.txt has the findings. `afterany` has the
-# merge run, and fail, even when a task was lost.
+# merge run, and fail, even when a task was lost. This script sets --jobs, --shard and --report-json.
 #
 #SBATCH --job-name=rocprof-oracle
 #SBATCH --array=1-8

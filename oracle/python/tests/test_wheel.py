@@ -50,7 +50,7 @@ def test_keywords_are_flags(
 ) -> None:
     monkeypatch.chdir(faulty.parent)
     report = oracle.check(
-        faulty.name, require=["json", "native"], jobs=1, strict=False, policy=None
+        faulty.name, require={"json", "native"}, jobs=1, strict=False, policy=None
     )
     assert not report
     assert {"check/required", "formats/count"} <= {

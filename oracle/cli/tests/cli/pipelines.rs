@@ -57,7 +57,10 @@ fn the_ctest_include_checks_the_built_in_corpus_only_when_told_to() {
     {
         assert_contains(&configure(empty).failure().err(), "needs");
     }
-    configure("BUILT_IN").success();
+    for keyword in ["DECODERS", "REQUIRE", "POLICY"] {
+        configure(&format!("BUILT_IN {keyword} \"${{UNSET}}\" OPTIONS --strict")).failure();
+    }
+    configure("BUILT_IN OPTIONS \"${UNSET}\"").success();
 }
 
 /// With the variables that Slurm gives the tasks of `--array=0-4:2`, but without Slurm.

@@ -7,7 +7,7 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Union
 
@@ -16,7 +16,7 @@ from ._report import Report
 NAME = "rocprof-oracle"
 
 StrPath = Union[str, "os.PathLike[str]"]
-Option = Union[None, bool, float, StrPath, Sequence[StrPath]]
+Option = Union[None, bool, float, StrPath, Iterable[StrPath]]
 
 
 class Error(Exception):
@@ -44,7 +44,7 @@ def flags(options: Mapping[str, Option]) -> Iterator[str]:
         flag = "--" + keyword.replace("_", "-")
         if value is True:
             yield flag
-        elif isinstance(value, Sequence) and not isinstance(value, str):
+        elif isinstance(value, Iterable) and not isinstance(value, str):
             yield from (f"{flag}={os.fspath(item)}" for item in value)
         elif value is not None and value is not False:
             yield f"{flag}={os.fspath(value) if isinstance(value, os.PathLike) else value}"
