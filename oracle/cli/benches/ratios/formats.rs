@@ -133,10 +133,26 @@ fn many_names(table: &mut Table) {
         options.statistics = true;
         let events = (1..=count).map(|number| renamed(&model, number));
         write_run(folder.path(), &options, &process, events).expect("a generated run");
-        let cost = once(check(folder.path()).args(["--memory", "128M"]));
-        assert_eq!(compared(&cost), count);
-        let name = format!("{what} with --memory 128M: MB");
-        table.row(&name, cost.peak_mb, Goal::AtMost(GOAL_MB), &format!("{:.1} s", cost.seconds));
+        let mut measure = |job: &str, command: &mut Command| {
+            let cost = once(command.args(["--memory", "128M"]));
+            let (name, basis) = (
+                format!("{job} of {what} with --memory 128M: MB"),
+                format!("{:.1} s", cost.seconds),
+            );
+            table.row(&name, cost.peak_mb, Goal::AtMost(GOAL_MB), &basis);
+            cost
+        };
+        let (run, written, oracle) = (folder.path(), scratch(), || on_cores(2, ORACLE));
+        assert_eq!(compared(&measure("check", &mut check(run))), count);
+        measure("golden", oracle().args(["golden", "update", "--dir"]).args([written.path(), run]));
+        measure("diff", oracle().arg("diff").args([run, run]));
+        let formats = "json,perfetto,otf2,rocpd,csv";
+        measure(
+            "convert",
+            oracle()
+                .args(["convert", "--stats", "--to", formats, "-o"])
+                .args([written.path(), run]),
+        );
     }
 }
 
