@@ -10,7 +10,7 @@ mod work;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 pub use progress::Progress;
 use rocprof_oracle_sqtt::Behaviours;
 use rocprof_oracle_traces::{Checker, find_library};
@@ -240,11 +240,10 @@ impl Check {
     fn discover(&self) -> Result<Inputs> {
         let Some(paths) = &self.paths else { return discovery::built_in() };
         ensure!(!paths.is_empty(), "nothing to check: the list of paths is empty");
-        let parse = |text: &String| text.parse().with_context(|| format!("--exclude {text}"));
-        let exclude = self.exclude.iter().map(parse).collect::<Result<_>>()?;
+        let options = discovery::Options::excluding(&self.exclude)?;
         discovery::discover_with(
             paths,
-            discovery::Options { unpack_limit: self.unpack_limit, exclude },
+            discovery::Options { unpack_limit: self.unpack_limit, ..options },
         )
     }
 

@@ -56,8 +56,11 @@ pub(super) fn find_work(inputs: &Inputs) -> Result<Vec<Work>> {
         work.push(Work::Capture { capture, is_viewed });
     }
     let mut run_files = [&inputs.run_files[..], &inputs.summaries].concat();
-    run_files.retain(|file| !inputs.systems_files.contains(file));
-    for run in rocprof_oracle_runs::group(&run_files).runs {
+    let systems_files: HashSet<_> = inputs.systems_files.iter().collect();
+    run_files.retain(|file| !systems_files.contains(file));
+    let mut job = rocprof_oracle_runs::group(&run_files);
+    job.note_excluded(&inputs.excluded);
+    for run in job.runs {
         let files = run.files();
         let mut near = files.iter().flat_map(|file| file.ancestors().skip(1).take(2)).map(Some);
         let thread_trace = if files.iter().any(|file| trace_folders.contains(&file.parent())) {

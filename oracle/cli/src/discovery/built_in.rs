@@ -6,7 +6,7 @@ use std::{fs, io};
 use include_dir::{Dir, include_dir};
 
 /// What reports call it.
-pub(super) const NAME: &str = "(built-in)";
+pub(crate) const NAME: &str = "(built-in)";
 pub(super) const FIXTURES: &str = "fixtures";
 pub(super) const RECORDINGS: &str = "recordings";
 

@@ -4,6 +4,7 @@
 
 mod archive;
 mod built_in;
+mod by_name;
 mod other_tools;
 mod renamed;
 mod reproduce;
@@ -17,6 +18,7 @@ use anyhow::{Context, Result, ensure};
 use rocprof_oracle_files::{Scratch, folder_shown_as, shown_path};
 use rocprof_oracle_findings::Finding;
 
+pub(crate) use built_in::NAME as BUILT_IN;
 use search::Search;
 
 use crate::pattern::PathPattern;
@@ -39,6 +41,8 @@ pub struct Inputs {
     pub catalogs: Vec<PathBuf>,
     /// Fixture folders and packet text files.
     pub fixtures: Vec<PathBuf>,
+    /// The files and folders that `--exclude` left out.
+    pub(crate) excluded: Vec<PathBuf>,
     /// Where recordings are, other than beside their traces.
     pub(crate) recordings: Vec<PathBuf>,
     /// What could not be listed or unpacked.
@@ -64,6 +68,15 @@ pub(crate) struct Options {
     pub(crate) unpack_limit: Option<u64>,
     /// What to leave out, below each PATH.
     pub(crate) exclude: Vec<PathPattern>,
+}
+
+impl Options {
+    /// With the patterns of `--exclude`.
+    pub(crate) fn excluding(patterns: &[String]) -> Result<Self> {
+        let parse = |text: &String| text.parse().with_context(|| format!("--exclude {text}"));
+        let exclude = patterns.iter().map(parse).collect::<Result<_>>()?;
+        Ok(Self { unpack_limit: None, exclude })
+    }
 }
 
 /// Searches `paths`, and fails if one of them does not exist.

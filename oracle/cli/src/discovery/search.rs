@@ -10,7 +10,7 @@ use rocprof_oracle_formats::Format;
 
 use super::archive::{self, Allowance, Fault, Unpacker};
 use super::other_tools::{self, Tool};
-use super::{Inputs, Options, renamed, walk};
+use super::{Inputs, Options, by_name, renamed, walk};
 use crate::rules::{
     ARCHIVE_DAMAGED, ARCHIVE_ESCAPE, ARCHIVE_LIMIT, ARCHIVE_UNREAD, EXCLUDED, LEFT_OUT, OTHER_TOOL,
 };
@@ -22,8 +22,8 @@ const MAX_ARCHIVE_DEPTH: usize = 3;
 pub(super) struct Search {
     pub(super) inputs: Inputs,
     options: Options,
-    /// The files and folders that `--exclude` left out.
-    excluded: Vec<PathBuf>,
+    /// The files that are packed by a method that is not read.
+    packed: Vec<PathBuf>,
     /// The files of other profilers, by the PATH that they are under.
     of_other_tools: BTreeMap<(PathBuf, Tool), Vec<PathBuf>>,
     /// Whether each file seen so far was recognised, by its true path: PATHs may overlap.
@@ -64,14 +64,15 @@ impl Search {
 
     fn add_folder(&mut self, folder: &Path) -> Result<bool> {
         let root = self.root();
+        let Inputs { excluded, findings, .. } = &mut self.inputs;
         let excludes = |path: &Path| {
             let shown = shown_path(path);
             let below = shown.strip_prefix(&root).unwrap_or(&shown).to_string_lossy();
             let is_excluded = self.options.exclude.iter().any(|pattern| pattern.matches(&below));
-            self.excluded.extend(is_excluded.then(|| path.to_owned()));
+            excluded.extend(is_excluded.then(|| path.to_owned()));
             is_excluded
         };
-        let files = walk::files_under(folder, excludes, &mut self.inputs.findings);
+        let files = walk::files_under(folder, excludes, findings);
         let mut fixtures: HashSet<&Path> = files.iter().filter_map(|file| file.parent()).collect();
         fixtures.retain(|folder| rocprof_oracle_fixture::is_fixture(folder));
         let mut is_recognised = !fixtures.is_empty();
@@ -126,6 +127,7 @@ impl Search {
         {
             &mut self.inputs.traces
         } else {
+            self.packed.extend(by_name::is_packed_unread(file).then(|| file.to_owned()));
             return Ok(false);
         };
         list.push(file.to_owned());
@@ -217,10 +219,18 @@ impl Search {
             list.sort();
             list.dedup();
         }
-        if !self.excluded.is_empty() {
-            let count = counted(self.excluded.len() as u64, "name");
+        by_name::excuse_companions(&mut inputs);
+        if !self.packed.is_empty() {
+            let count = counted(self.packed.len() as u64, "file");
+            let finding = ARCHIVE_UNREAD.finding(format!(
+                "cannot read the compression of {count}; use gzip, or a tar.gz, tar.xz or zip archive"
+            ));
+            inputs.findings.push(walk::listing(finding, &self.packed));
+        }
+        if !inputs.excluded.is_empty() {
+            let count = counted(inputs.excluded.len() as u64, "name");
             let finding = EXCLUDED.finding(format!("--exclude left out {count}"));
-            inputs.findings.push(walk::listing(finding, &self.excluded));
+            inputs.findings.push(walk::listing(finding, &inputs.excluded));
         }
         for ((root, tool), files) in self.of_other_tools {
             let count = counted(files.len() as u64, "file");

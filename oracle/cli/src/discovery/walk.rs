@@ -101,9 +101,10 @@ impl Walk {
     }
 }
 
-/// Version control, our own scratch space, and the metadata that macOS stores beside each file.
+/// Version control, Jupyter's copies, our own scratch space, and the metadata that macOS stores
+/// beside each file.
 fn is_clutter(name: &[u8]) -> bool {
-    matches!(name, b".git" | b"__MACOSX")
+    matches!(name, b".git" | b".ipynb_checkpoints" | b"__MACOSX")
         || name.starts_with(b"._")
         || name.starts_with(b".rocprof-oracle-")
 }

@@ -22,8 +22,8 @@ rocprof_oracle_findings::rules! {
         cause: "That was asked for. If too much is gone, a pattern is too wide.",
     }
     ARCHIVE_UNREAD = Warning "archive/unread" {
-        meaning: "An archive that was not named as a PATH is damaged, and what can be read of it shows no profiler's file.",
-        cause: "An unrelated download that was cut. If it should hold profiles, name it as a PATH; if not, use `--exclude`.",
+        meaning: "An archive that was not named as a PATH is damaged, and what can be read of it shows no profiler's file. Or an archive or a profiler's file is packed by a method that is not read, such as zstd.",
+        cause: "An unrelated download that was cut. If it should hold profiles, name it as a PATH or unpack it; if not, use `--exclude`.",
     }
     ARCHIVE_DAMAGED = Error "archive/damaged" {
         meaning: "An archive is cut, corrupt, encrypted or packed by a method that is not supported.",

@@ -6,8 +6,8 @@ use std::path::Path;
 use serde_json::Value;
 use tempfile::{TempDir, tempdir};
 
-use crate::inputs::{clean_run, file_ending, run_with_kernel_renamed};
-use crate::support::{Printed, assert_contains, check, findings, message, oracle};
+use crate::inputs::{clean_run, file_ending, run_with_kernel_renamed, trace};
+use crate::support::{Printed, assert_contains, check, findings, message, oracle, shell};
 
 const STATISTICS: &str = "\"Name\",\"Calls\",\"TotalDurationNs\",\"AverageNs\",\"Percentage\",\
                           \"MinNs\",\"MaxNs\",\"StdDev\"\n\"fill\",1,70,70.0,100.00,70,70,0.0\n";
@@ -120,6 +120,40 @@ fn a_damaged_archive_fails_if_it_was_named_or_shows_a_profile() {
 
     cut_zip(folder.path(), "node/7_results.db");
     assert_eq!(findings(&check(&folder, &[], 1), "archive/damaged").len(), 1);
+}
+
+#[test]
+fn a_profile_in_a_compression_that_is_not_read_is_a_warning() {
+    let names = ["rank1.tar.zst", "rank2.7z", "7_results.json.xz", "se0.att.bz2"];
+    let folder = beside_a_run(&names.map(|name| (name, "packed")));
+    assert_eq!(findings(&check(&folder, &[], 0), "archive/unread")[0]["count"], names.len());
+
+    let folder = beside_a_run(&[("job.log.xz", "packed")]);
+    let json = file_ending(&folder.path().join("out"), "_results.json");
+    fs::write(json.with_extension("json.xz"), "a copy").unwrap();
+    check(&folder, &["--strict"], 0);
+}
+
+#[test]
+fn naming_every_file_of_a_folder_is_as_good_as_naming_the_folder() {
+    let folder = beside_a_run(&[("isa.txt", "")]);
+    trace(&folder.path().join("nested/capture"));
+    let run = |script| shell(script).current_dir(&folder).assert();
+    run("rocprof-oracle check out/* nested/capture/*").success();
+    assert_contains(
+        &run("rocprof-oracle check out/* isa.txt").code(1).out(),
+        "input/nothing-found",
+    );
+}
+
+#[test]
+fn an_excluded_csv_file_is_not_lost_but_a_deleted_one_is() {
+    let folder = tempdir().unwrap();
+    clean_run(folder.path());
+    let flags = ["--exclude", "*_hip_api_trace.csv"];
+    assert_contains(message(&check(folder.path(), &flags, 0), "formats/missing-file"), "hip_api");
+    fs::remove_file(file_ending(folder.path(), "_kernel_trace.csv")).unwrap();
+    assert_contains(message(&check(folder.path(), &flags, 1), "formats/count"), "kernel_dispatch");
 }
 
 #[test]

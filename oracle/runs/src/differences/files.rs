@@ -15,7 +15,7 @@ pub(super) static SMALL_CSV_DROPPED: Difference = Difference::intended(
 pub(super) static SOME_CSV_KEPT: Difference = Difference::intended(
     "some-csv-kept",
     "CSV files without their table of agents, or statistics without any trace, were picked from a \
-     larger set",
+     larger set; or --exclude left one out",
 );
 
 /// Whether `source` has no file of `category`, and is plainly a part of what was written.
@@ -24,7 +24,9 @@ pub(crate) fn was_left_behind(source: &Source, category: &Category) -> bool {
     let has_only_statistics = has(SourceFile::is_statistics) && !has(SourceFile::is_of_records);
     source.format == Format::Csv
         && source.file_of(category).is_none()
-        && (!has(SourceFile::is_agent_table) || has_only_statistics)
+        && (!has(SourceFile::is_agent_table)
+            || has_only_statistics
+            || source.excluded.contains(category))
 }
 
 /// Why `source` has no file for the `records` that other formats hold of `category`.

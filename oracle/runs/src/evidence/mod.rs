@@ -265,6 +265,7 @@ fn unread_sources(run: &Run, memory: u64) -> Vec<Source> {
     let has_peers = sources.iter().filter(is_detailed).count() > 1;
     for (index, source) in sources.iter_mut().enumerate() {
         source.index = index;
+        source.excluded.clone_from(&run.excluded);
         source.more_exact = formats[..index].to_vec();
         source.has_peer = has_peers && source.files.len() == 1;
         source.is_our_conversion = is_our_conversion && !source.is_origin;

@@ -131,6 +131,8 @@ pub(crate) struct Source {
     /// Whether the run's other files were made from this source.
     pub(crate) is_origin: bool,
     pub(crate) files: Vec<SourceFile>,
+    /// The categories whose CSV files the user left out.
+    pub(crate) excluded: Vec<Category>,
     /// What the files hold, as reports show it.
     pub(crate) counts: BTreeMap<Category, u64>,
     pub(crate) counter_instances: u64,
@@ -186,6 +188,7 @@ impl Source {
             releases: Releases::ALL,
             is_origin: false,
             files,
+            excluded: Vec::new(),
             counts: BTreeMap::new(),
             counter_instances: 0,
             rows: BTreeMap::new(),

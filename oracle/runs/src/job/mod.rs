@@ -7,11 +7,12 @@ mod origins;
 mod stable_names;
 mod summaries;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rocprof_oracle_formats::is_summary;
+use rocprof_oracle_files::file_name;
+use rocprof_oracle_formats::{Category, FileName, is_summary};
 
 pub(crate) use file::{InputFile, skim};
 use file_set::FileSet;
@@ -41,6 +42,8 @@ pub struct Run {
     /// All the runs of the job.
     pub(crate) in_job: Arc<Neighbours>,
     pub(crate) summaries: Vec<SummaryFile>,
+    /// The categories whose CSV files are there, but were not to be read.
+    pub(crate) excluded: Vec<Category>,
 }
 
 impl Run {
@@ -62,6 +65,33 @@ impl Run {
     /// The size of [`files`](Self::files).
     pub fn bytes(&self) -> u64 {
         self.own.iter().chain(&self.origin).map(|file| file.bytes).sum()
+    }
+}
+
+impl Job {
+    /// Tells the runs of the `files` that the user left out, so that those do not count as lost.
+    #[doc(hidden)]
+    pub fn note_excluded(&mut self, files: &[PathBuf]) {
+        let mut categories = HashMap::<_, Vec<_>>::new();
+        for file in files {
+            if let Some(FileName { prefix, stem, category: Some(category), .. }) =
+                FileName::parse(&file_name(file))
+                && !stem.ends_with("_stats")
+            {
+                categories.entry((file.parent(), Some(prefix))).or_default().push(category);
+            }
+        }
+        for run in &mut self.runs {
+            let places: BTreeSet<_> = (run.own.iter().chain(&run.origin))
+                .map(|file| (file.path.parent(), file.prefix.clone()))
+                .collect();
+            run.excluded = places
+                .iter()
+                .filter_map(|place| categories.get(place))
+                .flatten()
+                .cloned()
+                .collect();
+        }
     }
 }
 
@@ -96,9 +126,12 @@ fn runs_of(sets: &[FileSet]) -> Vec<Run> {
             _ => origin.sets().iter().filter_map(|db| sets[*db].database().cloned()).collect(),
         };
         let (name, own) = (set.name.clone(), set.files.clone());
-        let (beside, in_job, summaries) = Default::default();
+        let (beside, in_job, summaries, excluded) = Default::default();
         let repeats_others = !absorbs;
-        runs.push((index, Run { name, own, origin, repeats_others, beside, in_job, summaries }));
+        runs.push((
+            index,
+            Run { name, own, origin, repeats_others, beside, in_job, summaries, excluded },
+        ));
     }
     runs.into_iter().filter(|(index, _)| !absorbed.contains(index)).map(|(_, run)| run).collect()
 }
