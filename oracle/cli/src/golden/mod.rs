@@ -16,7 +16,7 @@ use store::Store;
 use subjects::{Decoding, Subjects};
 
 use crate::decoding::{DecoderOptions, RUST, unverified_remarks};
-use crate::discovery::discover;
+use crate::discovery::{self, discover_with};
 use crate::error::attempt;
 use crate::policy::PolicyFile;
 use crate::report::Report;
@@ -32,6 +32,7 @@ pub struct Goldens {
     decoding: DecoderOptions,
     policy: PolicyFile,
     memory: Option<u64>,
+    exclude: Vec<String>,
 }
 
 /// The result of checking or updating [`Goldens`].
@@ -69,7 +70,14 @@ impl Goldens {
             decoding: DecoderOptions::default(),
             policy: PolicyFile::Default,
             memory: None,
+            exclude: Vec::new(),
         }
+    }
+
+    /// Leaves out the files and folders of this name, as [`Check::exclude`](crate::Check::exclude) does.
+    pub fn exclude(mut self, pattern: impl Into<String>) -> Self {
+        self.exclude.push(pattern.into());
+        self
     }
 
     /// Decodes thread traces with this library in place of the Rust decoder.
@@ -104,7 +112,8 @@ impl Goldens {
 
     fn perform(&self, action: Action) -> Result<GoldenReport> {
         let scratch = ScratchWatch::start();
-        let inputs = discover(std::slice::from_ref(&self.path))?;
+        let search = discovery::Options::excluding(&self.exclude)?;
+        let inputs = discover_with(std::slice::from_ref(&self.path), search)?;
         let library = (self.decoder != *RUST).then(|| self.decoding.load(&self.decoder));
         let decoding = Decoding {
             library: library.transpose()?,
@@ -129,7 +138,8 @@ impl Goldens {
                     .concat()
             }
             Action::Update => {
-                let job = rocprof_oracle_runs::group(&inputs.run_files);
+                let mut job = rocprof_oracle_runs::group(&inputs.run_files);
+                job.note_excluded(&inputs.excluded);
                 unsound_runs(&job, !inputs.traces.is_empty(), &options)?
             }
         });

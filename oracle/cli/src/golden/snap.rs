@@ -20,9 +20,12 @@ pub(super) struct Body {
 }
 
 impl Body {
-    /// `text` as it will be read back.
+    /// `text` as it will be read back. Whether a trace is gzipped does not count.
     pub(super) fn new(version: u32, text: &str) -> Self {
-        Self { version, text: Vec::from_iter(text.lines()).join("\n").trim_end().to_owned() }
+        let lines = text.lines().map(|line| {
+            line.strip_suffix(".gz").filter(|_| line.starts_with("trace ")).unwrap_or(line)
+        });
+        Self { version, text: Vec::from_iter(lines).join("\n").trim_end().to_owned() }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The command, as users call it.
 
+mod goldens;
 mod inputs;
 mod support;
 

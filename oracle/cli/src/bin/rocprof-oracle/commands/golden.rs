@@ -32,6 +32,9 @@ struct Common {
     /// The folder of goldens, which holds those of this PATH only
     #[arg(long, value_name = "DIR", default_value = "golden")]
     dir: PathBuf,
+    /// Leave out the files and folders of this name, anywhere under PATH; repeatable
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
     /// What decodes the thread traces
     #[arg(long, value_name = "rust|LIB", default_value = RUST)]
     decoder: PathBuf,
@@ -60,6 +63,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
             .decoder_options(decoder_options(args.profile, &args.isa, &args.limits)?)
             .memory(args.memory)
             .policy(args.policy.file());
+        let goldens = args.exclude.iter().fold(goldens, Goldens::exclude);
         let report = if is_update { goldens.update() } else { goldens.check() }?;
         for change in report.changes.iter().filter(|_| args.report.is_text()) {
             output::print(&format!("{}\n", output::escape(change)))?;
