@@ -297,6 +297,10 @@ pub(super) fn tally(report: &Report) -> String {
     if !report.waived.is_empty() {
         line += &format!(", {} waived", report.waived.len());
     }
+    // A shell variable that is empty leaves `check` with no PATH.
+    if report.traces.iter().any(|trace| trace.path.starts_with(crate::discovery::BUILT_IN)) {
+        line += "; built-in corpus";
+    }
     if report.strict {
         line += "; strict";
     }

@@ -88,6 +88,12 @@ fn binary_files_that_only_start_like_a_trace_are_passed_over() {
 }
 
 #[test]
+fn the_verdict_says_when_it_is_of_the_built_in_corpus() {
+    let printed = oracle(["check"]).assert().success().out();
+    assert_contains(printed.lines().last().unwrap(), "; built-in corpus");
+}
+
+#[test]
 fn an_empty_path_fails_beside_a_good_one() {
     let (good, empty) = (tempdir().unwrap(), tempdir().unwrap());
     clean_run(good.path());
