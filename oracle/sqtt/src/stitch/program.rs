@@ -43,7 +43,7 @@ pub(super) struct Line {
     /// `s_waitcnt*`
     pub(super) is_wait: bool,
     /// A record that does not fit it is a sure sign of being lost.
-    pub(super) is_landmark: bool,
+    pub(super) must_fit: bool,
     pub(super) barrier_wait: BarrierWait,
 }
 
@@ -98,7 +98,7 @@ impl<'a> Program<'a> {
             next: Pc::UNKNOWN,
             target: Pc::UNKNOWN,
             is_wait: false,
-            is_landmark: false,
+            must_fit: false,
             barrier_wait: BarrierWait::No,
         };
         let (links, lines) = (vec![link], vec![line]);
@@ -147,7 +147,7 @@ impl<'a> Program<'a> {
             next: Pc { address: pc.address.wrapping_add(instruction.size.max(1)), ..pc },
             target: Pc { address: pc.address.wrapping_add_signed(distance), ..pc },
             is_wait,
-            is_landmark: (is_wait || text.contains("_load_")) && !text.contains("scratch_"),
+            must_fit: (is_wait || text.contains("_load_")) && !text.contains("scratch_"),
             barrier_wait: if is_barrier_wait { BarrierWait::Undecided } else { BarrierWait::No },
         });
         Some(id)
@@ -178,7 +178,7 @@ impl<'a> Program<'a> {
     }
 
     /// The first instruction from `id` on that leaves a record.
-    pub(super) fn first_heard(&mut self, mut id: LineId) -> LineId {
+    pub(super) fn first_recorded(&mut self, mut id: LineId) -> LineId {
         while id != NO_CODE && matches!(self.line(id).class, Class::Silent | Class::Unknown) {
             id = self.next(id);
         }
@@ -196,20 +196,20 @@ impl<'a> Program<'a> {
         if after == NO_CODE && way == 1 {
             return None;
         }
-        let heard = self.first_heard(after);
-        self.lines[id as usize].then[way] = Some(heard);
+        let recorded = self.first_recorded(after);
+        self.lines[id as usize].then[way] = Some(recorded);
         let link = self.lines[id as usize].link;
-        if self.lines[heard as usize].link == link + 1 {
+        if self.lines[recorded as usize].link == link + 1 {
             let (link, jump) = (&mut self.links[link as usize], 1 << Category::JUMP.0);
             link.goes_straight |= link.accepts & if way == 1 { jump } else { !jump };
         }
-        Some(heard)
+        Some(recorded)
     }
 
     /// Goes on from `id` over at most `limit` instructions that fit the same records as it does, such
     /// as the padding behind a kernel. Returns the last of them, and how many there were.
     pub(super) fn last_alike(&self, id: LineId, limit: u32) -> (LineId, u32) {
-        let traits = |line: &Line| (line.class, line.is_wait, line.is_landmark, line.barrier_wait);
+        let traits = |line: &Line| (line.class, line.is_wait, line.must_fit, line.barrier_wait);
         let first = &self.lines[id as usize];
         if first.barrier_wait != BarrierWait::No {
             return (id, 0);

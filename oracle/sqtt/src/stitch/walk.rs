@@ -156,7 +156,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             self.index += 1;
         }
         let after = self.program.after(line, record.category());
-        self.line = self.program.first_heard(after);
+        self.line = self.program.first_recorded(after);
     }
 
     /// Tries one record on one instruction, and returns whether the walk can go on.
@@ -254,7 +254,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             (_, Category::IMMED)
                 if self.program.gfxip != 9
                     && match self.switches.has(Switch::ImmediateFitsAll) {
-                        true => !line.is_landmark,
+                        true => !line.must_fit,
                         false => can_be_skipped(class, self.switches),
                     } =>
             {
@@ -265,7 +265,7 @@ impl<'w, 'a> Walk<'w, 'a> {
                 self.credits -= 1;
                 Verdict::Fits
             }
-            _ if line.is_landmark => Verdict::Lost,
+            _ if line.must_fit => Verdict::Lost,
             _ => Verdict::Missed,
         })
     }
