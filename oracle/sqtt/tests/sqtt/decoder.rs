@@ -161,3 +161,19 @@ fn a_wave_keeps_its_times_over_many_instructions_and_a_long_silence() {
     assert_eq!([998, 999, 1999].map(|index| instructions[index].stall()), [0, 3, 3]);
     assert!(records.other_simd.iter().map(|record| record.time).eq(twice((1004..=1603).collect())));
 }
+
+#[test]
+fn an_unknown_packet_is_noticed_among_short_packets_and_long_ones() {
+    let meets_unknown = |around: &str, middle: &str| {
+        let around = format!("{around}\n").repeat(100);
+        let text = format!("sqtt 1 gfx11\nheader version=3\n{around}{middle}\n{around}");
+        let trace = text::assemble(&text).unwrap();
+        let mut decoder = Decoder::new(Profile::V0_1_6, &trace.listing);
+        decoder.decode(&trace.bytes, &mut Records::default()).unwrap();
+        decoder.met_unknown_packet()
+    };
+    for around in ["valu delta=1", "reg delta=1"] {
+        assert!(meets_unknown(around, "raw 70"), "{around}");
+        assert!(!meets_unknown(around, "alu_exec"), "{around}");
+    }
+}

@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x16, u8x64, u64x8};
 
-use super::token::{CLOCK_ONLY, IDLE, KindSet, keeps_idle_packets};
+use super::token::{CLOCK_ONLY, IDLE, KNOWN_IDLE, KindSet, keeps_idle_packets};
 use crate::Architecture;
 use crate::packet::Kind;
 use crate::packet::dispatch::{Dispatch, Step};
@@ -98,8 +98,11 @@ impl Scanner {
         let keeps_idle = keeps_idle_packets(switches);
         let table = &TABLES[architecture as usize][switches.index(Dispatch::SWITCHES)];
         table[usize::from(keeps_idle)].get_or_init(|| {
-            let kept =
-                KindSet::all_but(if keeps_idle { &[CLOCK_ONLY] } else { &[CLOCK_ONLY, IDLE] });
+            let kept = KindSet::all_but(if keeps_idle {
+                &[CLOCK_ONLY]
+            } else {
+                &[CLOCK_ONLY, KNOWN_IDLE]
+            });
             Box::new(Self::new(&Dispatch::get(architecture, switches).steps, kept))
         })
     }

@@ -60,7 +60,7 @@ impl KindSet {
         Self(sets.iter().fold(u64::MAX, |rest, set| rest & !set.0))
     }
 
-    pub(super) fn without(self, kind: Kind) -> Self {
+    pub(super) const fn without(self, kind: Kind) -> Self {
         Self(self.0 & !(1 << kind as u8))
     }
 
@@ -89,6 +89,9 @@ pub(super) const IDLE: KindSet = KindSet::of(&[
     Kind::LdsConfig,
     Kind::Unknown,
 ]);
+
+/// Those that need no token unless [`keeps_idle_packets`]. An unknown packet is always reported.
+pub(super) const KNOWN_IDLE: KindSet = IDLE.without(Kind::Unknown);
 
 /// Whether the engine has any use for [`IDLE`] packets.
 pub(super) fn keeps_idle_packets(switches: Switches) -> bool {

@@ -9,7 +9,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::scan::{self, Labels, RUN_BYTES, Scanner};
 use super::tail::{Tail, Transition};
-use super::token::{CLOCK_ONLY, IDLE, KindSet, Token, keeps_idle_packets};
+use super::token::{CLOCK_ONLY, IDLE, KNOWN_IDLE, KindSet, Token, keeps_idle_packets};
 use crate::packet::Kind;
 use crate::packet::dispatch::Dispatch;
 use crate::packet::window::Window;
@@ -78,7 +78,7 @@ impl<'a> Splitter<'a> {
         };
         let dropped = match keeps_idle_packets(switches) {
             true => &[clock_only][..],
-            false => &[clock_only, IDLE.without(Kind::Unknown)],
+            false => &[clock_only, KNOWN_IDLE],
         };
         let loss_acts_early = architecture == Architecture::Gfx11
             && switches.has(Switch::LossActsEarly)
