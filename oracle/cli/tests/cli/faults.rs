@@ -232,6 +232,7 @@ fn a_full_scratch_folder_is_named_and_not_blamed_on_a_sound_input() {
     ] {
         let refusal = trial.short_of_space(kibibytes, arguments).code(2);
         assert_contains(&refusal.err(), "/scratch (TMPDIR)");
+        assert_eq!(refusal.err().matches("error: ").count(), 1, "{arguments}: {}", refusal.err());
         assert!(!refusal.out().contains("unreadable"), "{arguments}: {}", refusal.out());
         trial.assert_tidy();
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use rocprof_oracle::discovery::{Inputs, discover};
+use rocprof_oracle_files::ScratchWatch;
 use rocprof_oracle_findings::Severity;
 use rocprof_oracle_formats::rocpd_api::Error;
 
@@ -16,6 +17,7 @@ pub(super) fn with_run_files(
     paths: &[PathBuf],
     job: impl FnOnce(&Inputs) -> anyhow::Result<()>,
 ) -> anyhow::Result<Outcome> {
+    let scratch = ScratchWatch::start();
     let found = discover(paths)?;
     if let Some(finding) = found.findings.iter().find(|it| it.severity == Severity::Error) {
         output::tell(format_args!(
@@ -25,7 +27,10 @@ pub(super) fn with_run_files(
         ));
         return Ok(Outcome::Findings);
     }
-    match job(&found).map_err(anyhow::Error::downcast::<Error>) {
+    let outcome = job(&found);
+    // An input that there was no room to unpack is not damaged.
+    scratch.check()?;
+    match outcome.map_err(anyhow::Error::downcast::<Error>) {
         Ok(()) => Ok(Outcome::Passed),
         Err(Ok(Error::Damaged(damage))) => {
             output::tell(format_args!("error: {damage}"));
