@@ -5,6 +5,7 @@
 mod archive;
 mod built_in;
 mod by_name;
+mod copies;
 mod other_tools;
 mod renamed;
 mod reproduce;
@@ -68,6 +69,8 @@ pub(crate) struct Options {
     pub(crate) unpack_limit: Option<u64>,
     /// What to leave out, below each PATH.
     pub(crate) exclude: Vec<PathPattern>,
+    /// Whether a copy of a run's file is an input of its own.
+    pub(crate) keeps_copies: bool,
 }
 
 impl Options {
@@ -75,7 +78,7 @@ impl Options {
     pub(crate) fn excluding(patterns: &[String]) -> Result<Self> {
         let parse = |text: &String| text.parse().with_context(|| format!("--exclude {text}"));
         let exclude = patterns.iter().map(parse).collect::<Result<_>>()?;
-        Ok(Self { unpack_limit: None, exclude })
+        Ok(Self { exclude, ..Self::default() })
     }
 }
 

@@ -10,7 +10,7 @@ use rocprof_oracle_formats::Format;
 
 use super::archive::{self, Allowance, Fault, Unpacker};
 use super::other_tools::{self, Tool};
-use super::{Inputs, Options, by_name, renamed, walk};
+use super::{Inputs, Options, by_name, copies, renamed, walk};
 use crate::rules::{
     ARCHIVE_DAMAGED, ARCHIVE_ESCAPE, ARCHIVE_LIMIT, ARCHIVE_UNREAD, EXCLUDED, LEFT_OUT, OTHER_TOOL,
 };
@@ -220,6 +220,9 @@ impl Search {
             list.dedup();
         }
         by_name::excuse_companions(&mut inputs);
+        if !self.options.keeps_copies {
+            copies::leave_out(&mut inputs);
+        }
         if !self.packed.is_empty() {
             let count = counted(self.packed.len() as u64, "file");
             let finding = ARCHIVE_UNREAD.finding(format!(

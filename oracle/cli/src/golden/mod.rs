@@ -113,6 +113,8 @@ impl Goldens {
     fn perform(&self, action: Action) -> Result<GoldenReport> {
         let scratch = ScratchWatch::start();
         let search = discovery::Options::excluding(&self.exclude)?;
+        // Stored goldens have one for each copy.
+        let search = discovery::Options { keeps_copies: true, ..search };
         let inputs = discover_with(std::slice::from_ref(&self.path), search)?;
         let library = (self.decoder != *RUST).then(|| self.decoding.load(&self.decoder));
         let decoding = Decoding {

@@ -21,6 +21,10 @@ rocprof_oracle_findings::rules! {
         meaning: "Files or folders were left out by `--exclude`.",
         cause: "That was asked for. If too much is gone, a pattern is too wide.",
     }
+    COPY = Note "input/copy" {
+        meaning: "A file of a run was left out, since it has the name of another with a further ending, and the same bytes once unpacked.",
+        cause: "`gzip -k`, or a backup such as `*.bak`. A copy that differs from its original is checked as a run of its own.",
+    }
     ARCHIVE_UNREAD = Warning "archive/unread" {
         meaning: "An archive that was not named as a PATH is damaged, and what can be read of it shows no profiler's file. Or an archive or a profiler's file is packed by a method that is not read, such as zstd.",
         cause: "An unrelated download that was cut. If it should hold profiles, name it as a PATH or unpack it; if not, use `--exclude`.",

@@ -171,3 +171,36 @@ fn exclude_leaves_out_names_below_the_path_and_says_so() {
     let refusal = oracle(["check", "--exclude", "["]).arg(&job).assert().code(2).err();
     assert_contains(&refusal, "--exclude [");
 }
+
+#[test]
+fn a_copy_beside_a_file_is_no_second_run_unless_it_differs() {
+    let folder = beside_a_run(&[("one.toml", "ranks = 1\n")]);
+    let passes = |script: &str| shell(script).current_dir(&folder).assert().success().out();
+    let query = "rocprof-oracle query out 'SELECT count(*) FROM kernels'";
+    let kernels = passes(query);
+    passes("cd out && gzip -k *.db *_kernel_trace.csv && for it in *.json; do cp $it $it~; done");
+    let expectations = folder.path().join("one.toml");
+    let flags = ["--strict", "--expect", expectations.to_str().unwrap()];
+    let report = check(&folder, &flags, 0);
+    assert_eq!(run_count(&report), 1);
+    assert_contains(message(&report, "input/copy"), "left out 3 files");
+    assert_eq!(passes(query), kernels);
+
+    passes("echo >> $(ls out/*.json~)");
+    let report = check(&folder, &flags, 1);
+    assert_contains(message(&report, "input/copy"), "left out 2 files");
+    assert_contains(message(&report, "expect/ranks"), "has 2");
+}
+
+#[test]
+fn the_waves_of_a_trace_and_its_gzipped_copy_count_once() {
+    let folder = tempdir().unwrap();
+    let original = folder.path().join("1_1_shader_engine_0_1.att");
+    fs::rename(trace(folder.path()), &original).unwrap();
+    let waves = &oracle(["decode", "--summary"]).arg(&original).assert().code(0).json()["waves"];
+    let expectations = folder.path().join("waves.toml");
+    fs::write(&expectations, format!("[traces]\nshader_engines = 1\nwaves = {waves}")).unwrap();
+    shell("gzip -k *.att").current_dir(&folder).assert().success();
+    let report = check(&folder, &["--expect", expectations.to_str().unwrap()], 0);
+    assert_eq!(report["traces"].as_array().unwrap().len(), 2);
+}
