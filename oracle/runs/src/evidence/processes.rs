@@ -33,14 +33,20 @@ impl Processes {
         // Formats that disagree about the one process of a run still have just one.
         let fullest =
             sources.iter().rev().filter(declares).max_by_key(|source| source.processes().count());
-        for process in fullest.into_iter().flat_map(Source::processes) {
-            let owner = Owner { pid: process.pid, guid: process.guid.as_ref().map(text_key) };
-            processes.add(Identity { owner, agents: numbers_only(&process.agents) });
+        // A file that was not read to its end may have only some of the agents, so it comes last.
+        for contents in fullest.into_iter().flat_map(|it| &it.files).map(|file| &file.contents) {
+            for process in &contents.processes {
+                let owner = Owner { pid: process.pid, guid: process.guid.as_ref().map(text_key) };
+                let agents = if contents.complete { &process.agents[..] } else { &[] };
+                processes.add(Identity { owner, agents: numbers_only(agents) });
+            }
         }
         if processes.all.is_empty() {
             processes.add_owners_of_records(sources);
         }
-        let mut tables = sources.iter().flat_map(Source::processes).map(|process| &process.agents);
+        let mut files = Vec::from_iter(sources.iter().flat_map(|source| &source.files));
+        files.sort_by_key(|file| !file.contents.complete);
+        let mut tables = files.iter().flat_map(|it| &it.contents.processes).map(|it| &it.agents);
         if let Some(agents) = tables.find(|agents| !agents.is_empty()) {
             for process in processes.all.iter_mut().filter(|process| process.agents.is_empty()) {
                 process.agents = numbers_only(agents);

@@ -175,3 +175,15 @@ fn an_archive_without_its_anchor_is_reported() {
     fs::remove_file(lab.file("_results.def")).unwrap();
     lab.verdict().assert_clean();
 }
+
+#[test]
+fn json_that_is_cut_in_its_table_of_agents_gets_no_other_file_blamed() {
+    let lab = Lab::new();
+    let text = fs::read_to_string(lab.file(".json")).unwrap();
+    for (cut, _) in text.match_indices("\"logical_node_id\"") {
+        fs::write(lab.file(".json"), &text[..cut]).unwrap();
+        let findings = lab.verdict().findings;
+        let errors = findings.iter().filter(|it| it.severity == rules::TRUNCATED.severity);
+        assert_eq!(Vec::from_iter(errors.map(|it| &it.rule)), [rules::TRUNCATED.id], "at {cut}");
+    }
+}
