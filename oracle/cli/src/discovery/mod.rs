@@ -69,7 +69,7 @@ pub(crate) struct Options {
     pub(crate) unpack_limit: Option<u64>,
     /// What to leave out, below each PATH.
     pub(crate) exclude: Vec<PathPattern>,
-    /// Whether a copy of a run's file is an input of its own.
+    /// Whether a copy of a trace or a run's file is an input of its own.
     pub(crate) keeps_copies: bool,
 }
 

@@ -45,17 +45,11 @@ fn captures(traces: &[TraceReport]) -> Vec<CaptureTotals> {
     let by_path: HashMap<_, _> =
         traces.iter().map(|it| (Path::new(&it.path), it.summary)).collect();
     let totals = |capture: Capture| {
-        // A trace and its gzipped copy hold the same waves.
-        let is_copy = |path: &PathBuf| {
-            path.extension().is_some_and(|it| it == "gz")
-                && by_path.contains_key(&*path.with_extension(""))
-        };
-        let originals = || capture.traces.iter().filter(|path| !is_copy(path));
-        let summaries = || originals().map(|path| (path, by_path[path.as_path()]));
+        let summaries = || capture.traces.iter().map(|path| (path, by_path[path.as_path()]));
         let active = summaries().filter(|(_, summary)| summary.waves + summary.occupancy > 0);
         let sum: Summary = summaries().map(|(_, it)| it).sum();
         let mut totals = CaptureTotals::default();
-        totals.shader_engines = shader_engines(originals());
+        totals.shader_engines = shader_engines(capture.traces.iter());
         totals.active_shader_engines = shader_engines(active.map(|(path, _)| path));
         (totals.waves, totals.instructions) = (sum.waves, sum.instructions);
         (totals.stitched, totals.name) = (sum.stitched, capture.name);

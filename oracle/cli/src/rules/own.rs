@@ -22,8 +22,8 @@ rocprof_oracle_findings::rules! {
         cause: "That was asked for. If too much is gone, a pattern is too wide.",
     }
     COPY = Note "input/copy" {
-        meaning: "A file of a run was left out, since it has the name of another with a further ending, and the same bytes once unpacked.",
-        cause: "`gzip -k`, or a backup such as `*.bak`. A copy that differs from its original is checked as a run of its own.",
+        meaning: "A trace or a file of a run was left out, since it has the name of another with a further ending, and the same bytes once unpacked.",
+        cause: "`gzip -k`, or a backup such as `*.bak`. A copy that differs from its original is checked as an input of its own.",
     }
     ARCHIVE_UNREAD = Warning "archive/unread" {
         meaning: "An archive that was not named as a PATH is damaged, and what can be read of it shows no profiler's file. Or an archive or a profiler's file is packed by a method that is not read, such as zstd.",

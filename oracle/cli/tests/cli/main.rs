@@ -13,6 +13,7 @@ mod causes;
 mod check;
 mod convert;
 mod convert_references;
+mod copies;
 mod derived;
 mod faults;
 mod fuzz;
