@@ -82,6 +82,11 @@ pub struct Cause {
     pub change: Change,
 }
 
+/// Whether one of `findings` is an error, and not only a warning or a note.
+pub(crate) fn has_error(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.severity == Severity::Error)
+}
+
 impl Report {
     pub(crate) fn new() -> Self {
         Self { schema: SCHEMA, oracle: env!("CARGO_PKG_VERSION").to_owned(), ..Self::default() }

@@ -1,8 +1,36 @@
 //! Runs that are not fit to be compared with a golden or with each other.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use rocprof_oracle_findings::Finding;
+use rocprof_oracle_formats::{Occurrence, Stamp};
 use rocprof_oracle_runs::{Job, Options, rules as run_rules};
+
+/// Tells whether files are written to during a job that reads them more than once.
+pub(crate) struct InputWatch(Vec<Stamp>);
+
+impl InputWatch {
+    pub(crate) fn start<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        Self(files.into_iter().map(|file| Stamp::of(file)).collect())
+    }
+
+    fn changes(&self) -> impl Iterator<Item = Occurrence> {
+        self.0.iter().filter_map(|stamp| stamp.check().err())
+    }
+
+    /// Fails if a file has changed.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.changes().next().map_or(Ok(()), |change| anyhow::bail!("{change}"))
+    }
+
+    /// A finding for each file that has changed, and only otherwise `findings`, which it may have caused.
+    pub(crate) fn changes_or(&self, findings: Vec<Finding>) -> Vec<Finding> {
+        let finding = |it: Occurrence| run_rules::CHANGED.finding(it.to_string()).in_file(&it.file);
+        let changes: Vec<_> = self.changes().map(finding).collect();
+        if changes.is_empty() { findings } else { changes }
+    }
+}
 
 /// The findings that a run of `job` is empty, or that one of its files cannot be read.
 pub(crate) fn unsound_runs(

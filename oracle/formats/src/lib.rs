@@ -14,4 +14,6 @@ pub use model::{
     Properties, Quirk, Statistic, StatisticSource, TrackSample, Writer,
 };
 pub use model::{ArgumentDigest, NameChecksum, TableEntry};
+#[doc(hidden)]
+pub use read::Stamp;
 pub use read::{Sink, is_summary, peek, read, read_events, read_within, recognise};

@@ -12,7 +12,7 @@ use super::build::Build;
 use crate::decoding::{DecoderOptions, RUST, unverified_remarks, with_trace};
 use crate::discovery::{Inputs, discover};
 use crate::policy::PolicyFile;
-use crate::report::Report;
+use crate::report::{Report, has_error};
 use crate::rules::DECODERS_DIFFER;
 use crate::{Error, judge};
 
@@ -205,7 +205,7 @@ fn explain(
         failures.dedup();
         findings.extend(failures);
     }
-    if !steps.iter().any(Explainer::saw_waves) && findings.is_empty() {
+    if !steps.iter().any(Explainer::saw_waves) && !has_error(&findings) {
         findings.push(rules::EMPTY_CAPTURE.finding("no trace holds a wave or an occupancy record"));
     }
     Ok((steps, findings))

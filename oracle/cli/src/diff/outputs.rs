@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use rocprof_oracle_catalog::{Catalog, group_listings};
-use rocprof_oracle_findings::{Finding, counted};
+use rocprof_oracle_findings::{Finding, Severity, counted};
 use rocprof_oracle_runs::{Options, group};
 use serde::Serialize;
 
 use crate::discovery::{Inputs, discover};
 use crate::policy::PolicyFile;
-use crate::report::Report;
+use crate::report::{Report, has_error};
 use crate::rules::UNUSABLE_INPUT;
-use crate::unsound::unsound_runs;
+use crate::unsound::{InputWatch, unsound_runs};
 use crate::{Error, judge};
 
 /// The job of `rocprof-oracle diff OLD NEW`: what changed between two runs or two counter catalogs.
@@ -67,7 +67,10 @@ impl OutputDiff {
             judge::conclude_comparison(findings, &self.policy, judge::OUTPUT_DIFF_RULES)
                 .map_err(Error)?;
         let [old, new] = self.paths.each_ref().map(|path| path.display().to_string());
-        let differences = counted(report.findings.len() as u64, "difference");
+        let is_remark =
+            |it: &&Finding| it.severity == Severity::Note && it.rule.starts_with("input/");
+        let differences = report.findings.iter().filter(|it| !is_remark(it)).count();
+        let differences = counted(differences as u64, "difference");
         report.summary = Some(format!("{differences} from {old} to {new}"));
         Ok(OutputDiffReport { report, old, new })
     }
@@ -76,6 +79,7 @@ impl OutputDiff {
 fn differences(paths: [&PathBuf; 2], options: &Options) -> Result<Vec<Finding>> {
     let [old, new] = paths.map(|path| discover(std::slice::from_ref(path)));
     let inputs = [old?, new?];
+    let watch = InputWatch::start(inputs.iter().flat_map(|it| &it.run_files));
     let mut findings: Vec<Finding> = inputs.iter().flat_map(|it| it.findings.clone()).collect();
     let jobs = inputs.each_ref().map(|inputs| group(&inputs.run_files));
     let has_runs = jobs.iter().all(|job| !job.runs.is_empty());
@@ -94,11 +98,11 @@ fn differences(paths: [&PathBuf; 2], options: &Options) -> Result<Vec<Finding>> 
             read => findings.extend(read.into_iter().filter_map(|it| it.err().map(|it| *it))),
         }
     }
-    if !has_runs && !has_catalogs && findings.is_empty() {
+    if !has_runs && !has_catalogs && !has_error(&findings) {
         let lacking = paths[usize::from(!jobs[0].runs.is_empty())].display();
         bail!("{lacking} holds no run or catalog; for thread traces, give --old and --new");
     }
-    Ok(findings)
+    Ok(watch.changes_or(findings))
 }
 
 /// The one catalog of `inputs`. That it cannot be read is a finding.

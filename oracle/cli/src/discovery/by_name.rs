@@ -37,7 +37,9 @@ pub(super) fn excuse_companions(inputs: &mut Inputs) {
         let name = name.strip_suffix(".gz").unwrap_or(&name);
         let is_in = |folders: &HashSet<_>| path.parent().is_some_and(|it| folders.contains(it));
         let anchor = path.with_file_name(format!("{}.otf2", name.trim_end_matches(".def")));
+        let database = ["-wal", "-shm", "-journal"].iter().find_map(|end| name.strip_suffix(end));
         run_files.contains(&anchor)
+            || database.is_some_and(|name| run_files.contains(&path.with_file_name(name)))
             || is_in(&run_folders) && (name.ends_with("_config.json") || summaries.contains(path))
             || is_in(&trace_folders) && TRACE_COMPANIONS.iter().any(|end| name.ends_with(end))
     };

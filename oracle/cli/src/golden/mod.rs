@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use rocprof_oracle_files::ScratchWatch;
-use rocprof_oracle_findings::{Finding, Severity, counted};
+use rocprof_oracle_findings::counted;
 use rocprof_oracle_runs::Options;
 use serde::Serialize;
 use store::Store;
@@ -19,8 +19,8 @@ use crate::decoding::{DecoderOptions, RUST, unverified_remarks};
 use crate::discovery::{self, discover_with};
 use crate::error::attempt;
 use crate::policy::PolicyFile;
-use crate::report::Report;
-use crate::unsound::unsound_runs;
+use crate::report::{Report, has_error};
+use crate::unsound::{InputWatch, unsound_runs};
 use crate::{Error, judge};
 
 /// The jobs of `rocprof-oracle golden`: snapshots of the captures, runs and catalogs under a path.
@@ -116,6 +116,7 @@ impl Goldens {
         // Stored goldens have one for each copy.
         let search = discovery::Options { keeps_copies: true, ..search };
         let inputs = discover_with(std::slice::from_ref(&self.path), search)?;
+        let watch = InputWatch::start(&inputs.run_files);
         let library = (self.decoder != *RUST).then(|| self.decoding.load(&self.decoder));
         let decoding = Decoding {
             library: library.transpose()?,
@@ -145,6 +146,7 @@ impl Goldens {
                 unsound_runs(&job, !inputs.traces.is_empty(), &options)?
             }
         });
+        let mut findings = watch.changes_or(findings);
         let Decoding { library, profile, isa } = &decoding;
         inputs.reproduce_from_archives(&mut findings, library.as_slice(), *profile, isa);
         // No waiver makes an unusable input fit to be stored.
@@ -161,7 +163,8 @@ impl Goldens {
             Action::Update if !report.passed() => format!("nothing was written to {folder}"),
             Action::Update => {
                 let store = Store::open(&self.folder, &list, action)?;
-                let mut done = store.update(&options, || Ok(scratch.check()?))?;
+                let mut done =
+                    store.update(&options, || watch.check().and(Ok(scratch.check()?)))?;
                 let measured = behaviours::update(&self.folder, library.as_ref())?;
                 done.extend(measured.as_ref().map(|(what, file)| (*what, file.as_path())));
                 changes
@@ -173,8 +176,4 @@ impl Goldens {
         report.summary = Some(summary + &unverified_remarks(profiles));
         Ok(GoldenReport { report, snapshots: list.len(), changes })
     }
-}
-
-fn has_error(findings: &[Finding]) -> bool {
-    findings.iter().any(|finding| finding.severity == Severity::Error)
 }

@@ -5,7 +5,8 @@ use std::fs::{self, File};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
 
 use assert_cmd::assert::{Assert, OutputAssertExt};
 use rocprof_oracle_testkit::{compile_c_library, files_under};
@@ -13,7 +14,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::{TempDir, tempdir};
 
-use crate::inputs::{clean_run, run_with_kernel_renamed, trace};
+use crate::inputs::{clean_run, file_ending, run_with_kernel_renamed, trace};
 use crate::support::{Printed, assert_contains, message, process, shell};
 
 /// A folder with a trace and a run in `data`, the same in `data.tar`, and a scratch folder.
@@ -80,7 +81,7 @@ fn wait_for<T>(what: &str, attempt: impl Fn() -> Option<T>) -> T {
             return value;
         }
         assert!(start.elapsed() < Duration::from_secs(60), "still waiting for {what}");
-        std::thread::sleep(Duration::from_millis(10));
+        thread::sleep(Duration::from_millis(10));
     }
 }
 
@@ -265,4 +266,21 @@ fn a_golden_that_does_not_fit_leaves_the_old_one() {
     trial.short_of_space(0, "golden update data --dir golden").code(2);
     assert_eq!(goldens(), before);
     trial.assert_tidy();
+}
+
+#[test]
+fn golden_and_diff_report_a_database_that_is_being_written_as_that() {
+    let trial = Trial::new();
+    let database = File::open(file_ending(&trial.0.path().join("data/run"), ".db")).unwrap();
+    for arguments in ["golden update data", "golden check data", "diff data/run data.tar"] {
+        let mut child = trial.command(arguments).stdout(Stdio::piped()).spawn().unwrap();
+        while child.try_wait().unwrap().is_none() {
+            database.set_modified(SystemTime::now()).unwrap();
+            thread::sleep(Duration::from_millis(1));
+        }
+        let printed = child.wait_with_output().unwrap().assert().code(1).out();
+        assert_contains(&printed, "error[file/changed]");
+        assert_eq!(printed.matches("error[").count(), 1, "{arguments}: {printed}");
+    }
+    assert!(!trial.0.path().join("golden").exists());
 }

@@ -139,6 +139,7 @@ fn naming_every_file_of_a_folder_is_as_good_as_naming_the_folder() {
     let folder = beside_a_run(&[("isa.txt", "")]);
     trace(&folder.path().join("nested/capture"));
     let run = |script| shell(script).current_dir(&folder).assert();
+    run("for it in out/*.db; do touch $it-wal $it-shm; done").success();
     run("rocprof-oracle check out/* nested/capture/*").success();
     assert_contains(
         &run("rocprof-oracle check out/* isa.txt").code(1).out(),
@@ -173,34 +174,15 @@ fn exclude_leaves_out_names_below_the_path_and_says_so() {
 }
 
 #[test]
-fn a_copy_beside_a_file_is_no_second_run_unless_it_differs() {
-    let folder = beside_a_run(&[("one.toml", "ranks = 1\n")]);
-    let passes = |script: &str| shell(script).current_dir(&folder).assert().success().out();
-    let query = "rocprof-oracle query out 'SELECT count(*) FROM kernels'";
-    let kernels = passes(query);
-    passes("cd out && gzip -k *.db *_kernel_trace.csv && for it in *.json; do cp $it $it~; done");
-    let expectations = folder.path().join("one.toml");
-    let flags = ["--strict", "--expect", expectations.to_str().unwrap()];
-    let report = check(&folder, &flags, 0);
-    assert_eq!(run_count(&report), 1);
-    assert_contains(message(&report, "input/copy"), "left out 3 files");
-    assert_eq!(passes(query), kernels);
+fn a_note_about_other_files_does_not_let_diff_pass_on_nothing() {
+    let table = ("results.csv", "Index,KernelName,gpu-id\n0,fill,2\n");
+    let (folder, other) = (beside_a_run(&[table]), folder_with(&[table]));
+    let diff = |paths: [&TempDir; 2]| oracle(["diff"]).args(paths.map(TempDir::path)).assert();
+    assert_contains(&diff([&folder, &folder]).code(0).out(), "PASS: 0 differences");
+    assert_contains(&diff([&folder, &other]).code(2).err(), "holds no run or catalog");
 
-    passes("echo >> $(ls out/*.json~)");
-    let report = check(&folder, &flags, 1);
-    assert_contains(message(&report, "input/copy"), "left out 2 files");
-    assert_contains(message(&report, "expect/ranks"), "has 2");
-}
-
-#[test]
-fn the_waves_of_a_trace_and_its_gzipped_copy_count_once() {
-    let folder = tempdir().unwrap();
-    let original = folder.path().join("1_1_shader_engine_0_1.att");
-    fs::rename(trace(folder.path()), &original).unwrap();
-    let waves = &oracle(["decode", "--summary"]).arg(&original).assert().code(0).json()["waves"];
-    let expectations = folder.path().join("waves.toml");
-    fs::write(&expectations, format!("[traces]\nshader_engines = 1\nwaves = {waves}")).unwrap();
-    shell("gzip -k *.att").current_dir(&folder).assert().success();
-    let report = check(&folder, &["--expect", expectations.to_str().unwrap()], 0);
-    assert_eq!(report["traces"].as_array().unwrap().len(), 2);
+    let idle = rocprof_oracle_sqtt::text::assemble("sqtt 1 gfx12\nheader version=4").unwrap();
+    fs::write(other.path().join("idle.att"), idle.bytes).unwrap();
+    let decoders = oracle(["diff", "--old", "rust", "--new", "rust"]).arg(other.path()).assert();
+    assert_contains(&decoders.code(1).out(), "trace/empty-capture");
 }

@@ -21,7 +21,7 @@ use output::Output;
 pub use recognise::recognise;
 pub(crate) use rocpd::Database;
 use rocprof_oracle_files::scratch_failure;
-pub(crate) use stamp::Stamp;
+pub use stamp::Stamp;
 
 use crate::model::{
     ArgumentDigest, Category, Contents, Event, FaultKind, Faults, Format, Position, Process,

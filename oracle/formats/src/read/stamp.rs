@@ -8,13 +8,14 @@ use crate::model::{Occurrence, Position};
 
 /// The size and time of change of a file, and of its write-ahead log if it is a database.
 #[derive(Debug)]
-pub(crate) struct Stamp {
+pub struct Stamp {
     file: PathBuf,
     states: [Option<(u64, SystemTime)>; 2],
 }
 
 impl Stamp {
-    pub(crate) fn of(file: &Path) -> Self {
+    /// As `file` is now.
+    pub fn of(file: &Path) -> Self {
         let state = |path: &Path| {
             // Another reader leaves an empty log.
             let metadata = path.metadata().ok().filter(|it| it.is_file() && it.len() > 0)?;
@@ -24,7 +25,7 @@ impl Stamp {
     }
 
     /// Fails if the file has changed since the stamp was taken.
-    pub(crate) fn check(&self) -> Result<(), Occurrence> {
+    pub fn check(&self) -> Result<(), Occurrence> {
         if Self::of(&self.file).states == self.states {
             return Ok(());
         }
