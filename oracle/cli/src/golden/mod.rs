@@ -141,8 +141,7 @@ impl Goldens {
                     .concat()
             }
             Action::Update => {
-                let mut job = rocprof_oracle_runs::group(&inputs.run_files);
-                job.note_excluded(&inputs.excluded);
+                let job = rocprof_oracle_runs::group(&inputs.run_files);
                 unsound_runs(&job, !inputs.traces.is_empty(), &options)?
             }
         });

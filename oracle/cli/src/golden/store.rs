@@ -44,15 +44,14 @@ impl<'a> Store<'a> {
         let present: BTreeSet<_> =
             paths.filter(|path| path.extension().is_some_and(|end| end == "snap")).collect();
         let is_present = |stem: &str| present.contains(&folder.join(format!("{stem}.snap")));
+        let names: BTreeSet<_> = subjects.iter().map(|subject| &subject.name).collect();
         let mut wanted = BTreeMap::new();
         for subject in subjects {
             // A file that is named for itself keeps its golden when it is gzipped or unpacked.
             let name = &subject.name;
             let twin = name.strip_suffix(".gz").map_or(format!("{name}.gz"), str::to_owned);
             let [own, of_twin] = [file_stem(name)?, file_stem(&twin)?];
-            let takes_twins = !is_present(&own)
-                && is_present(&of_twin)
-                && subjects.iter().all(|it| it.name != twin);
+            let takes_twins = !is_present(&own) && is_present(&of_twin) && !names.contains(&twin);
             let stem = if takes_twins { of_twin } else { own };
             let stems = (1..).map(|n| if n == 1 { stem.clone() } else { format!("{stem}-{n}") });
             let mut paths = stems.map(|stem| folder.join(stem + ".snap"));
